@@ -1,0 +1,29 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const source = ['index.ts', '{client,migrations,services,shared}/**/*.ts'];
+
+const mustNotImport = (files, group, message) => ({
+  files: [files],
+  rules: { 'no-restricted-imports': ['error', { patterns: [{ group, message }] }] },
+});
+
+export default ts.config(
+  { ignores: ['dist/', '.keylane/', 'bench-results/'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  { files: ['test/**/*.ts'], extends: [ts.configs.recommended] },
+  {
+    files: source,
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  mustNotImport('shared/**', ['**/services/**'], 'shared/ never imports a service.'),
+  mustNotImport('services/api/**', ['**/worker/**'], 'The API never imports the worker.'),
+  mustNotImport('services/worker/**', ['**/api/**'], 'The worker never imports the API.'),
+);
