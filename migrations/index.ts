@@ -1,0 +1,15 @@
+import { engine } from './001-engine';
+import { inventory } from './002-inventory';
+import { coupons } from './003-coupons';
+
+export interface Migration {
+  name: string;
+  sql: string;
+}
+
+/** In order. A released migration is never edited. */
+export const migrations: Migration[] = [
+  { name: '001-engine', sql: engine },
+  { name: '002-inventory', sql: inventory },
+  { name: '003-coupons', sql: coupons },
+];

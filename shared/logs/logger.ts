@@ -1,0 +1,24 @@
+import pino from 'pino';
+
+export type Logger = pino.Logger;
+
+export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
+
+const MAX_ERROR_CHARS = 500;
+
+export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
+  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime });
+}
+
+/**
+ * The only form in which errors are logged or stored. Drivers hang command arguments and row
+ * values, passwords among them, on the error object, so only its message is used.
+ */
+export function describeError(thrown: unknown): string {
+  const { message, code } = Object(thrown) as { message?: unknown; code?: unknown };
+  const text = [message, code].find((part) => typeof part === 'string' && part !== '');
+  return String(text ?? thrown)
+    .slice(0, MAX_ERROR_CHARS)
+    .replaceAll('\0', '')
+    .toWellFormed();
+}

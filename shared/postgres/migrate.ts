@@ -1,0 +1,52 @@
+import { migrations } from '../../migrations';
+import type { Migration } from '../../migrations';
+import { createLayout } from '../lanes/layout';
+import type { Logger } from '../logs/logger';
+import type { Settings } from '../settings/settings';
+import type { Database } from './connect';
+import { connectDatabase, query } from './connect';
+
+/** "keyl" in ASCII: the first half of every advisory lock that Keylane takes. */
+const LOCK_CLASS = 1_801_812_332;
+
+/**
+ * Applies what is missing and gives the names applied. The bookkeeping lives in the `keylane`
+ * schema too, so a user's own knex migrations in this database never see it.
+ */
+function migrate(db: Database, lanes: number): Promise<string[]> {
+  return db.transaction(async (trx) => {
+    await query(trx, 'select pg_advisory_xact_lock(?, -1)', [LOCK_CLASS]);
+    // Even with IF NOT EXISTS, CREATE SCHEMA needs a grant that a schema's owner may lack.
+    const found = await query(trx, `select from pg_namespace where nspname = 'keylane'`);
+    if (found.length === 0) await query(trx, 'create schema keylane');
+    const [, applied] = (await trx.migrate.latest({
+      schemaName: 'keylane',
+      tableName: 'migrations',
+      // During a rolling deploy the database may be ahead of this process.
+      disableMigrationsListValidation: true,
+      migrationSource: {
+        getMigrations: () => Promise.resolve(migrations),
+        getMigrationName: ({ name }: Migration) => name,
+        getMigration: ({ sql }: Migration) =>
+          Promise.resolve({
+            up: (step: Database) => step.raw(sql),
+            down: () => Promise.reject(new Error('Keylane migrations only go forward')),
+          }),
+      },
+    })) as [number, string[]];
+    await createLayout(trx, lanes);
+    return applied;
+  });
+}
+
+export async function migrateDatabase(
+  { databaseUrl, lanes }: Pick<Settings, 'databaseUrl' | 'lanes'>,
+  log: Logger,
+): Promise<string[]> {
+  const db = connectDatabase({ databaseUrl, databasePool: 1, patient: true }, log);
+  try {
+    return await migrate(db, lanes);
+  } finally {
+    await db.destroy();
+  }
+}
