@@ -1,0 +1,15 @@
+import type { EventEmitter } from 'node:events';
+import type { FinalJob, QueuedRequest } from '../jobs/job';
+
+export interface SettledBatch {
+  lane: string;
+  /** Those decided by this batch; repeats of earlier jobs are left out. */
+  jobs: FinalJob[];
+  durationMs: number;
+}
+
+/** What this process has done, for metrics. Listeners must be quick and must not throw. */
+export type Activity = EventEmitter<{
+  accepted: [requests: QueuedRequest[]];
+  settled: [batch: SettledBatch];
+}>;

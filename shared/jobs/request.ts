@@ -1,0 +1,87 @@
+import { jsonBytes } from '../input/fields';
+import { assertStorable } from '../input/parse';
+import { invalid, Problem } from '../input/problem';
+import type { Route } from '../lanes/lanes';
+import { crossingRoute, keyRoute } from '../lanes/lanes';
+import type { Operation } from '../operations/operation';
+import { familyOf } from '../operations/operation';
+import { derivedId, freshId, idempotencyDigest } from './ids';
+import type { QueuedRequest } from './job';
+
+export const MAX_KEYS_PER_JOB = 1000;
+const MAX_KEY_CHARS = 512;
+const MAX_REQUEST_BYTES = 1024 * 1024;
+const MAX_IDEMPOTENCY_KEY_CHARS = 255;
+
+/** A request with all that is needed to put it in line. */
+export interface Parcel {
+  request: QueuedRequest;
+  route: Route;
+  urgent: boolean;
+  bytes: number;
+}
+
+function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_name, inner: unknown) =>
+    typeof inner === 'object' && inner !== null && !Array.isArray(inner)
+      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : inner,
+  );
+}
+
+function keysOf(operation: Operation, input: unknown): string[] {
+  const named = operation.keys(input);
+  const keys = Array.isArray(named) ? [...new Set(named)] : [named];
+  if (keys.length === 0 || keys.some((key) => typeof key !== 'string' || key === '')) {
+    throw new TypeError(`keys() of ${operation.name} must give one or more non-empty strings`);
+  }
+  if (keys.length > MAX_KEYS_PER_JOB || keys.some((key) => key.length > MAX_KEY_CHARS)) {
+    throw invalid('body', `may name ${MAX_KEYS_PER_JOB} keys of ${MAX_KEY_CHARS} characters`);
+  }
+  assertStorable(keys);
+  return keys;
+}
+
+export function checkIdempotencyKey(key: string): string {
+  if (key === '' || key.length > MAX_IDEMPOTENCY_KEY_CHARS) {
+    throw invalid('Idempotency-Key', `must have 1 to ${MAX_IDEMPOTENCY_KEY_CHARS} characters`);
+  }
+  return idempotencyDigest(key);
+}
+
+export function idempotencyKeyReused(): Problem {
+  const detail = 'This Idempotency-Key was used for a different request.';
+  return new Problem(422, 'idempotency_key_reused', detail, { field: 'Idempotency-Key' });
+}
+
+interface Identity {
+  idempotencyKey?: string;
+  /** The input before `enrich`. */
+  asSent?: unknown;
+}
+
+/** Takes input that the operation's schema has already cleaned. */
+export function parcelOf(
+  operation: Operation,
+  input: unknown,
+  { idempotencyKey, asSent = input }: Identity = {},
+): Parcel {
+  assertStorable(input);
+  const keys = keysOf(operation, input);
+  const family = familyOf(operation);
+  const route =
+    operation.route?.(input) ??
+    (keys.length > 1 ? crossingRoute(family) : keyRoute(family, keys[0] as string));
+  const idempotency =
+    idempotencyKey === undefined ? undefined : checkIdempotencyKey(idempotencyKey);
+  // With the content in the id, no caller can be shown the outcome of a different request.
+  const id = idempotency
+    ? derivedId(route, canonicalJson([idempotency, operation.name, asSent]))
+    : freshId(route);
+  const request = { id, type: operation.name, keys, input, acceptedAt: Date.now(), idempotency };
+  const bytes = jsonBytes(request);
+  if (bytes > MAX_REQUEST_BYTES) {
+    throw new Problem(413, 'too_large', `A job may take at most ${MAX_REQUEST_BYTES} bytes.`);
+  }
+  return { request, route, bytes, urgent: Boolean(operation.urgent || operation.admin) };
+}

@@ -1,0 +1,33 @@
+import type { RedisClient } from '../redis/connect';
+import { LUA_NOW, script } from '../redis/script';
+import type { LaneKeys } from './keys';
+
+export interface Backlog {
+  /** Requests that are not yet settled. */
+  depth: number;
+  envelopes: number;
+  oldestAgeMs: number;
+  /** The id of the newest envelope, if there is any. */
+  last?: string;
+}
+
+const measure = script<[number, number, number, string | null]>(`
+  ${LUA_NOW}
+  local wait, active = KEYS[1], KEYS[2]
+  local first = redis.call('LINDEX', active, -1) or redis.call('LINDEX', wait, -1)
+  local addedAt = first and redis.call('HGET', ARGV[1] .. first, 'timestamp')
+  return {
+    redis.call('HLEN', KEYS[3]),
+    redis.call('LLEN', wait) + redis.call('LLEN', active),
+    math.max(now - (addedAt or now), 0),
+    redis.call('LINDEX', wait, 0) or redis.call('LINDEX', active, 0),
+  }`);
+
+export async function readBacklog(redis: RedisClient, keys: LaneKeys): Promise<Backlog> {
+  const [depth, envelopes, oldestAgeMs, last] = await measure(
+    redis,
+    [keys.wait, keys.active, keys.notes],
+    [keys.envelope],
+  );
+  return { depth, envelopes, oldestAgeMs, last: last ?? undefined };
+}

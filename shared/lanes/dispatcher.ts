@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { Queue } from 'bullmq';
+import type { Activity } from '../deployment/activity';
+import type { Presence } from '../deployment/presence';
+import { Problem, unavailable } from '../input/problem';
+import type { QueuedJob } from '../jobs/job';
+import type { Parcel } from '../jobs/request';
+import { Gatherer } from '../pacing/gatherer';
+import { withDeadline } from '../pacing/waits';
+import type { RedisClient } from '../redis/connect';
+import { untilConnected } from '../redis/connect';
+import { RedisGuard } from '../redis/guard';
+import type { Settings } from '../settings/settings';
+import type { LaneKeys } from './keys';
+import { laneKeys } from './keys';
+import { laneName } from './lanes';
+import { writeNotes } from './notes';
+
+/** Leaves room for the 503 to reach the caller within two seconds. */
+const SEND_DEADLINE_MS = 1500;
+const RECONNECT_GRACE_MS = 500;
+const MAX_ENVELOPE_BYTES = 128 * 1024;
+/** Requests of one lane that may wait in this process for their envelope. */
+const MAX_UNSENT = 100_000;
+
+interface Outlet {
+  keys: LaneKeys;
+  queue: Queue;
+  /** Separate, so that urgent requests may use memory that is closed to ordinary ones. */
+  ordinary: Gatherer<Parcel, QueuedJob | undefined>;
+  urgent: Gatherer<Parcel, QueuedJob | undefined>;
+}
+
+function backlogFull(): Problem {
+  const detail = 'Too many requests are waiting in this lane. Try again shortly.';
+  return new Problem(429, 'backlog_full', detail, { retryAfterSeconds: 1 });
+}
+
+/** Puts requests in line. Those for one lane that arrive together share one BullMQ job. */
+export class Dispatcher {
+  readonly guard: RedisGuard;
+  private readonly outlets = new Map<string, Outlet>();
+
+  /** `redis` is for this alone, since waiting for replicas blocks a connection. */
+  constructor(
+    private readonly redis: RedisClient,
+    private readonly settings: Settings,
+    private readonly presence: Presence,
+    private readonly activity: Activity,
+  ) {
+    this.guard = new RedisGuard(redis, settings);
+  }
+
+  /** Resolves once Redis will keep the request. */
+  async dispatch(parcel: Parcel): Promise<QueuedJob> {
+    const { lanes } = this.presence.layout ?? (await this.presence.untilKnown());
+    const outlet = this.outlet(laneName(parcel.route, lanes));
+    const gatherer = parcel.urgent ? outlet.urgent : outlet.ordinary;
+    const queued = gatherer.size < MAX_UNSENT ? await gatherer.add(parcel) : undefined;
+    if (!queued) throw backlogFull();
+    return queued;
+  }
+
+  /** Throws the 503 that an ordinary request would get now. */
+  assertOpen(): Promise<void> {
+    return this.promptly(async () => {
+      await this.presence.untilKnown();
+      await this.guard.assertOpen();
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.outlets.values()].map(({ queue }) => queue.close()));
+    this.redis.disconnect();
+  }
+
+  private outlet(lane: string): Outlet {
+    const known = this.outlets.get(lane);
+    if (known) return known;
+    const keys = laneKeys(this.settings.redisPrefix, lane);
+    const queue = new Queue(keys.queue, {
+      connection: this.redis,
+      prefix: keys.prefix,
+      skipVersionCheck: true,
+      streams: { events: { maxLen: 0 } },
+    });
+    // The shared connection reports its own errors.
+    queue.on('error', () => undefined);
+    const gatherer = (): Outlet['urgent'] =>
+      new Gatherer((parcels) => this.promptly(() => this.send(outlet, parcels)), {
+        maxWeight: MAX_ENVELOPE_BYTES,
+        weigh: (parcel) => parcel.bytes,
+      });
+    const outlet: Outlet = { keys, queue, ordinary: gatherer(), urgent: gatherer() };
+    this.outlets.set(lane, outlet);
+    return outlet;
+  }
+
+  private async promptly<T>(work: () => Promise<T>): Promise<T> {
+    const attempt = async (): Promise<T> => {
+      await untilConnected(this.redis, RECONNECT_GRACE_MS);
+      await this.presence.confirm();
+      return work();
+    };
+    try {
+      return await withDeadline(attempt(), SEND_DEADLINE_MS, 'Redis');
+    } catch (error) {
+      throw error instanceof Problem ? error : unavailable('Redis is unavailable.', error);
+    }
+  }
+
+  private send({ keys, queue }: Outlet, parcels: Parcel[]): Promise<(QueuedJob | undefined)[]> {
+    const bytes = parcels.reduce((sum, parcel) => sum + parcel.bytes, 0);
+    const urgent = parcels.every((parcel) => parcel.urgent);
+    return this.guard.keep({ key: keys.notes, bytes, urgent }, async () => {
+      const places = await writeNotes(this.redis, keys, parcels, this.settings.backlogLimit);
+      // A repeat goes in again: whoever noted it first may have died before this step.
+      const requests = parcels.filter((_, index) => places[index]).map(({ request }) => request);
+      if (requests.length === 0) return places;
+      // BullMQ's own counter would reuse ids after Redis is emptied, and a worker that slept
+      // through that could then complete an envelope it never settled.
+      await queue.add('envelope', requests, { jobId: randomUUID(), removeOnComplete: true });
+      this.activity.emit('accepted', requests);
+      return places;
+    });
+  }
+}
