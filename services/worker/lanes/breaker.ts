@@ -1,0 +1,64 @@
+import CircuitBreaker from 'opossum';
+import type { BreakerState } from '../../../shared/deployment/roster';
+import type { Logger } from '../../../shared/logs/logger';
+import { Fenced, LanePaused, troubleOf } from '../batch/trouble';
+
+const OUTAGES_TO_OPEN = 3;
+const PROBE_AFTER_MS = 1000;
+
+type Attempt = () => Promise<unknown>;
+
+/** Refusals never get here; these errors, too, show that the database is answering. */
+function provesDatabaseUp(error: unknown): boolean {
+  if (error instanceof Fenced || error instanceof LanePaused) return true;
+  return ['race', 'defect'].includes(troubleOf(error));
+}
+
+export function isBreakerRefusal(error: unknown): boolean {
+  return (error as { code?: string } | undefined)?.code === 'EOPENBREAKER';
+}
+
+/** Stands between one lane and PostgreSQL. */
+export class LaneBreaker {
+  private readonly breaker: CircuitBreaker<[Attempt]>;
+  private outagesInARow = 0;
+
+  constructor(timeoutMs: number, log: Logger) {
+    this.breaker = new CircuitBreaker((attempt: Attempt) => attempt(), {
+      timeout: timeoutMs,
+      resetTimeout: PROBE_AFTER_MS,
+      volumeThreshold: OUTAGES_TO_OPEN,
+      errorFilter: provesDatabaseUp,
+      rollingPercentilesEnabled: false,
+      enableSnapshots: false,
+    });
+    this.breaker.on('success', () => (this.outagesInARow = 0));
+    this.breaker.on('failure', () => {
+      this.outagesInARow += 1;
+      // By rate alone, the thousands of batches just before an outage would keep it closed.
+      if (this.outagesInARow >= OUTAGES_TO_OPEN) this.breaker.open();
+      if (this.outagesInARow === OUTAGES_TO_OPEN) log.warn('Breaker opened');
+    });
+    this.breaker.on('close', () => log.info('Breaker closed'));
+  }
+
+  get state(): BreakerState {
+    if (this.breaker.halfOpen) return 'half-open';
+    return this.breaker.opened ? 'open' : 'closed';
+  }
+
+  /** opossum only stops waiting at its timeout; the signal lets the attempt roll back. */
+  async fire<T>(attempt: (abandoned: AbortSignal) => Promise<T>): Promise<T> {
+    const abandon = new AbortController();
+    try {
+      return (await this.breaker.fire(() => attempt(abandon.signal))) as T;
+    } catch (error) {
+      abandon.abort(error);
+      throw error;
+    }
+  }
+
+  shutdown(): void {
+    this.breaker.shutdown();
+  }
+}

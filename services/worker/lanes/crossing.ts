@@ -1,0 +1,79 @@
+import type { Deployment } from '../../../shared/deployment/deployment';
+import type { QueuedRequest } from '../../../shared/jobs/job';
+import { readBacklog } from '../../../shared/lanes/backlog';
+import { laneKeys } from '../../../shared/lanes/keys';
+import type { Family } from '../../../shared/lanes/lanes';
+import { keyRoute, laneName } from '../../../shared/lanes/lanes';
+import { MAX_LOCK_KEYS } from '../../../shared/locks/locks';
+import { pause } from '../../../shared/pacing/waits';
+
+const MAX_LOOK_REST_MS = 20;
+/** After this the lane looks up again, to report what it waits for and to heed an admin. */
+const PATIENCE_MS = 1000;
+
+/** Earlier jobs on some key are not settled yet. Not an outage: the breaker never hears of it. */
+export class StillWaiting extends Error {}
+
+/** What a job of several keys must do before its transaction. */
+export class Crossing {
+  /** Lane to the envelope that was last in it; every job of the head was accepted before that. */
+  private marks = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly family: Family,
+    private readonly laneCount: number,
+  ) {}
+
+  /** Called for each new head. Marks stand through its retries, so later jobs cannot starve it. */
+  forgetMarks(): void {
+    this.marks = new Map();
+  }
+
+  /** The longest head of `requests` whose keys one lock can hold. */
+  fit(requests: QueuedRequest[]): QueuedRequest[] {
+    const keys = new Set<string>();
+    const end = requests.findIndex((request) => {
+      for (const key of request.keys) keys.add(key);
+      return keys.size > MAX_LOCK_KEYS;
+    });
+    return end < 0 ? requests : requests.slice(0, Math.max(end, 1));
+  }
+
+  /** Runs `commit` after every earlier job on the keys, and under the Redis lock on all of them. */
+  async enter<T>(keys: string[], stop: AbortSignal, commit: () => Promise<T>): Promise<T> {
+    if (keys.length === 0) return commit();
+    const { locks, settings } = this.deployment;
+    const lanes = new Set(keys.map((key) => laneName(keyRoute(this.family, key), this.laneCount)));
+    await Promise.all([...lanes].map((lane) => this.mark(lane)));
+    for (const lane of lanes) await this.untilPassed(lane, stop);
+    const terms = { waitMs: PATIENCE_MS, leaseMs: settings.leaseMs, signal: stop };
+    const lease = await locks.acquire(keys, terms);
+    try {
+      return await commit();
+    } finally {
+      void lease.release();
+    }
+  }
+
+  private async mark(lane: string): Promise<void> {
+    const { redis, settings } = this.deployment;
+    // Held before the await, so that a late reply cannot mark the next head.
+    const { marks } = this;
+    if (marks.has(lane)) return;
+    marks.set(lane, (await readBacklog(redis, laneKeys(settings.redisPrefix, lane))).last);
+  }
+
+  private async untilPassed(lane: string, stop: AbortSignal): Promise<void> {
+    const { redis, settings } = this.deployment;
+    const keys = laneKeys(settings.redisPrefix, lane);
+    const mark = this.marks.get(lane);
+    const giveUpAt = performance.now() + PATIENCE_MS;
+    for (let restMs = 1; mark && (await redis.exists(keys.envelope + mark)); restMs += 1) {
+      if (stop.aborted || performance.now() > giveUpAt) {
+        throw new StillWaiting(`Waiting for earlier jobs in the lane ${lane}`);
+      }
+      await pause(Math.min(restMs, MAX_LOOK_REST_MS), stop);
+    }
+  }
+}

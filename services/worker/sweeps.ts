@@ -1,0 +1,57 @@
+import type { Deployment } from '../../shared/deployment/deployment';
+import { EXPIRIES_PER_STEP, queueDueExpiries } from '../../shared/inventory/expiry';
+import { deleteRecords } from '../../shared/jobs/records';
+import type { Stoppable } from '../../shared/pacing/repeat';
+import { repeat } from '../../shared/pacing/repeat';
+import { pause } from '../../shared/pacing/waits';
+
+/** A chore for one worker at a time, done in small steps. */
+export interface Sweep {
+  name: string;
+  everyMs: number;
+  /** Gives true while there is more to do. */
+  step(deployment: Deployment): Promise<boolean>;
+}
+
+const PRUNED_PER_STEP = 2000;
+const REST_BETWEEN_STEPS_MS = 20;
+/** Steps are safe to overlap, so a short lease costs nothing and a dead holder delays little. */
+const SWEEP_LEASE_MS = 1000;
+
+export const pruneJobs: Sweep = {
+  name: 'prune-jobs',
+  everyMs: 60_000,
+  async step({ db, settings }) {
+    const before = new Date(Date.now() - settings.retentionDays * 86_400_000);
+    return (await deleteRecords(db, before, PRUNED_PER_STEP)) === PRUNED_PER_STEP;
+  },
+};
+
+export const expireHolds: Sweep = {
+  name: 'expire-holds',
+  everyMs: 500,
+  step: async ({ db, dispatcher }) =>
+    (await queueDueExpiries(db, dispatcher)) === EXPIRIES_PER_STEP,
+};
+
+export async function sweepOnce(
+  deployment: Deployment,
+  sweep: Sweep,
+  stopping?: AbortSignal,
+): Promise<void> {
+  const lease = await deployment.locks.tryAcquire(`keylane/sweep/${sweep.name}`, SWEEP_LEASE_MS);
+  if (!lease) return;
+  try {
+    while ((await sweep.step(deployment)) && lease.held && !stopping?.aborted) {
+      await pause(REST_BETWEEN_STEPS_MS, stopping);
+    }
+  } finally {
+    await lease.release();
+  }
+}
+
+export function startSweep(deployment: Deployment, sweep: Sweep): Stoppable {
+  return repeat(`The sweep ${sweep.name}`, sweep.everyMs, deployment.log, async (stopping) => {
+    if (deployment.presence.layout) await sweepOnce(deployment, sweep, stopping);
+  });
+}
