@@ -1,0 +1,17 @@
+import express from 'express';
+import type { Express, RequestHandler } from 'express';
+import { notFound } from '../../shared/input/problem';
+import type { Logger } from '../../shared/logs/logger';
+import { problemHandler } from './http/replies';
+
+/** An application of the given routers, with problem+json for whatever they do not answer. */
+export function createApp(log: Logger, ...routers: RequestHandler[]): Express {
+  const app = express();
+  app.disable('x-powered-by');
+  app.use(...routers);
+  app.use(() => {
+    throw notFound('route');
+  });
+  app.use(problemHandler(log));
+  return app;
+}

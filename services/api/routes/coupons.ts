@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { couponCode } from '../../../shared/coupons/code';
+import { claimCoupon, createCoupon, redeemCoupon } from '../../../shared/coupons/operations';
+import { findCoupon, listClaims, listCoupons } from '../../../shared/coupons/reads';
+import { pageQuery } from '../../../shared/input/paging';
+import type { ApiContext, Endpoint } from '../http/endpoint';
+import { endpoint, found, jobEndpoint } from '../http/endpoint';
+
+const params = z.strictObject({ code: couponCode });
+
+export function couponEndpoints(api: ApiContext): Endpoint[] {
+  const { db } = api;
+  return [
+    jobEndpoint(api, 'post', '/v1/coupons/:code/claims', claimCoupon),
+    jobEndpoint(api, 'post', '/v1/coupons/:code/redemptions', redeemCoupon),
+    jobEndpoint(api, 'post', '/v1/coupons', createCoupon),
+    endpoint({
+      method: 'get',
+      path: '/v1/coupons',
+      summary: 'List coupons',
+      admin: true,
+      query: pageQuery,
+      handle: ({ query }) => listCoupons(db, query),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/coupons/:code',
+      summary: "Read a coupon's counts and rules",
+      params,
+      handle: async ({ params }) => found(await findCoupon(db, params.code), 'coupon'),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/coupons/:code/claims',
+      summary: 'List the winners, by rank',
+      params,
+      query: pageQuery,
+      async handle({ params, query }) {
+        found(await findCoupon(db, params.code), 'coupon');
+        return listClaims(db, params.code, query);
+      },
+    }),
+  ];
+}

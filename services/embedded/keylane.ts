@@ -1,0 +1,147 @@
+import type { Router } from 'express';
+import type { Deployment } from '../../shared/deployment/deployment';
+import { joinDeployment } from '../../shared/deployment/deployment';
+import { notFound, Problem } from '../../shared/input/problem';
+import type { FinalJob, JobView } from '../../shared/jobs/job';
+import type { HeldLock } from '../../shared/locks/lease';
+import type { LockOptions } from '../../shared/locks/locks';
+import type { Logger } from '../../shared/logs/logger';
+import { createLogger } from '../../shared/logs/logger';
+import type { Operation } from '../../shared/operations/operation';
+import type { Database } from '../../shared/postgres/connect';
+import { migrateDatabase } from '../../shared/postgres/migrate';
+import type { Settings } from '../../shared/settings/settings';
+import { readSettings } from '../../shared/settings/settings';
+import { Intake } from '../api/intake/intake';
+import { createRouter } from '../api/router';
+import type { RunningWorker } from '../worker/worker';
+import { startWorker } from '../worker/worker';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_TIMEOUT_MS = 3_600_000;
+
+/** Any setting may be given here; those that are not come from the environment. */
+export interface KeylaneOptions extends Partial<Settings> {
+  operations?: readonly Operation[];
+  /** Whether this process also settles jobs. Default true. */
+  worker?: boolean;
+  /** Whether to apply Keylane's migrations first. Default false. */
+  migrate?: boolean;
+  log?: Logger;
+}
+
+export interface JobOptions {
+  idempotencyKey?: string;
+}
+
+export interface WaitOptions {
+  /** Default 30,000. */
+  timeoutMs?: number;
+}
+
+/** The job is not final yet. It is still in line: wait for it again rather than submitting anew. */
+export class StillQueuedError extends Error {
+  override readonly name = 'StillQueuedError';
+
+  constructor(readonly jobId: string) {
+    super(`The job ${jobId} is still queued`);
+  }
+}
+
+function timeoutOf({ timeoutMs = DEFAULT_TIMEOUT_MS }: WaitOptions): number {
+  if (timeoutMs >= 0 && timeoutMs <= MAX_TIMEOUT_MS) return timeoutMs;
+  throw new RangeError(`timeoutMs must be from 0 to ${MAX_TIMEOUT_MS}`);
+}
+
+function final<Result>(job: JobView): FinalJob<Result> {
+  if (job.status === 'queued') throw new StillQueuedError(job.id);
+  return job as FinalJob<Result>;
+}
+
+/** Keylane inside your own process. It joins the deployment like any API and worker. */
+export class Keylane {
+  /** The knex instance that Keylane uses. */
+  readonly db: Database;
+  private readonly intake: Intake;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly worker?: RunningWorker,
+  ) {
+    this.db = deployment.db;
+    this.intake = new Intake(deployment);
+  }
+
+  /** Resolves once the job is accepted. Throws a Problem where HTTP would answer with one. */
+  async submit<Raw, Result>(
+    operation: Operation<unknown, Raw, Result> | string,
+    input: Raw,
+    { idempotencyKey }: JobOptions = {},
+  ): Promise<JobView<Result>> {
+    const job = await this.intake.submit(this.find(operation), input, { idempotencyKey });
+    return job as JobView<Result>;
+  }
+
+  /** Submits and waits for the outcome. */
+  async run<Raw, Result = Record<string, unknown>>(
+    operation: Operation<unknown, Raw, Result> | string,
+    input: Raw,
+    options: JobOptions & WaitOptions = {},
+  ): Promise<FinalJob<Result>> {
+    const terms = { idempotencyKey: options.idempotencyKey, waitMs: timeoutOf(options) };
+    return final(await this.intake.submit(this.find(operation), input, terms));
+  }
+
+  async wait<Result = Record<string, unknown>>(
+    jobId: string,
+    options: WaitOptions = {},
+  ): Promise<FinalJob<Result>> {
+    const job = await this.intake.read(jobId, timeoutOf(options));
+    if (!job) throw notFound('job');
+    return final(job);
+  }
+
+  job(jobId: string): Promise<JobView | undefined> {
+    return this.intake.read(jobId);
+  }
+
+  withLock<T>(
+    keys: string | string[],
+    options: LockOptions,
+    fn: (lock: HeldLock) => T | Promise<T>,
+  ): Promise<T> {
+    return this.deployment.locks.withLock(keys, options, fn);
+  }
+
+  /** The whole HTTP API, to mount in an Express application. It needs `apiKeys` or `adminKeys`. */
+  router(): Router {
+    return createRouter({ ...this.deployment, intake: this.intake });
+  }
+
+  /** Finishes the batches in flight and disconnects. Queued jobs stay queued. */
+  close(): Promise<void> {
+    return (this.closing ??= (async () => {
+      await this.worker?.stop();
+      await this.intake.close();
+      await this.deployment.close();
+    })());
+  }
+
+  private find(operation: { name: string } | string): Operation {
+    if (this.closing) throw new Error('This Keylane has been closed');
+    const name = typeof operation === 'string' ? operation : operation.name;
+    const known = this.deployment.operations.get(name);
+    if (known) return known;
+    throw new Problem(404, 'not_found', `The operation ${name} was not given to createKeylane.`);
+  }
+}
+
+export async function createKeylane(options: KeylaneOptions = {}): Promise<Keylane> {
+  const { operations, worker = true, migrate = false, log: given, ...overrides } = options;
+  const settings = readSettings(process.env, overrides);
+  const log = given ?? createLogger(settings.logLevel);
+  if (migrate) await migrateDatabase(settings, log);
+  const deployment = await joinDeployment(settings, { operations, log });
+  return new Keylane(deployment, worker ? startWorker(deployment) : undefined);
+}
