@@ -1,0 +1,23 @@
+import { Command } from 'commander';
+import { listenVariables, readSettings } from '../../../shared/settings/settings';
+import { readVariables } from '../../../shared/settings/variables';
+import { startApi } from '../../api/api';
+import { joinFor } from '../join';
+import { Lifetime, untilAborted } from '../lifetime';
+import { operationsOption } from '../own-operations';
+
+export const apiCommand = new Command('api')
+  .summary('serve the HTTP API')
+  .description('Serve the HTTP API on HOST and PORT. Run any number of these.')
+  .addOption(operationsOption())
+  .addHelpText('after', '\nNeeds DATABASE_URL, REDIS_URL, KEYLANE_API_KEYS and KEYLANE_ADMIN_KEYS.')
+  .action(({ operations }: { operations: string[] }) => {
+    const lifetime = new Lifetime();
+    return lifetime.run(async () => {
+      const address = readVariables(listenVariables, process.env);
+      const deployment = await joinFor(lifetime, readSettings(process.env), operations);
+      const { url } = lifetime.own(await startApi(deployment, address));
+      deployment.log.info({ url }, 'API started');
+      await untilAborted(deployment.presence.expelled);
+    });
+  });

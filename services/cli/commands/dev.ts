@@ -1,0 +1,34 @@
+import { Command } from 'commander';
+import { createLogger } from '../../../shared/logs/logger';
+import { migrateDatabase } from '../../../shared/postgres/migrate';
+import { listenVariables, readSettings } from '../../../shared/settings/settings';
+import { readVariables } from '../../../shared/settings/variables';
+import { startApi } from '../../api/api';
+import { startWorker } from '../../worker/worker';
+import { DevHome } from '../dev/home';
+import { welcome } from '../dev/welcome';
+import { joinFor } from '../join';
+import { Lifetime, untilAborted } from '../lifetime';
+import { operationsOption } from '../own-operations';
+
+export const devCommand = new Command('dev')
+  .summary('run everything on this machine')
+  .description(
+    'Run a private Redis and PostgreSQL on loopback, the migrations, the API and a worker. ' +
+      'DATABASE_URL or REDIS_URL, if set, is used in place of the private store.',
+  )
+  .option('--data <folder>', 'where data and generated keys are kept', '.keylane')
+  .addOption(operationsOption())
+  .action(({ data, operations }: { data: string; operations: string[] }) => {
+    const lifetime = new Lifetime();
+    return lifetime.run(async () => {
+      const address = readVariables(listenVariables, process.env);
+      const settings = readSettings(await lifetime.own(new DevHome(data)).open(process.env));
+      await migrateDatabase(settings, createLogger(settings.logLevel));
+      const deployment = await joinFor(lifetime, settings, operations);
+      lifetime.own(startWorker(deployment));
+      const { url } = lifetime.own(await startApi(deployment, { ...address, dev: true }));
+      console.log(welcome(url, settings, data));
+      await untilAborted(deployment.presence.expelled);
+    });
+  });

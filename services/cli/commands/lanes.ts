@@ -1,0 +1,57 @@
+import { Command } from 'commander';
+import { setPaused } from '../../../shared/lanes/control';
+import { MAX_LANES } from '../../../shared/lanes/lanes';
+import { readLayout } from '../../../shared/lanes/layout';
+import { resizeLanes } from '../../../shared/lanes/resize';
+import { describeLanes } from '../../../shared/lanes/status';
+import type { Stores } from '../../../shared/deployment/stores';
+import { countArgument } from '../arguments';
+import { visitFor } from '../join';
+import { Lifetime } from '../lifetime';
+
+function withStores(command: (stores: Stores) => Promise<void>): Promise<never> {
+  const lifetime = new Lifetime();
+  return lifetime.run(async () => command(await visitFor(lifetime)), 130);
+}
+
+export const lanesCommand = new Command('lanes')
+  .summary('list, pause, resume or resize the lanes')
+  .description('Look at and steer the lanes. Needs DATABASE_URL and REDIS_URL.');
+
+lanesCommand
+  .command('list', { isDefault: true })
+  .description("Show each lane's owner, backlog and breaker, and what blocks it.")
+  .action(() =>
+    withStores(async (stores) => {
+      const lanes = await describeLanes(stores, (await readLayout(stores.db)).lanes);
+      const columns = ['owner', 'depth', 'oldestAgeMs', 'paused', 'breaker'];
+      console.table(Object.fromEntries(lanes.map((lane) => [lane.name, lane])), columns);
+      for (const { name, blockedBy } of lanes) {
+        if (blockedBy) console.log(`${name} is blocked by ${JSON.stringify(blockedBy)}`);
+      }
+    }),
+  );
+
+for (const verb of ['pause', 'resume'] as const) {
+  lanesCommand
+    .command(verb)
+    .description(verb === 'pause' ? 'Stop settling jobs; intake goes on.' : 'Settle jobs again.')
+    .argument('[lane]', 'one lane; all of them if left out')
+    .action((lane?: string) =>
+      withStores(async ({ db }) => {
+        const names = await setPaused(db, verb === 'pause', lane?.trim().toLowerCase());
+        console.log(`${verb === 'pause' ? 'Paused' : 'Resumed'} ${names.join(', ')}`);
+      }),
+    );
+}
+
+lanesCommand
+  .command('set')
+  .description('Change the lane count. Refuses while a job is queued or a process is alive.')
+  .argument('<count>', `lanes in each set, 1 to ${MAX_LANES}`, countArgument(1, MAX_LANES))
+  .action((lanes: number) =>
+    withStores(async (stores) => {
+      await resizeLanes(stores, lanes);
+      console.log(`Each set now has ${lanes} lane(s).`);
+    }),
+  );

@@ -1,0 +1,22 @@
+import path from 'node:path';
+import type { Settings } from '../../../shared/settings/settings';
+
+export function welcome(url: string, { apiKeys, adminKeys }: Settings, folder: string): string {
+  const post = (key: string | undefined, route: string, body: object): string =>
+    `  curl ${url}${route} -H 'Authorization: Bearer ${key}' \\\n` +
+    `    -H 'Content-Type: application/json' -H 'Prefer: wait=5' -d '${JSON.stringify(body)}'`;
+  return `
+Keylane is running at ${url}
+
+  API key    ${apiKeys[0]}
+  Admin key  ${adminKeys[0]}
+  Data       ${folder} (for other commands: source ${path.join(folder, 'env')})
+
+Put 100 sneakers on sale, buy a pair, and look at the stock:
+
+${post(adminKeys[0], '/v1/items', { sku: 'sneaker', stock: 100, perUserLimit: 1 })}
+${post(apiKeys[0], '/v1/purchases', { sku: 'sneaker', userId: 'ada' })}
+  curl ${url}/v1/items/sneaker -H 'Authorization: Bearer ${apiKeys[0]}'
+
+Ctrl-C stops everything.`;
+}

@@ -1,0 +1,31 @@
+import type { Deployment } from '../../shared/deployment/deployment';
+import { joinDeployment } from '../../shared/deployment/deployment';
+import type { Stores } from '../../shared/deployment/stores';
+import { closeStores, openStores } from '../../shared/deployment/stores';
+import { untilConnected } from '../../shared/redis/connect';
+import type { Settings } from '../../shared/settings/settings';
+import { readSettings } from '../../shared/settings/settings';
+import { SetupError } from '../../shared/settings/variables';
+import type { Lifetime } from './lifetime';
+import { loadOperations } from './own-operations';
+
+/** Joins the deployment until the command ends. */
+export async function joinFor(
+  lifetime: Lifetime,
+  settings: Settings,
+  operationFiles: string[] = [],
+): Promise<Deployment> {
+  const operations = await loadOperations(operationFiles);
+  const deployment = await joinDeployment(settings, { operations });
+  lifetime.own({ stop: () => deployment.close() });
+  return deployment;
+}
+
+/** Opens the stores for a one-off command, which is no member of the deployment. */
+export async function visitFor(lifetime: Lifetime): Promise<Stores> {
+  const stores = openStores(readSettings(process.env, { logLevel: 'silent' }), { patient: true });
+  lifetime.own({ stop: () => closeStores(stores) });
+  await untilConnected(stores.redis);
+  if (stores.redis.status !== 'ready') throw new SetupError('Cannot reach the Redis at REDIS_URL');
+  return stores;
+}

@@ -1,0 +1,58 @@
+import { describeError } from '../../shared/logs/logger';
+import type { Stoppable } from '../../shared/pacing/repeat';
+import { unlessAborted, withDeadline } from '../../shared/pacing/waits';
+
+/** Inside the ten seconds that Docker allows. What is cut off here, the next owner finishes. */
+const SHUTDOWN_LIMIT_MS = 8000;
+
+/** What a command has started, so that it is stopped in reverse order however the command ends. */
+export class Lifetime {
+  private readonly parts: Stoppable[] = [];
+  private readonly ending = new AbortController();
+  /** Fires on SIGINT or SIGTERM. */
+  readonly interrupted: AbortSignal = this.ending.signal;
+
+  constructor() {
+    // `on`, not `once`: npm passes Ctrl-C on, so it arrives twice.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+      process.on(signal, () => this.ending.abort());
+    }
+  }
+
+  own<Part extends Stoppable>(part: Part): Part {
+    this.parts.push(part);
+    return part;
+  }
+
+  /** Runs the command and exits the process. Gives `interruptedCode` if a signal ends it. */
+  async run(command: () => Promise<number | void>, interruptedCode = 0): Promise<never> {
+    let code: number;
+    try {
+      code = (await unlessAborted(command(), this.interrupted)) ?? 0;
+    } catch (error) {
+      code = this.interrupted.aborted ? interruptedCode : 1;
+      if (!this.interrupted.aborted) console.error(explain(error));
+    }
+    await withDeadline(this.stopParts(), SHUTDOWN_LIMIT_MS, 'Shutdown').catch(() => undefined);
+    // Lets a pipe take the last of the output.
+    await new Promise((resolve) => process.stdout.write('', resolve));
+    return process.exit(code);
+  }
+
+  private async stopParts(): Promise<void> {
+    for (let part = this.parts.pop(); part; part = this.parts.pop()) {
+      await part.stop().catch((error) => console.error(explain(error)));
+    }
+  }
+}
+
+function explain(error: unknown): string {
+  return error instanceof Error && error.name === 'SetupError'
+    ? error.message
+    : describeError(error);
+}
+
+/** Never resolves; rejects with the reason when the signal fires. */
+export function untilAborted(signal: AbortSignal): Promise<never> {
+  return unlessAborted(new Promise<never>(() => undefined), signal);
+}

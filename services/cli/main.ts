@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { apiCommand } from './commands/api';
+import { contactsCommand } from './commands/contacts';
+import { demoCommand } from './commands/demo';
+import { devCommand } from './commands/dev';
+import { lanesCommand } from './commands/lanes';
+import { migrateCommand } from './commands/migrate';
+import { workerCommand } from './commands/worker';
+
+const manifest = readFileSync(require.resolve('keylane/package.json'), 'utf8');
+const { version, description } = JSON.parse(manifest) as Record<'version' | 'description', string>;
+
+void new Command('keylane')
+  .description(description)
+  .version(version)
+  .showHelpAfterError('Add --help to see how it is used.')
+  .addCommand(devCommand)
+  .addCommand(migrateCommand)
+  .addCommand(apiCommand)
+  .addCommand(workerCommand)
+  .addCommand(lanesCommand)
+  .addCommand(contactsCommand)
+  .addCommand(demoCommand)
+  .parseAsync();
