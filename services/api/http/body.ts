@@ -1,10 +1,10 @@
 import express from 'express';
-import type { Request } from 'express';
+import type { Request, RequestHandler } from 'express';
 import { invalid, Problem } from '../../../shared/input/problem';
 
 export const MAX_BODY_BYTES = 256 * 1024;
 
-export const readJson = express.json({ limit: MAX_BODY_BYTES, strict: false });
+export const readJson: RequestHandler = express.json({ limit: MAX_BODY_BYTES, strict: false });
 
 /** The JSON object that was sent. No body at all is an empty object. */
 export function bodyOf(request: Request): Record<string, unknown> {
