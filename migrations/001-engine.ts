@@ -2,6 +2,8 @@ export const engine = `
 create table keylane.deployment (
   id uuid not null default gen_random_uuid(),
   lanes integer not null check (lanes > 0),
+  -- Jobs that finished up to this time may have been pruned.
+  pruned_through timestamptz not null default '-infinity',
   only_row boolean primary key default true check (only_row)
 );
 

@@ -3,7 +3,9 @@ create table keylane.items (
   sku text collate "C" primary key,
   per_user_limit integer check (per_user_limit > 0),
   opens_at timestamptz,
-  closes_at timestamptz check (closes_at > opens_at)
+  closes_at timestamptz check (closes_at > opens_at),
+  -- Orders from before a limit was changed may rightly exceed it.
+  limit_changed_at timestamptz
 );
 
 -- An item without variants has one row, whose variant is ''.

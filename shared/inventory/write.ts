@@ -7,7 +7,9 @@ const SAVE_ITEMS = `
   select * from json_to_recordset(?)
     as i(sku text, "perUserLimit" integer, "opensAt" timestamptz, "closesAt" timestamptz)
   on conflict (sku) do update set per_user_limit = excluded.per_user_limit,
-    opens_at = excluded.opens_at, closes_at = excluded.closes_at`;
+    opens_at = excluded.opens_at, closes_at = excluded.closes_at,
+    limit_changed_at = case when items.per_user_limit is distinct from excluded.per_user_limit
+      then clock_timestamp() else items.limit_changed_at end`;
 
 const CREATE_STOCK = `
   insert into keylane.stock

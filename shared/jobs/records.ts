@@ -80,12 +80,16 @@ export async function listFailedJobs(db: Database, page: PageQuery): Promise<Pag
 
 /** Deletes at most `limit` jobs that finished before the given time, and says how many. */
 export async function deleteRecords(db: Database, before: Date, limit: number): Promise<number> {
-  const deleted = await query(
+  const [pruned] = await query<{ count: number }>(
     db,
-    `delete from keylane.jobs where id = any(array(
-       select id from keylane.jobs where finished_at < ? order by finished_at limit ?))
-     returning 1`,
+    `with gone as (
+       delete from keylane.jobs where id = any(array(
+         select id from keylane.jobs where finished_at < ? order by finished_at limit ?))
+       returning finished_at)
+     update keylane.deployment
+     set pruned_through = greatest(pruned_through, (select max(finished_at) from gone))
+     where exists (select from gone) returning (select count(*)::integer from gone)`,
     [before, limit],
   );
-  return deleted.length;
+  return pruned?.count ?? 0;
 }

@@ -7,11 +7,12 @@ export interface Backlog {
   depth: number;
   envelopes: number;
   oldestAgeMs: number;
-  /** The id of the newest envelope, if there is any. */
+  /** The ids of the oldest and the newest envelope, if there are any. */
+  first?: string;
   last?: string;
 }
 
-const measure = script<[number, number, number, string | null]>(`
+const measure = script<[number, number, number, string | null, string | null]>(`
   ${LUA_NOW}
   local wait, active = KEYS[1], KEYS[2]
   local first = redis.call('LINDEX', active, -1) or redis.call('LINDEX', wait, -1)
@@ -20,14 +21,15 @@ const measure = script<[number, number, number, string | null]>(`
     redis.call('HLEN', KEYS[3]),
     redis.call('LLEN', wait) + redis.call('LLEN', active),
     math.max(now - (addedAt or now), 0),
+    first,
     redis.call('LINDEX', wait, 0) or redis.call('LINDEX', active, 0),
   }`);
 
 export async function readBacklog(redis: RedisClient, keys: LaneKeys): Promise<Backlog> {
-  const [depth, envelopes, oldestAgeMs, last] = await measure(
+  const [depth, envelopes, oldestAgeMs, first, last] = await measure(
     redis,
     [keys.wait, keys.active, keys.notes],
     [keys.envelope],
   );
-  return { depth, envelopes, oldestAgeMs, last: last ?? undefined };
+  return { depth, envelopes, oldestAgeMs, first: first ?? undefined, last: last ?? undefined };
 }
