@@ -2,6 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { apiCommand } from './commands/api';
+import { auditCommand } from './commands/audit';
+import { drillCommand } from './commands/drill';
 import { contactsCommand } from './commands/contacts';
 import { demoCommand } from './commands/demo';
 import { devCommand } from './commands/dev';
@@ -22,5 +24,7 @@ void new Command('keylane')
   .addCommand(workerCommand)
   .addCommand(lanesCommand)
   .addCommand(contactsCommand)
+  .addCommand(auditCommand)
   .addCommand(demoCommand)
+  .addCommand(drillCommand)
   .parseAsync();

@@ -1,0 +1,60 @@
+import type { Stores } from '../../../shared/deployment/stores';
+import { closeStores, openStores } from '../../../shared/deployment/stores';
+import { migrateDatabase } from '../../../shared/postgres/migrate';
+import { readSettings } from '../../../shared/settings/settings';
+import type { Environment } from '../../../shared/settings/variables';
+import { ensureInstalled } from '../local/programs';
+import { FaultProxy } from '../local/proxy';
+import type { RoleProcess } from '../local/role';
+import type { Scratch } from '../local/scratch';
+import { newSecret } from '../local/scratch';
+import type { Targets } from './faults';
+
+const APIS = 2;
+const WORKERS = 3;
+/** Shorter than the default, so that freezes and kills lead to more takeovers. */
+const LEASE_MS = 2000;
+
+export interface Arena extends Targets {
+  apiUrls: string[];
+  adminKey: string;
+  /** Straight to the stores, past the proxies. */
+  stores: Stores;
+  processes: RoleProcess[];
+}
+
+/** A deployment of the drill's own. Nothing is read from the environment, so no real store is. */
+export async function buildArena(scratch: Scratch, extra: Environment): Promise<Arena> {
+  await ensureInstalled(['redis-server', 'initdb']);
+  const redis = await scratch.redis();
+  const postgres = await scratch.postgres();
+  const toRedis = await scratch.adopt(new FaultProxy(redis.options.port)).start();
+  const toPostgres = await scratch.adopt(new FaultProxy(postgres.options.port)).start();
+  const direct = { DATABASE_URL: postgres.url, REDIS_URL: redis.url, LOG_LEVEL: 'silent' };
+  const stores = openStores(readSettings(direct), { patient: true });
+  scratch.adopt({ stop: () => closeStores(stores) });
+  await migrateDatabase(stores.settings, stores.log);
+
+  const adminKey = newSecret();
+  const env = {
+    ...extra,
+    DATABASE_URL: postgres.urlVia(toPostgres.port),
+    REDIS_URL: redis.urlVia(toRedis.port),
+    KEYLANE_ADMIN_KEYS: adminKey,
+    KEYLANE_SECRET: newSecret(),
+    KEYLANE_LEASE_MS: String(LEASE_MS),
+  };
+  const start = (role: 'api' | 'worker', length: number): Promise<RoleProcess[]> =>
+    Promise.all(Array.from({ length }, () => scratch.role(role, env)));
+  const [apis, workers] = await Promise.all([start('api', APIS), start('worker', WORKERS)]);
+  const named = (group: RoleProcess[]): Targets['services'] =>
+    Object.fromEntries(group.map((each, index) => [`${each.options.role} ${index + 1}`, each]));
+  return {
+    apiUrls: apis.map(({ url }) => url),
+    adminKey,
+    stores,
+    processes: [...apis, ...workers],
+    services: { ...named(apis), ...named(workers), Redis: redis, PostgreSQL: postgres },
+    proxies: { 'Redis links': toRedis, 'PostgreSQL links': toPostgres },
+  };
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import type { FinalJob, JobView } from '../../../shared/jobs/job';
+import { pause } from '../../../shared/pacing/waits';
+import type { Dice } from './dice';
+import type { ModelInput } from './model';
+
+const REPLY_LIMIT_MS = 3000;
+const RETRY_REST_MS = 100;
+
+export interface Call {
+  method?: string;
+  path: string;
+  body?: object;
+  headers?: Record<string, string>;
+}
+
+export interface Answer<Body> {
+  status: number;
+  body: Body;
+}
+
+/** One request and every reply to it. Times are this process's `performance.now()`. */
+export interface Entry {
+  input: ModelInput;
+  sentAt: number;
+  acknowledgedAt: number;
+  /** The same moment by the wall clock, to hold against deadlines. */
+  acknowledgedOn: number;
+  replies: JobView[];
+}
+
+export function finalOf({ replies }: Entry): FinalJob | undefined {
+  return replies.find((reply) => reply.status !== 'queued');
+}
+
+/** Makes the drill's requests as a careful backend would, and records what it was told. */
+export class History {
+  readonly entries: Entry[] = [];
+  /** Replies that no fault excuses. */
+  readonly surprises: string[] = [];
+  retries = 0;
+
+  constructor(
+    private readonly apiUrls: string[],
+    private readonly key: string,
+    /** Ends all insisting when it fires. */
+    public abandoned: AbortSignal,
+  ) {}
+
+  /** Sends the same request, to any API, until it gets an answer that is not "try again". */
+  async insist<Body>(
+    dice: Dice,
+    { method = 'POST', path, body, headers }: Call,
+  ): Promise<Answer<Body>> {
+    for (let turn = dice.between(0, 99); ; turn += 1) {
+      this.abandoned.throwIfAborted();
+      try {
+        const response = await fetch(this.apiUrls[turn % this.apiUrls.length] + path, {
+          method,
+          body: body && JSON.stringify(body),
+          headers: {
+            Authorization: `Bearer ${this.key}`,
+            'Content-Type': 'application/json',
+            ...headers,
+          },
+          signal: AbortSignal.timeout(REPLY_LIMIT_MS),
+        });
+        const answer = { status: response.status, body: (await response.json()) as Body };
+        if (answer.status < 300) return answer;
+        if (answer.status !== 503 && answer.status !== 429) {
+          this.surprises.push(`${method} ${path}: ${JSON.stringify(answer)}`);
+          return answer;
+        }
+      } catch {
+        // The API is dead or frozen, and may or may not have taken the request.
+      }
+      this.retries += 1;
+      await pause(RETRY_REST_MS);
+    }
+  }
+
+  /** Gives the entry once a 202 has come. It is never sent again after that, so a loss shows. */
+  async submit(dice: Dice, call: Call, input: ModelInput): Promise<Entry> {
+    const keyed = { ...call, headers: { 'Idempotency-Key': randomUUID() } };
+    const entry: Entry = {
+      input,
+      sentAt: performance.now(),
+      acknowledgedAt: Infinity,
+      acknowledgedOn: Infinity,
+      replies: [],
+    };
+    const copies = Array.from({ length: dice.chance(10) ? 2 : 1 }, async () => {
+      const { status, body } = await this.insist<JobView>(dice, keyed);
+      if (status >= 300) return;
+      if (entry.replies.push(body) > 1) return;
+      entry.acknowledgedAt = performance.now();
+      entry.acknowledgedOn = Date.now();
+      this.entries.push(entry);
+    });
+    await Promise.all(copies);
+    return entry;
+  }
+
+  /** Waits for the outcome. Undefined if the job has gone missing. */
+  async outcome(dice: Dice, entry: Entry): Promise<FinalJob | undefined> {
+    while (entry.replies[0] && !finalOf(entry)) {
+      const path = `/v1/jobs/${entry.replies[0].id}`;
+      const call = { method: 'GET', path, headers: { Prefer: 'wait=1' } };
+      const { status, body } = await this.insist<JobView>(dice, call);
+      if (status !== 200) return undefined;
+      if (body.status !== 'queued') entry.replies.push(body);
+    }
+    return finalOf(entry);
+  }
+
+  /** Reads the jobs once more, a hundred at a time. */
+  async reread(dice: Dice, entries: Entry[]): Promise<void> {
+    for (let from = 0; from < entries.length; from += 100) {
+      const byId = new Map(
+        entries.slice(from, from + 100).map((each) => [each.replies[0]?.id, each]),
+      );
+      const call = { method: 'GET', path: `/v1/jobs?ids=${[...byId.keys()].join()}` };
+      const { body } = await this.insist<{ data?: JobView[] }>(dice, call);
+      for (const job of body.data ?? []) {
+        if (job.status !== 'queued') byId.get(job.id)?.replies.push(job);
+      }
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { FinalJob } from '../../../shared/jobs/job';
+import type { Entry } from './history';
+import { finalOf } from './history';
+import type { ModelInput, ModelLine } from './model';
+import { Model } from './model';
+import { findOvertakings } from './order';
+import { isShopJob } from './shoppers';
+
+export const KINDS = ['lost', 'duplicated', 'reordered', 'oversold', 'wrong'] as const;
+
+export type Findings = Record<(typeof KINDS)[number], string[]>;
+
+/** What the stores hold at the end. */
+export interface Remains {
+  jobIds: string[];
+  /** The expiries that workers queued and that took effect. */
+  expiries: FinalJob[];
+  orders: { id: string; status: string }[];
+  stock: { sku: string; variant: string; total: number; available: number }[];
+  carts: Map<string, ModelLine[]>;
+}
+
+interface Step {
+  job: FinalJob;
+  input: ModelInput;
+  acknowledgedOn?: number;
+}
+
+const SHORTAGES = ['sold_out', 'insufficient_stock', 'limit_reached'];
+
+/** In the model's terms. */
+export function describeOutcome(job: FinalJob): string {
+  if (job.status !== 'succeeded') return job.status === 'rejected' ? job.reason : job.error;
+  return job.type === 'coupon.claim' ? `succeeded #${String(job.result.rank)}` : 'succeeded';
+}
+
+function judgeReplies(entries: Entry[], { jobIds }: Remains, found: Findings): void {
+  const stored = new Set(jobIds);
+  for (const entry of entries) {
+    const id = entry.replies[0]?.id ?? '';
+    const final = finalOf(entry);
+    if (!final || !stored.delete(id)) found.lost.push(`${id} was accepted but has no outcome`);
+    const agree = entry.replies.every(
+      (reply) => reply.id === id && (reply.status === 'queued' || isDeepStrictEqual(reply, final)),
+    );
+    if (!agree) found.duplicated.push(`${id} was given different answers`);
+  }
+  for (const id of stored) found.duplicated.push(`${id} is a job that no reply named`);
+}
+
+function replay(steps: Step[], found: Findings): Model {
+  const model = new Model();
+  for (const { job, input, acknowledgedOn } of steps.toSorted(
+    (a, b) => a.job.sequence - b.job.sequence,
+  )) {
+    const orderId = job.status === 'succeeded' ? String(job.result.orderId) : job.id;
+    const times = { acceptedAt: Date.parse(job.acceptedAt), decidedAt: Date.parse(job.finishedAt) };
+    const expected = model.apply({ type: job.type, input, orderId, ...times });
+    const actual = describeOutcome(job);
+    if (actual !== expected) {
+      const oversold = job.status === 'succeeded' && SHORTAGES.includes(expected);
+      found[oversold ? 'oversold' : 'wrong'].push(`${job.id} was ${actual}, not ${expected}`);
+    }
+    const deadline = model.orders.get(input.orderId ?? '')?.expiresAt ?? 0;
+    if (actual === 'expired' && (acknowledgedOn ?? Infinity) < deadline) {
+      found.reordered.push(`${job.id} was accepted before the deadline, and lost`);
+    }
+  }
+  return model;
+}
+
+function judgeRemains(model: Model, entries: Entry[], remains: Remains, found: Findings): void {
+  const statuses = new Map(remains.orders.map(({ id, status }) => [id, status]));
+  for (const [id, { status }] of model.orders) {
+    if (!statuses.has(id)) found.lost.push(`order ${id} is missing`);
+    else if (statuses.get(id) !== status) found.wrong.push(`order ${id} should be ${status}`);
+    else if (status === 'held') found.lost.push(`order ${id} never expired`);
+    statuses.delete(id);
+  }
+  for (const id of statuses.keys()) found.duplicated.push(`order ${id} belongs to no job`);
+  for (const { sku, variant, total, available } of remains.stock) {
+    const expected = [model.items.get(sku)?.totals.get(variant), model.available(sku, variant)];
+    if (!isDeepStrictEqual([total, available], expected)) {
+      found.oversold.push(`${sku} ${variant} has ${total},${available}, not ${expected.join()}`);
+    }
+  }
+  for (const { input } of entries) {
+    if (!input.cart) continue;
+    const expected = model.boughtCarts.has(input.cart) ? [] : input.lines;
+    if (JSON.stringify(remains.carts.get(input.cart)) !== JSON.stringify(expected)) {
+      found.wrong.push(`${input.cart} should hold ${JSON.stringify(expected)}`);
+    }
+  }
+}
+
+/** Holds every reply, and what the stores were left with, against the model. */
+export function judge(entries: Entry[], remains: Remains): Findings {
+  const found: Findings = { lost: [], duplicated: [], reordered: [], oversold: [], wrong: [] };
+  judgeReplies(entries, remains, found);
+  const decided = entries.flatMap((entry) => {
+    const job = finalOf(entry);
+    return job ? [{ ...entry, job }] : [];
+  });
+  found.reordered.push(...findOvertakings(decided));
+  const expiries = remains.expiries.map((job) => ({
+    job,
+    input: { orderId: job.status === 'succeeded' ? String(job.result.orderId) : undefined },
+  }));
+  const model = replay([...decided.filter(({ job }) => isShopJob(job)), ...expiries], found);
+  judgeRemains(model, entries, remains, found);
+  return found;
+}
