@@ -1,6 +1,8 @@
 import { engine } from './001-engine';
 import { inventory } from './002-inventory';
 import { coupons } from './003-coupons';
+import { outbox } from './004-outbox';
+import { verification } from './005-verification';
 
 export interface Migration {
   name: string;
@@ -12,4 +14,6 @@ export const migrations: Migration[] = [
   { name: '001-engine', sql: engine },
   { name: '002-inventory', sql: inventory },
   { name: '003-coupons', sql: coupons },
+  { name: '004-outbox', sql: outbox },
+  { name: '005-verification', sql: verification },
 ];

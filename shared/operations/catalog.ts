@@ -3,6 +3,7 @@ import { couponOperations } from '../coupons/operations';
 import type { Stores } from '../deployment/stores';
 import { inventoryOperations } from '../inventory/operations';
 import { SetupError } from '../settings/variables';
+import { verificationOperations } from '../verification/operations';
 import type { Operation } from './operation';
 import { assertOperation } from './operation';
 
@@ -11,7 +12,11 @@ export function buildCatalog(
   needs: Stores & { carts: Carts },
   ownOperations: readonly Operation[],
 ): Map<string, Operation> {
-  const builtIn = [...inventoryOperations(needs.carts), ...couponOperations];
+  const builtIn = [
+    ...inventoryOperations(needs.carts),
+    ...couponOperations,
+    ...Object.values(verificationOperations(needs.settings)),
+  ];
   const catalog = new Map<string, Operation>();
   for (const operation of [...builtIn, ...ownOperations]) {
     assertOperation(operation);

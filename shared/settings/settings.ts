@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { MAX_LANES } from '../lanes/lanes';
 import { LOG_LEVELS } from '../logs/logger';
+import type { Mailbox } from '../outbox/mailbox';
+import { assertSigningSecrets, outboxVariables } from '../outbox/settings';
 import { parseRedisUrl, REDIS_URL_FORMS } from '../redis/url';
+import { verificationVariables } from '../verification/settings';
 import type { Environment, ValuesOf } from './variables';
 import { choice, count, list, readVariables, variable } from './variables';
 
@@ -59,10 +62,17 @@ export const variables = {
   retentionDays: variable('KEYLANE_RETENTION_DAYS', count(1, 3650).default(7)),
   cartIdleSeconds: variable('KEYLANE_CART_IDLE_SECONDS', count(1, 31_536_000).default(2_592_000)),
   cartLines: variable('KEYLANE_CART_LINES', count(1, 10_000).default(10_000)),
+  ...verificationVariables,
+  ...outboxVariables,
 };
 
-export type Settings = ValuesOf<typeof variables>;
+export type Settings = ValuesOf<typeof variables> & {
+  /** Set by `keylane dev` alone; no variable or option can. */
+  mailbox?: Mailbox;
+};
 
 export function readSettings(env: Environment, overrides: Partial<Settings> = {}): Settings {
-  return readVariables(variables, env, overrides);
+  const settings = readVariables(variables, env, overrides);
+  assertSigningSecrets(settings);
+  return settings;
 }

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { isId } from '../jobs/ids';
+import { deliveryView, lastDeliveryOf } from '../outbox/deliveries';
+import type { Database } from '../postgres/connect';
+import { query } from '../postgres/connect';
+import type { SealedCode } from './codes';
+import { CHANNELS, recipientOfKey } from './recipient';
+
+/** One code, from its first send until it is consumed. */
+export interface Verification {
+  id: string;
+  /** The recipient's key. */
+  recipient: string;
+  purpose: string;
+  status: 'pending' | 'verified' | 'consumed' | 'cancelled';
+  code: SealedCode;
+  wrongAttempts: number;
+  maxAttempts: number;
+  /** The limit that its last send was held to, for the audit. */
+  sendsPerHour: number;
+  sentAt: Date[];
+  resendAt: Date | null;
+  expiresAt: Date;
+  verifiedAt: Date | null;
+  consumedAt: Date | null;
+}
+
+export const SELECT_VERIFICATIONS = `select id, recipient, purpose, status, code,
+  wrong_attempts as "wrongAttempts", max_attempts as "maxAttempts",
+  sends_per_hour as "sendsPerHour", sent_at as "sentAt", resend_at as "resendAt",
+  expires_at as "expiresAt", verified_at as "verifiedAt", consumed_at as "consumedAt"
+  from keylane.verifications`;
+
+export const verificationView = z.object({
+  id: z.string(),
+  channel: z.enum(CHANNELS),
+  to: z.string(),
+  purpose: z.string(),
+  status: z.enum(['pending', 'verified', 'consumed', 'cancelled', 'expired']),
+  attemptsLeft: z.int(),
+  sends: z.int(),
+  expiresAt: z.iso.datetime(),
+  verifiedAt: z.iso.datetime().optional(),
+  consumedAt: z.iso.datetime().optional(),
+  delivery: deliveryView.optional(),
+});
+
+export function attemptsLeft({ maxAttempts, wrongAttempts }: Verification): number {
+  return maxAttempts - wrongAttempts;
+}
+
+export function findVerifications(db: Database, ids: string[]): Promise<Verification[]> {
+  return query(db, `${SELECT_VERIFICATIONS} where id = any(?::uuid[])`, [ids.filter(isId)]);
+}
+
+export async function readVerification(
+  db: Database,
+  id: string,
+): Promise<z.output<typeof verificationView> | undefined> {
+  const [verification] = await findVerifications(db, [id]);
+  if (!verification) return undefined;
+  const { recipient, purpose, status, sentAt, expiresAt, verifiedAt, consumedAt } = verification;
+  const lapsed = (status === 'pending' || status === 'verified') && expiresAt < new Date();
+  return {
+    id,
+    ...recipientOfKey(recipient),
+    purpose,
+    status: lapsed ? 'expired' : status,
+    attemptsLeft: attemptsLeft(verification),
+    sends: sentAt.length,
+    expiresAt: expiresAt.toISOString(),
+    verifiedAt: verifiedAt?.toISOString(),
+    consumedAt: consumedAt?.toISOString(),
+    delivery: await lastDeliveryOf(db, id),
+  };
+}
+
+/** Deletes at most `limit` verifications that expired before the given time, and says how many. */
+export async function deleteVerifications(
+  db: Database,
+  before: Date,
+  limit: number,
+): Promise<number> {
+  const deleted = await query(
+    db,
+    `delete from keylane.verifications where id = any(array(
+       select id from keylane.verifications where expires_at < ?
+       order by expires_at limit ? for update skip locked))
+     returning 1`,
+    [before, limit],
+  );
+  return deleted.length;
+}
+
+/** Marks recipients, by key, as registered, and says how many were not yet. */
+export async function addContacts(db: Database, keys: string[]): Promise<number> {
+  if (keys.length === 0) return 0;
+  // Sorted, so that an import and a lane take their row locks in the same order.
+  const added = await query(
+    db,
+    `insert into keylane.contacts (recipient) select unnest(?::text[]) order by 1
+     on conflict do nothing returning 1`,
+    [keys],
+  );
+  return added.length;
+}
