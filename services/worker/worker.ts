@@ -5,7 +5,8 @@ import { repeat } from '../../shared/pacing/repeat';
 import { withDeadline } from '../../shared/pacing/waits';
 import { query } from '../../shared/postgres/connect';
 import { Ownership } from './lanes/ownership';
-import { expireHolds, pruneJobs, startSweep } from './sweeps';
+import { startOutbox } from './outbox/outbox';
+import { expireHolds, pruneJobs, pruneVerifications, startSweep, tidyOutbox } from './sweeps';
 
 const REBALANCE_EVERY_MS = 250;
 const DATABASE_CHECK_EVERY_MS = 1000;
@@ -29,6 +30,9 @@ export function startWorker(deployment: Deployment): RunningWorker {
     }),
     startSweep(deployment, expireHolds),
     startSweep(deployment, pruneJobs),
+    startSweep(deployment, pruneVerifications),
+    startSweep(deployment, tidyOutbox),
+    startOutbox(deployment),
   ];
   return {
     report: () => ownership.report,

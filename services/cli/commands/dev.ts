@@ -1,11 +1,14 @@
 import { Command } from 'commander';
 import { createLogger } from '../../../shared/logs/logger';
+import { Mailbox } from '../../../shared/outbox/mailbox';
 import { migrateDatabase } from '../../../shared/postgres/migrate';
 import { listenVariables, readSettings } from '../../../shared/settings/settings';
 import { readVariables } from '../../../shared/settings/variables';
 import { startApi } from '../../api/api';
+import type { ApiOptions } from '../../api/api';
 import { startWorker } from '../../worker/worker';
 import { DevHome } from '../dev/home';
+import { mailboxRouter } from '../dev/mailbox';
 import { welcome } from '../dev/welcome';
 import { joinFor } from '../join';
 import { Lifetime, untilAborted } from '../lifetime';
@@ -23,11 +26,18 @@ export const devCommand = new Command('dev')
     const lifetime = new Lifetime();
     return lifetime.run(async () => {
       const address = readVariables(listenVariables, process.env);
-      const settings = readSettings(await lifetime.own(new DevHome(data)).open(process.env));
+      const env = await lifetime.own(new DevHome(data)).open(process.env);
+      const mailbox = new Mailbox();
+      const settings = { ...readSettings(env), mailbox };
       await migrateDatabase(settings, createLogger(settings.logLevel));
       const deployment = await joinFor(lifetime, settings, operations);
       lifetime.own(startWorker(deployment));
-      const { url } = lifetime.own(await startApi(deployment, { ...address, dev: true }));
+      const options: ApiOptions = {
+        ...address,
+        dev: true,
+        extraRouters: (api) => [mailboxRouter(api, mailbox)],
+      };
+      const { url } = lifetime.own(await startApi(deployment, options));
       console.log(welcome(url, settings, data));
       await untilAborted(deployment.presence.expelled);
     });

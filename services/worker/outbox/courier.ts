@@ -1,0 +1,113 @@
+import type { Deployment } from '../../../shared/deployment/deployment';
+import { Gatherer } from '../../../shared/pacing/gatherer';
+import type { Stoppable } from '../../../shared/pacing/repeat';
+import { repeat } from '../../../shared/pacing/repeat';
+import { pause, unlessAborted, withDeadline } from '../../../shared/pacing/waits';
+import type { Claimed, Report } from './claims';
+import { claim, findDue, record } from './claims';
+import type { Destination } from './destinations';
+import { DeliveryQueue } from './queue';
+import { Sender } from './sender';
+
+/** Finds retries, and what other workers staged or dropped. What this one stages wakes it. */
+const LOOK_EVERY_MS = 1000;
+const RELAYED_PER_STEP = 500;
+/** Beyond a try's timeout, for recording what came of it. */
+const CLAIM_MARGIN_MS = 5000;
+const RECORD_RETRY_MS = 250;
+const STOP_GRACE_MS = 2000;
+const STOP_STEP_MS = 1000;
+
+/** Takes one destination's deliveries from the outbox, through its queue, to its provider. */
+export class Courier implements Stoppable {
+  private readonly queue: DeliveryQueue;
+  private readonly sender: Sender;
+  private readonly reports: Gatherer<Report, void>;
+  private readonly inFlight = new Set<Promise<void>>();
+  private readonly loop: Stoppable;
+  private alarm = new AbortController();
+  private stopped = false;
+
+  constructor(
+    private readonly deployment: Deployment,
+    readonly destination: Destination,
+  ) {
+    const { db, redis, settings } = deployment;
+    const log = deployment.log.child({ destination: destination.name });
+    this.queue = new DeliveryQueue(redis, settings.redisPrefix, destination.queue);
+    this.sender = new Sender(destination, settings.deliveryTimeoutMs, log);
+    this.sender.breaker.on('halfOpen', () => this.wake());
+    this.reports = new Gatherer((reports) => record(db, reports).then(() => []), {
+      maxWeight: RELAYED_PER_STEP,
+    });
+    this.loop = repeat('Delivering', LOOK_EVERY_MS, log, (stopping) => this.work(stopping));
+  }
+
+  wake(): void {
+    this.alarm.abort();
+  }
+
+  /** Whatever is cut off here is tried again, at the latest when its claim runs out. */
+  async stop(): Promise<void> {
+    const within = (ms: number, work: Promise<unknown>): Promise<unknown> =>
+      withDeadline(work, ms, 'A delivery').catch(() => undefined);
+    const looping = this.loop.stop();
+    this.wake();
+    await within(
+      STOP_GRACE_MS,
+      looping.then(() => Promise.all(this.inFlight)),
+    );
+    this.stopped = true;
+    this.sender.stop();
+    await within(STOP_STEP_MS, Promise.all([...this.inFlight, this.queue.close()]));
+  }
+
+  private async work(stopping: AbortSignal): Promise<void> {
+    while (!stopping.aborted) {
+      // Set before looking, so that a wake-up during the look is not missed.
+      const { signal } = (this.alarm = new AbortController());
+      if (!(await this.step(stopping))) await pause(LOOK_EVERY_MS, signal);
+    }
+  }
+
+  /** Starts as many deliveries as there is room for, and says whether it found any. */
+  private async step(stopping: AbortSignal): Promise<boolean> {
+    const { db, presence, settings } = this.deployment;
+    const { closed, halfOpen } = this.sender.breaker;
+    const room = (closed ? settings.deliveryConcurrency : Number(halfOpen)) - this.inFlight.size;
+    if (room <= 0 || !presence.layout) return false;
+    const ids = await unlessAborted(this.next(room), stopping);
+    if (ids.length === 0) return false;
+    for (const delivery of await claim(db, ids, settings.deliveryTimeoutMs + CLAIM_MARGIN_MS)) {
+      const flight = this.deliver(delivery).finally(() => {
+        this.inFlight.delete(flight);
+        this.wake();
+      });
+      this.inFlight.add(flight);
+    }
+    return true;
+  }
+
+  /** The queue is filled from the outbox whenever it runs dry, so an emptied Redis loses nothing. */
+  private async next(room: number): Promise<string[]> {
+    const waiting = await this.queue.take(room);
+    if (waiting.length > 0) return waiting;
+    const due = await findDue(this.deployment.db, this.destination.queue, RELAYED_PER_STEP);
+    if (due.length === 0) return [];
+    await this.queue.add(due);
+    return this.queue.take(room);
+  }
+
+  private async deliver(delivery: Claimed): Promise<void> {
+    const report = await this.sender.attempt(delivery);
+    // Through an outage of PostgreSQL too: a message that is not recorded goes out again.
+    for (;;) {
+      try {
+        return await this.reports.add(report);
+      } catch {
+        if (this.stopped) return;
+        await pause(RECORD_RETRY_MS);
+      }
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import type { Letter } from '../../../shared/outbox/mailbox';
+
+/**
+ * - `refused`: this message will never be taken.
+ * - `deferred`: the provider is well, but does not take this message now.
+ * - `outage`: the provider takes nothing now. Only these count against its breaker.
+ */
+export type Fault = 'refused' | 'deferred' | 'outage';
+
+/** Its message is stored and logged, so it never quotes a provider, who may quote the code. */
+export class Undelivered extends Error {
+  constructor(
+    readonly fault: Fault,
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+export function faultOf(error: unknown): Fault {
+  return error instanceof Undelivered ? error.fault : 'outage';
+}
+
+/** Resolves once the other side has taken the message. */
+export interface Provider<Message> {
+  send(message: Message, signal: AbortSignal): Promise<void>;
+  close?(): void;
+}
+
+export type LetterProvider = Provider<Letter & { expiresAt: Date }>;

@@ -1,0 +1,33 @@
+import type { Settings } from '../../../shared/settings/settings';
+import { post, retryAfterMs } from './http';
+import type { LetterProvider } from './provider';
+import { Undelivered } from './provider';
+
+/** Errors that come with a 400 but are about the sender: not valid, not able to text, queue full. */
+const SENDER_ERRORS = [21212, 21606, 21611];
+
+export function twilioProvider(settings: Settings): LetterProvider {
+  const { twilioBaseUrl, twilioAccountSid: account, twilioAuthToken, twilioFrom = '' } = settings;
+  const url = `${twilioBaseUrl.replace(/\/$/, '')}/2010-04-01/Accounts/${account}/Messages.json`;
+  const authorization = `Basic ${Buffer.from(`${account}:${twilioAuthToken}`).toString('base64')}`;
+  const sender = /^MG[\da-f]{32}$/i.test(twilioFrom) ? 'MessagingServiceSid' : 'From';
+  return {
+    async send({ to, text, expiresAt }, signal) {
+      const secondsLeft = Math.max(1, Math.floor((expiresAt.getTime() - Date.now()) / 1000));
+      const body = new URLSearchParams({
+        To: to,
+        [sender]: twilioFrom,
+        Body: text,
+        // Twilio would otherwise keep it in its own queue for hours after the code has expired.
+        ValidityPeriod: String(secondsLeft),
+      });
+      const response = await post(url, { headers: { authorization }, body, signal });
+      const { code } = Object(await response.json().catch(() => undefined)) as { code?: unknown };
+      if (response.ok) return;
+      const known = typeof code === 'number';
+      const refused = response.status === 400 && !(known && SENDER_ERRORS.includes(code));
+      const message = `HTTP ${response.status}${known ? `, Twilio error ${code}` : ''}`;
+      throw new Undelivered(refused ? 'refused' : 'outage', message, retryAfterMs(response));
+    },
+  };
+}
