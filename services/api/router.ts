@@ -1,17 +1,22 @@
 import { Router } from 'express';
 import type { NextFunction, Request, Response } from 'express';
+import { Metrics } from '../../shared/metrics/metrics';
 import { authorizer } from './http/auth';
 import { readJson } from './http/body';
-import type { ApiContext } from './http/endpoint';
+import type { ApiContext, Endpoint } from './http/endpoint';
 import { problemHandler, sendJson } from './http/replies';
+import { monitoringRouter } from './monitoring';
+import { describeApi } from './openapi/document';
+import { pagesRouter } from './pages';
 import { allEndpoints } from './routes';
 
 /** Every route of the API. Requests for other paths pass through untouched. */
-export function createRouter(api: ApiContext): Router {
+export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const router = Router({ caseSensitive: true });
   const authorize = authorizer(api.settings);
+  const endpoints = [...allEndpoints(api, authorize), ...extras];
 
-  for (const endpoint of allEndpoints(api, authorize)) {
+  for (const endpoint of endpoints) {
     router[endpoint.method](
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
@@ -27,12 +32,15 @@ export function createRouter(api: ApiContext): Router {
     );
   }
 
-  router.get('/healthz', (_request, response) => sendJson(response, 200, { status: 'alive' }));
-  // PostgreSQL is left out on purpose: intake goes on without it.
-  router.get('/readyz', async (_request, response) => {
-    await api.dispatcher.assertOpen();
-    sendJson(response, 200, { status: 'ready' });
+  let document: object | undefined;
+  router.get('/openapi.json', ({ baseUrl }, response) => {
+    document ??= describeApi(endpoints);
+    sendJson(response, 200, { ...document, servers: [{ url: baseUrl || '/' }] });
   });
-  router.use(problemHandler(api.log));
+  const metrics = new Metrics(api);
+  // PostgreSQL is left out of readiness on purpose: intake goes on without it.
+  router.use(monitoringRouter(api.settings, metrics, () => api.dispatcher.assertOpen()));
+  router.use(pagesRouter());
+  router.use(problemHandler(api.log, (code) => metrics.countRefusal(code)));
   return router;
 }

@@ -14,6 +14,8 @@ const ANSWER_DEADLINE_MS = 5000;
 
 export interface ApiContext extends Deployment {
   intake: Intake;
+  /** Set by `keylane dev` alone. */
+  dev?: boolean;
 }
 
 export interface Reply {
@@ -30,6 +32,8 @@ interface Description {
   admin?: boolean;
   /** The body of a 200, for the OpenAPI document. A plain route without one answers 204. */
   reply?: z.ZodType;
+  /** The request headers that a plain route honours. */
+  headers?: ('Idempotency-Key' | 'Prefer')[];
 }
 
 /** One route, with the schemas that both validate it and describe it. */
@@ -39,6 +43,8 @@ export interface Endpoint extends Description {
   body?: z.ZodType;
   /** Set on a job route, whose path parameters and body together are the operation's input. */
   operation?: Operation;
+  /** Answers like a job route, though it has no operation of its own. */
+  queuesJob?: boolean;
   answer(request: Request): Promise<Reply>;
 }
 

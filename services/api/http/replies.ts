@@ -47,7 +47,7 @@ function asProblem(error: unknown): Problem | undefined {
   }
 }
 
-export function problemHandler(log: Logger): ErrorRequestHandler {
+export function problemHandler(log: Logger, count?: (code: string) => void): ErrorRequestHandler {
   return (error, request, response, next) => {
     if (response.headersSent) return next(error);
     const known = asProblem(error);
@@ -55,6 +55,7 @@ export function problemHandler(log: Logger): ErrorRequestHandler {
     if (!known) log.error({ route, error: describeError(error) }, 'Request failed');
     const { status, code, message, field, retryAfterSeconds } =
       known ?? new Problem(500, 'internal_error', 'Something went wrong; the log has the cause.');
+    count?.(code);
     const title = STATUS_CODES[status];
     sendJson(
       response,

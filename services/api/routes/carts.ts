@@ -6,6 +6,7 @@ import { line, MAX_QUANTITY } from '../../../shared/inventory/lines';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { endpoint } from '../http/endpoint';
 import { idempotencyKeyOf } from '../http/headers';
+import { lineView, pageOf } from './views';
 
 const cart = z.strictObject({ userId: identifier });
 const cartLine = cart.extend({ sku: identifier });
@@ -17,6 +18,7 @@ export function cartEndpoints({ carts }: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/carts/:userId',
       summary: "List a cart's lines",
+      reply: pageOf(lineView),
       params: cart,
       query: pageQuery,
       handle: ({ params, query }) => carts.page(params.userId, query),
@@ -32,6 +34,8 @@ export function cartEndpoints({ carts }: ApiContext): Endpoint[] {
       method: 'post',
       path: '/v1/carts/:userId/items',
       summary: 'Add to a line of the cart',
+      headers: ['Idempotency-Key'],
+      reply: lineView,
       params: cart,
       body: line,
       handle: ({ params, body, request }) =>
@@ -41,6 +45,7 @@ export function cartEndpoints({ carts }: ApiContext): Endpoint[] {
       method: 'put',
       path: '/v1/carts/:userId/items/:sku',
       summary: "Set a line's quantity; 0 removes it",
+      reply: lineView,
       params: cartLine,
       query: variantChoice,
       body: variantChoice.extend({ quantity: wholeNumber(0, MAX_QUANTITY) }),

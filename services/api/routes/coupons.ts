@@ -5,6 +5,7 @@ import { findCoupon, listClaims, listCoupons } from '../../../shared/coupons/rea
 import { pageQuery } from '../../../shared/input/paging';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { endpoint, found, jobEndpoint } from '../http/endpoint';
+import { claimView, couponView, pageOf } from './views';
 
 const params = z.strictObject({ code: couponCode });
 
@@ -18,6 +19,7 @@ export function couponEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/coupons',
       summary: 'List coupons',
+      reply: pageOf(couponView),
       admin: true,
       query: pageQuery,
       handle: ({ query }) => listCoupons(db, query),
@@ -26,6 +28,7 @@ export function couponEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/coupons/:code',
       summary: "Read a coupon's counts and rules",
+      reply: couponView,
       params,
       handle: async ({ params }) => found(await findCoupon(db, params.code), 'coupon'),
     }),
@@ -33,6 +36,7 @@ export function couponEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/coupons/:code/claims',
       summary: 'List the winners, by rank',
+      reply: pageOf(claimView),
       params,
       query: pageQuery,
       async handle({ params, query }) {

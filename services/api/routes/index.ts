@@ -1,3 +1,4 @@
+import { overviewEndpoint } from '../console/overview';
 import type { Authorize } from '../http/auth';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { jobEndpoint } from '../http/endpoint';
@@ -16,6 +17,7 @@ export function allEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
     ...verificationEndpoints(api),
     ...cartEndpoints(api),
     ...laneEndpoints(api),
+    overviewEndpoint(api),
     ...api.ownOperations.map((operation) =>
       jobEndpoint(api, 'post', `/v1/operations/${operation.name}`, operation),
     ),

@@ -10,6 +10,7 @@ import { isId } from '../../../shared/jobs/ids';
 import type { Operation } from '../../../shared/operations/operation';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { endpoint, found, jobEndpoint } from '../http/endpoint';
+import { itemView, orderReply, pageOf } from './views';
 
 export function inventoryEndpoints(api: ApiContext): Endpoint[] {
   const { db, operations } = api;
@@ -27,6 +28,7 @@ export function inventoryEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/items',
       summary: 'List items',
+      reply: pageOf(itemView),
       query: pageQuery,
       handle: ({ query }) => listItems(db, query),
     }),
@@ -34,6 +36,7 @@ export function inventoryEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/items/:sku',
       summary: "Read an item's stock and rules",
+      reply: itemView,
       params: z.strictObject({ sku: identifier }),
       handle: async ({ params }) => found(await findItem(db, params.sku), 'item'),
     }),
@@ -41,6 +44,7 @@ export function inventoryEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/orders',
       summary: 'List orders, oldest first',
+      reply: pageOf(orderReply),
       query: pageQuery.extend({ sku: identifier.optional(), userId: identifier.optional() }),
       handle: ({ query }) => listOrders(db, query),
     }),
@@ -48,6 +52,7 @@ export function inventoryEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/orders/:orderId',
       summary: 'Read an order',
+      reply: orderReply,
       params: z.strictObject({ orderId: issuedId }),
       async handle({ params }) {
         const [order] = await findOrders(db, [params.orderId].filter(isId));

@@ -11,6 +11,7 @@ import type { Authorize } from '../http/auth';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { endpoint, found, jobReply } from '../http/endpoint';
 import { idempotencyKeyOf, preferredWaitMs } from '../http/headers';
+import { jobView, pageOf } from './views';
 
 const MAX_IDS = 100;
 
@@ -19,6 +20,7 @@ const params = z.strictObject({ id: issuedId });
 const search = pageQuery.extend({
   ids: z
     .string()
+    .describe(`Up to ${MAX_IDS} job ids, separated by commas.`)
     .transform((text) => [...new Set(text.toLowerCase().split(/[\s,]+/))].filter(Boolean))
     .refine((ids) => ids.length <= MAX_IDS, `may name at most ${MAX_IDS} jobs`)
     .optional(),
@@ -30,6 +32,7 @@ function resubmitEndpoint({ intake, operations }: ApiContext): Endpoint {
     method: 'post',
     path: '/v1/jobs/:id/resubmit',
     summary: 'Submit a failed job again, as a new job',
+    queuesJob: true,
     admin: true,
     params,
     async answer(request) {
@@ -55,6 +58,8 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
       method: 'get',
       path: '/v1/jobs/:id',
       summary: 'Read a job, or wait for it',
+      headers: ['Prefer'],
+      reply: jobView,
       params,
       handle: async ({ params, request }) =>
         found(await intake.read(params.id, preferredWaitMs(request)), 'job'),
@@ -63,6 +68,7 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
       method: 'get',
       path: '/v1/jobs',
       summary: 'Read several jobs by id, or list the failed ones (admin)',
+      reply: pageOf(jobView),
       query: search,
       async handle({ query, request }) {
         if (!query.ids === !query.status) throw invalid('ids', 'give either ids or status=failed');
@@ -78,6 +84,8 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
       method: 'post',
       path: '/v1/jobs/:id/fail',
       summary: 'Fail a queued job, so that its lane goes on without it',
+      headers: ['Prefer'],
+      reply: jobView,
       admin: true,
       params,
       async handle({ params: { id }, request }) {

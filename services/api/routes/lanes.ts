@@ -4,6 +4,9 @@ import { setPaused } from '../../../shared/lanes/control';
 import { describeLanes } from '../../../shared/lanes/status';
 import type { ApiContext, Endpoint } from '../http/endpoint';
 import { endpoint } from '../http/endpoint';
+import { laneView, pageOf } from './views';
+
+const switched = z.object({ lanes: z.array(z.string()) });
 
 export function laneEndpoints(api: ApiContext): Endpoint[] {
   const switches = (['pause', 'resume'] as const).flatMap((verb) => {
@@ -11,7 +14,7 @@ export function laneEndpoints(api: ApiContext): Endpoint[] {
       lanes: await setPaused(api.db, verb === 'pause', lane),
     });
     const title = verb === 'pause' ? 'Pause' : 'Resume';
-    const common = { method: 'post', admin: true } as const;
+    const common = { method: 'post', admin: true, reply: switched } as const;
     return [
       endpoint({
         ...common,
@@ -33,6 +36,7 @@ export function laneEndpoints(api: ApiContext): Endpoint[] {
       method: 'get',
       path: '/v1/lanes',
       summary: "List each lane's owner, backlog and breaker",
+      reply: pageOf(laneView),
       admin: true,
       async handle() {
         const { lanes } = await api.presence.untilKnown();

@@ -8,7 +8,10 @@ import { operationsOption } from '../own-operations';
 
 export const apiCommand = new Command('api')
   .summary('serve the HTTP API')
-  .description('Serve the HTTP API on HOST and PORT. Run any number of these.')
+  .description(
+    'Serve the HTTP API on HOST and PORT, with its reference at /docs, the console at /console ' +
+      'and Prometheus metrics at /metrics. Run any number of these.',
+  )
   .addOption(operationsOption())
   .addHelpText('after', '\nNeeds DATABASE_URL, REDIS_URL, KEYLANE_API_KEYS and KEYLANE_ADMIN_KEYS.')
   .action(({ operations }: { operations: string[] }) => {

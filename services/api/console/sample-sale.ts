@@ -1,0 +1,75 @@
+import { randomInt } from 'node:crypto';
+import { z } from 'zod';
+import { claimCoupon, createCoupon } from '../../../shared/coupons/operations';
+import { Problem } from '../../../shared/input/problem';
+import { purchase } from '../../../shared/inventory/buying';
+import { adjustStock, createItem } from '../../../shared/inventory/stocking';
+import { describeError } from '../../../shared/logs/logger';
+import { pause } from '../../../shared/pacing/waits';
+import type { ApiContext, Endpoint } from '../http/endpoint';
+import { endpoint } from '../http/endpoint';
+
+const STOCK = { 'sample-hoodie': 3000, 'sample-sneaker': 1500, 'sample-ticket': 6000 };
+const SKUS = Object.keys(STOCK);
+const COUPONS = 4000;
+const SECONDS = 30;
+const TICK_MS = 50;
+const PEAK_BUYERS_PER_TICK = 60;
+const PEAK_AT_SECONDS = 6;
+const HOLD_SECONDS = 45;
+
+/** A rush that builds to its peak and then tails off. */
+function buyersAt(seconds: number): number {
+  const progress = seconds / PEAK_AT_SECONDS;
+  return Math.ceil(
+    PEAK_BUYERS_PER_TICK * progress * Math.exp(1 - progress) * (0.5 + Math.random()),
+  );
+}
+
+/** One key is one line, so the stock is there before any buyer. A second sale restocks. */
+async function stockUp({ intake }: ApiContext, code: string): Promise<void> {
+  for (const [sku, delta] of Object.entries(STOCK)) {
+    await intake.submit(createItem, { sku, stock: 0, perUserLimit: 1 });
+    await intake.submit(adjustStock, { sku, delta });
+  }
+  await intake.submit(createCoupon, { code, quantity: COUPONS });
+}
+
+async function sendCrowd({ intake }: ApiContext, code: string, stop: AbortSignal): Promise<void> {
+  let buyers = 0;
+  const buy = (): Promise<unknown> => {
+    const userId = `${code}-buyer-${(buyers += 1)}`;
+    if (buyers % 4 === 0) return intake.submit(claimCoupon, { code, userId });
+    const holdSeconds = randomInt(6) === 0 ? HOLD_SECONDS : undefined;
+    return intake.submit(purchase, { sku: SKUS[randomInt(SKUS.length)], userId, holdSeconds });
+  };
+  const openedAt = performance.now();
+  for (let seconds = 0; seconds < SECONDS && !stop.aborted;) {
+    await Promise.all([pause(TICK_MS, stop), ...Array.from({ length: buyersAt(seconds) }, buy)]);
+    seconds = (performance.now() - openedAt) / 1000;
+  }
+}
+
+/** For `keylane dev` alone: it writes made-up orders. */
+export function sampleSaleEndpoint(api: ApiContext, stop: AbortSignal): Endpoint {
+  let running = false;
+  return endpoint({
+    method: 'post',
+    path: '/v1/dev/sample-sale',
+    summary: 'Stock sample items and a coupon, and send a crowd to buy them',
+    admin: true,
+    reply: z.object({ skus: z.array(z.string()), code: z.string(), seconds: z.int() }),
+    async handle() {
+      if (running) throw new Problem(409, 'already_running', 'A sample sale is already running.');
+      running = true;
+      const code = `SAMPLE${randomInt(100_000, 1_000_000)}`;
+      const stocking = stockUp(api, code);
+      void stocking
+        .then(() => sendCrowd(api, code, stop))
+        .catch((error) => api.log.warn({ error: describeError(error) }, 'Sample sale ended early'))
+        .finally(() => (running = false));
+      await stocking;
+      return { skus: SKUS, code, seconds: SECONDS };
+    },
+  });
+}

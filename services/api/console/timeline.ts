@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { Database } from '../../../shared/postgres/connect';
+import { query } from '../../../shared/postgres/connect';
+
+export const WINDOW_SECONDS = 120;
+/** The top of the chart: no more rows than this are read for one second. */
+const MAX_JOBS_PER_SECOND = 200_000;
+/** A refresh stops once it has read this many jobs; older seconds fill in on later ones. */
+export const JOBS_PER_REFRESH = 25_000;
+const SECONDS_PER_STATEMENT = 3;
+/** A job is stamped before its commit, so a second is first read when it is this long past. */
+const FIRST_READ_AFTER_MS = 500;
+
+export const second = z.object({
+  at: z.iso.datetime().describe('When the second began.'),
+  succeeded: z.int(),
+  rejected: z.int(),
+  failed: z.int(),
+  p50Ms: z.number().nullable().describe('Median time from acceptance to decision.'),
+  p99Ms: z.number().nullable(),
+});
+
+export type Second = z.output<typeof second>;
+
+const SUMMARISE = `
+  select start, succeeded, rejected, failed,
+    greatest(1000 * date_part('epoch', waits[1]), 0) as "p50Ms",
+    greatest(1000 * date_part('epoch', waits[2]), 0) as "p99Ms"
+  from unnest(?::timestamptz[]) start, lateral (
+    select count(*) filter (where status = 'succeeded')::int as succeeded,
+      count(*) filter (where status = 'rejected')::int as rejected,
+      count(*) filter (where status = 'failed')::int as failed,
+      percentile_disc(array[0.5, 0.99]) within group (order by wait) as waits
+    from (
+      select status, finished_at - accepted_at as wait from keylane.jobs
+      where finished_at >= start and finished_at < start + interval '1 second'
+      order by finished_at limit ${MAX_JOBS_PER_SECOND}) jobs) summary`;
+
+/**
+ * What the whole deployment decided, second by second, from the outcome table that every worker
+ * writes. A second is read twice: when it has just passed, and when its slowest batch has ended.
+ */
+export class Timeline {
+  private readonly known = new Map<number, { second: Second; readAt: number }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly batchTimeoutMs: number,
+  ) {}
+
+  /** Oldest first. Seconds that have not been read yet are left out. */
+  get seconds(): Second[] {
+    return [...this.known].sort(([a], [b]) => a - b).map(([, { second }]) => second);
+  }
+
+  async refresh(now = Date.now()): Promise<void> {
+    const newest = Math.floor((now - FIRST_READ_AFTER_MS) / 1000) * 1000 - 1000;
+    const starts = Array.from({ length: WINDOW_SECONDS }, (_, age) => newest - age * 1000);
+    for (const start of this.known.keys()) if (!starts.includes(start)) this.known.delete(start);
+    const due = starts.filter((start) => {
+      const readAt = this.known.get(start)?.readAt;
+      const completeAt = start + 1000 + this.batchTimeoutMs;
+      return readAt === undefined || (readAt < completeAt && completeAt <= now);
+    });
+    for (let jobs = 0; due.length > 0 && jobs < JOBS_PER_REFRESH;) {
+      jobs += await this.read(due.splice(0, SECONDS_PER_STATEMENT), now);
+    }
+  }
+
+  /** Says how many jobs it read. */
+  private async read(starts: number[], readAt: number): Promise<number> {
+    const rows = await query<Omit<Second, 'at'> & { start: Date }>(this.db, SUMMARISE, [
+      starts.map((start) => new Date(start)),
+    ]);
+    let total = 0;
+    for (const { start, ...figures } of rows) {
+      const jobs = figures.succeeded + figures.rejected + figures.failed;
+      const idle = jobs === 0 && { p50Ms: null, p99Ms: null };
+      const second = { at: start.toISOString(), ...figures, ...idle };
+      this.known.set(start.getTime(), { second, readAt });
+      total += jobs;
+    }
+    return total;
+  }
+}

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { MAX_BODY_BYTES } from '../http/body';
+import type { Endpoint } from '../http/endpoint';
+import { MAX_WAIT_SECONDS } from '../http/headers';
+import { problemView } from '../routes/views';
+import { describeRoute, templateOf } from './route';
+import { Schemas } from './schemas';
+
+const DESCRIPTION =
+  'Keylane puts contended writes in line by key and decides each exactly once, in order. ' +
+  'A route that queues a job answers 202 at once: poll the `Location`, or send ' +
+  '`Prefer: wait=5` to get the outcome in the same call. A refusal such as `sold_out` is a ' +
+  '`rejected` job, not an HTTP error.';
+
+const PROBLEMS = {
+  400: 'A field is invalid or unknown.',
+  401: 'The key is missing or wrong.',
+  403: 'The route needs an admin key.',
+  404: 'There is no such thing.',
+  413: `The body has more than ${MAX_BODY_BYTES} bytes.`,
+  415: 'The body is not sent as JSON.',
+  422: 'The `Idempotency-Key` was used for another request, or a limit was passed.',
+  429: 'The backlog is full. Try again after `Retry-After`.',
+  503: 'A store is unavailable. Sending again with the same `Idempotency-Key` is safe.',
+  default: 'Any other problem; `code` names it.',
+};
+
+const HEADERS = {
+  'Idempotency-Key': 'The same key with the same request is applied once. Up to 255 characters.',
+  Prefer: `\`wait=N\` answers as soon as the job is final, or after N seconds (${MAX_WAIT_SECONDS} at most).`,
+};
+
+function mapValues<T>(
+  table: Record<string, T>,
+  map: (value: T, name: string) => [string, object],
+): object {
+  return Object.fromEntries(Object.entries(table).map(([name, value]) => map(value, name)));
+}
+
+function healthPaths(schemas: Schemas): Record<string, object> {
+  const probe = (status: string, summary: string, others = {}): object => {
+    const schema = schemas.reply(z.object({ status: z.literal(status) }));
+    const ok = { description: 'OK.', content: { 'application/json': { schema } } };
+    const responses = { 200: ok, ...others };
+    return {
+      get: { operationId: `is-${status}`, summary, tags: ['health'], security: [], responses },
+    };
+  };
+  return {
+    '/healthz': probe('alive', 'Whether the process is alive'),
+    '/readyz': probe('ready', 'Whether it can accept jobs', {
+      503: { $ref: '#/components/responses/problem-503' },
+    }),
+  };
+}
+
+/** The OpenAPI 3.1 document, from the very schemas that validate requests. */
+export function describeApi(endpoints: Endpoint[]): object {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiled tree
+  const { version } = require('keylane/package.json') as { version: string };
+  const schemas = new Schemas();
+  const paths: Record<string, Record<string, object>> = {};
+  for (const endpoint of endpoints) {
+    (paths[templateOf(endpoint)] ??= {})[endpoint.method] = describeRoute(endpoint, schemas);
+  }
+  const content = { 'application/problem+json': { schema: schemas.reply(problemView) } };
+  const retry = { 'Retry-After': { description: 'In seconds.', schema: { type: 'integer' } } };
+  const bearer = (description: string): object => ({ type: 'http', scheme: 'bearer', description });
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Keylane', version, description: DESCRIPTION },
+    security: [{ apiKey: [] }, { adminKey: [] }],
+    paths: { ...paths, ...healthPaths(schemas) },
+    components: {
+      schemas: schemas.named,
+      responses: mapValues(PROBLEMS, (description, status) => [
+        `problem-${status}`,
+        { description, content, headers: ['429', '503'].includes(status) ? retry : undefined },
+      ]),
+      parameters: mapValues(HEADERS, (description, name) => [
+        name,
+        { name, in: 'header', description, schema: { type: 'string' } },
+      ]),
+      securitySchemes: {
+        apiKey: bearer('One of KEYLANE_API_KEYS.'),
+        adminKey: bearer('One of KEYLANE_ADMIN_KEYS.'),
+      },
+    },
+  };
+}
