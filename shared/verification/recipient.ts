@@ -25,8 +25,7 @@ export const countryCode = z
   .string()
   .trim()
   .toUpperCase()
-  .refine(isSupportedCountry, 'must be a two-letter ISO 3166 code, such as KR, US or GB')
-  .transform((code) => code as CountryCode);
+  .refine(isSupportedCountry, 'must be a two-letter ISO 3166 code, such as KR, US or GB');
 
 /** Width and the invisible characters that pasting brings make no difference. */
 export function plainText(typed: string): string {

@@ -14,6 +14,7 @@ const LOOK_EVERY_MS = 1000;
 const RELAYED_PER_STEP = 500;
 /** Beyond a try's timeout, for recording what came of it. */
 const CLAIM_MARGIN_MS = 5000;
+const UNCLAIMED_REST_MS = 20;
 const RECORD_RETRY_MS = 250;
 const STOP_GRACE_MS = 2000;
 const STOP_STEP_MS = 1000;
@@ -78,7 +79,10 @@ export class Courier implements Stoppable {
     if (room <= 0 || !presence.layout) return false;
     const ids = await unlessAborted(this.next(room), stopping);
     if (ids.length === 0) return false;
-    for (const delivery of await claim(db, ids, settings.deliveryTimeoutMs + CLAIM_MARGIN_MS)) {
+    const claimed = await claim(db, ids, settings.deliveryTimeoutMs + CLAIM_MARGIN_MS);
+    // A row that a frozen transaction has locked looks due again at once.
+    if (claimed.length === 0) await pause(UNCLAIMED_REST_MS, stopping);
+    for (const delivery of claimed) {
       const flight = this.deliver(delivery).finally(() => {
         this.inFlight.delete(flight);
         this.wake();

@@ -7,6 +7,8 @@ import { Undelivered } from './provider';
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/i;
 /** Closing down, and authentication required: about the server or the account, at any step. */
 const SERVER_REPLIES = [421, 530];
+/** Firewalls drop idle connections in silence, and a code would then wait out a whole timeout. */
+const IDLE_CONNECTION_MS = 30_000;
 
 interface SmtpError {
   command?: string;
@@ -40,6 +42,7 @@ export function smtpProvider({ smtpUrl, mailFrom, deliveryConcurrency }: Setting
     url: guardedSmtpUrl(smtpUrl as string),
     pool: true,
     maxConnections: deliveryConcurrency,
+    idleTimeout: IDLE_CONNECTION_MS,
     // The outbox does the retrying, and counts it.
     maxRequeues: 0,
   });
