@@ -23,6 +23,7 @@ export default ts.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
+  mustNotImport('client/**', ['../*', 'node:*'], 'The client needs nothing but fetch.'),
   mustNotImport('shared/**', ['**/services/**'], 'shared/ never imports a service.'),
   mustNotImport('services/api/**', ['**/worker/**'], 'The API never imports the worker.'),
   mustNotImport('services/worker/**', ['**/api/**'], 'The worker never imports the API.'),

@@ -1,0 +1,173 @@
+import type * as Coupons from './coupons';
+import type { Delivery, DeliveryStatus } from './deliveries';
+import type * as Stock from './inventory';
+import type { AnyRefusal, AnyResult, FailedJob, FinalJob, Job } from './jobs';
+import type { Lane } from './lanes';
+import type { JobMethod, JobOptions, KeyedOptions, ListMethod, Method } from './routes';
+import { Routes } from './routes';
+import type { CallOptions, ClientOptions } from './transport';
+import { Transport } from './transport';
+import type * as Codes from './verification';
+
+type Sku = { sku: Stock.Identifier };
+type User = { userId: Stock.Identifier };
+type Because<Reason> = { reason: Reason };
+
+export interface KeylaneClient {
+  purchase: JobMethod<Stock.WantedLine & Stock.Terms, Stock.Receipt, Stock.PurchaseRefusal>;
+  /** Every line or none. Without `lines` it buys the user's cart. */
+  checkout: JobMethod<
+    Stock.Terms & { lines?: Stock.WantedLine[] },
+    Stock.CheckoutReceipt,
+    Stock.CheckoutRefusal
+  >;
+  items: {
+    create: JobMethod<Stock.NewItem, { sku: string }, Because<'already_exists'>>;
+    change: JobMethod<
+      Sku & Stock.RuleChanges,
+      { sku: string },
+      Because<'unknown_item' | 'invalid_window'>
+    >;
+    adjust: JobMethod<Stock.Choice & { delta: number }, Stock.Adjusted, Stock.AdjustmentRefusal>;
+    get: Method<Stock.Identifier, Stock.Item>;
+    list: ListMethod<object, Stock.Item>;
+  };
+  orders: {
+    confirm: JobMethod<Stock.OrderChange, Stock.Receipt, Stock.OrderRefusal>;
+    cancel: JobMethod<Stock.OrderChange, Stock.Receipt, Stock.OrderRefusal>;
+    extend: JobMethod<
+      Stock.OrderChange & { holdSeconds: number },
+      Stock.Receipt,
+      Stock.OrderRefusal
+    >;
+    get: Method<string, Stock.Order>;
+    list: ListMethod<Partial<Sku & User>, Stock.Order>;
+  };
+  coupons: {
+    create: JobMethod<Coupons.NewCoupon, { code: string }, Because<'already_exists'>>;
+    claim: JobMethod<Coupons.Claimant, Coupons.Ranked, Coupons.ClaimRefusal>;
+    redeem: JobMethod<Coupons.Claimant, Coupons.Ranked, Coupons.RedemptionRefusal>;
+    get: Method<string, Coupons.Coupon>;
+    list: ListMethod<object, Coupons.Coupon>;
+    claims: ListMethod<{ code: string }, Coupons.Claim>;
+  };
+  carts: {
+    add: Method<User & Stock.WantedLine, Stock.Line, KeyedOptions>;
+    set: Method<User & Stock.Choice & { quantity: number }, Stock.Line>;
+    remove: Method<User & Stock.Choice, void>;
+    clear: Method<Stock.Identifier, void>;
+    lines: ListMethod<User, Stock.Line>;
+  };
+  verifications: {
+    send: JobMethod<Codes.CodeRequest, Codes.CodeSent, Codes.SendRefusal>;
+    check: JobMethod<Codes.CodeCheck, Codes.CodePassed, Codes.CheckRefusal>;
+    consume: JobMethod<{ verificationId: string }, Codes.VerificationReceipt, Codes.ConsumeRefusal>;
+    get: Method<string, Codes.Verification>;
+  };
+  contacts: {
+    register: JobMethod<Codes.Recipient, Codes.Contact, never>;
+    release: JobMethod<Codes.Recipient, Codes.Contact, never>;
+  };
+  deliveries: {
+    list: ListMethod<{ status?: DeliveryStatus }, Delivery>;
+    resend: Method<string, Delivery>;
+  };
+  jobs: {
+    get: Method<string, Job>;
+    /** Up to 100. Unknown ids are left out. */
+    getMany: Method<string[], Job[]>;
+    wait: Method<string, FinalJob>;
+    failed: ListMethod<object, FailedJob>;
+    /** Has a queued job recorded as failed, so that its lane goes on without it. */
+    fail: Method<string, Job>;
+    resubmit: JobMethod<string>;
+  };
+  lanes: {
+    list: ListMethod<object, Lane>;
+    /** Every lane, unless one is named. */
+    pause(lane?: string, options?: CallOptions): Promise<{ lanes: string[] }>;
+    resume(lane?: string, options?: CallOptions): Promise<{ lanes: string[] }>;
+  };
+  /** Gives the method for one of your own operations. */
+  operation<Input extends object = object, Result = AnyResult, Refusal = AnyRefusal>(
+    name: string,
+  ): JobMethod<Input, Result, Refusal>;
+  /** These resolve if the API is alive, and if it is taking jobs. */
+  health(options?: CallOptions): Promise<{ status: string }>;
+  ready(options?: CallOptions): Promise<{ status: string }>;
+}
+
+export function createClient(options: ClientOptions): KeylaneClient {
+  const routes = new Routes(new Transport(options));
+  const steer =
+    (verb: string): KeylaneClient['lanes']['pause'] =>
+    (lane, options) =>
+      routes.byId<typeof lane, { lanes: string[] }>(
+        lane === undefined ? `POST /v1/lanes/${verb}` : `POST /v1/lanes/:lane/${verb}`,
+      )(lane, options);
+  const resubmit = routes.job('POST /v1/jobs/:id/resubmit');
+  const findJobs = routes.list<{ ids: string }, Job>('GET /v1/jobs');
+  const probe = (path: string, options?: CallOptions): Promise<{ status: string }> =>
+    routes.plain<object, { status: string }>(`GET /${path}`)({}, options);
+  return {
+    purchase: routes.job('POST /v1/purchases'),
+    checkout: routes.job('POST /v1/checkouts'),
+    items: {
+      create: routes.job('POST /v1/items'),
+      change: routes.job('PATCH /v1/items/:sku'),
+      adjust: routes.job('POST /v1/items/:sku/adjustments'),
+      get: routes.byId('GET /v1/items/:sku'),
+      list: routes.list('GET /v1/items'),
+    },
+    orders: {
+      confirm: routes.job('POST /v1/orders/:orderId/confirm'),
+      cancel: routes.job('POST /v1/orders/:orderId/cancel'),
+      extend: routes.job('POST /v1/orders/:orderId/extend'),
+      get: routes.byId('GET /v1/orders/:orderId'),
+      list: routes.list('GET /v1/orders'),
+    },
+    coupons: {
+      create: routes.job('POST /v1/coupons'),
+      claim: routes.job('POST /v1/coupons/:code/claims'),
+      redeem: routes.job('POST /v1/coupons/:code/redemptions'),
+      get: routes.byId('GET /v1/coupons/:code'),
+      list: routes.list('GET /v1/coupons'),
+      claims: routes.list('GET /v1/coupons/:code/claims'),
+    },
+    carts: {
+      add: routes.keyed('POST /v1/carts/:userId/items'),
+      set: routes.plain('PUT /v1/carts/:userId/items/:sku'),
+      remove: routes.plain('DELETE /v1/carts/:userId/items/:sku'),
+      clear: routes.byId('DELETE /v1/carts/:userId'),
+      lines: routes.list('GET /v1/carts/:userId'),
+    },
+    verifications: {
+      send: routes.job('POST /v1/verifications'),
+      check: routes.job('POST /v1/verifications/check'),
+      consume: routes.job('POST /v1/verifications/:verificationId/consume'),
+      get: routes.byId('GET /v1/verifications/:verificationId'),
+    },
+    contacts: {
+      register: routes.job('POST /v1/contacts'),
+      release: routes.job('POST /v1/contacts/release'),
+    },
+    deliveries: {
+      list: routes.list('GET /v1/deliveries'),
+      resend: routes.byId('POST /v1/deliveries/:id/resend'),
+    },
+    jobs: {
+      get: routes.byId('GET /v1/jobs/:id'),
+      getMany: async (ids, options) => (await findJobs({ ids: ids.join() }, options)).data,
+      wait: (id, options) => routes.waitFor(id, options),
+      failed: routes.list('GET /v1/jobs', { status: 'failed' }),
+      fail: routes.byId('POST /v1/jobs/:id/fail'),
+      // The key that the API itself would choose, so that a double click makes one new job.
+      resubmit: ((id: string, options?: JobOptions) =>
+        resubmit({ id }, { idempotencyKey: `resubmit ${id}`, ...options })) as JobMethod<string>,
+    },
+    lanes: { list: routes.list('GET /v1/lanes'), pause: steer('pause'), resume: steer('resume') },
+    operation: (name) => routes.job(`POST /v1/operations/${encodeURIComponent(name)}`),
+    health: (options) => probe('healthz', options),
+    ready: (options) => probe('readyz', options),
+  };
+}

@@ -1,0 +1,11 @@
+export { createClient } from './client';
+export type { KeylaneClient } from './client';
+export type * from './coupons';
+export type * from './deliveries';
+export { KeylaneError, StillQueuedError } from './errors';
+export type * from './inventory';
+export type * from './jobs';
+export type * from './lanes';
+export type { JobMethod, JobOptions, ListMethod, Page, PageQuery } from './routes';
+export type { CallOptions, ClientOptions } from './transport';
+export type * from './verification';

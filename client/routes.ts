@@ -1,0 +1,133 @@
+import { KeylaneError, StillQueuedError } from './errors';
+import type { AnyRefusal, AnyResult, FinalJob, Job } from './jobs';
+import type { Call, CallOptions, Transport } from './transport';
+
+export interface KeyedOptions extends CallOptions {
+  /** By default each call gets a new one, which its retries share. */
+  idempotencyKey?: string;
+}
+
+export interface JobOptions extends KeyedOptions {
+  /** False resolves as soon as the job is accepted. Default true. */
+  wait?: boolean;
+}
+
+export interface JobMethod<Input, Result = AnyResult, Refusal = AnyRefusal> {
+  (input: Input, options?: JobOptions & { wait?: true }): Promise<FinalJob<Result, Refusal>>;
+  (input: Input, options: JobOptions): Promise<Job<Result, Refusal>>;
+}
+
+export type Method<Input, Reply, Options = CallOptions> = (
+  input: Input,
+  options?: Options,
+) => Promise<Reply>;
+
+export interface PageQuery {
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Page<Row> {
+  data: Row[];
+  nextCursor: string | null;
+}
+
+/** Called, it gives one page; `all` walks through every page. */
+export interface ListMethod<Filter, Row> {
+  (...args: ListArguments<Filter>): Promise<Page<Row>>;
+  all(...args: ListArguments<Filter>): AsyncGenerator<Row>;
+}
+
+type ListArguments<Filter> = object extends Filter
+  ? [query?: Filter & PageQuery, options?: CallOptions]
+  : [query: Filter & PageQuery, options?: CallOptions];
+
+type Route = `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /${string}`;
+type Fields = Record<string, string | number | undefined>;
+
+/** An API that is shutting down answers a wait at once; this keeps the asking calm. */
+const MIN_POLL_MS = 100;
+
+/** A URL drops an empty, "." or ".." segment, which would name another route. The API trims. */
+function segment(value: Fields[string]): string {
+  return encodeURIComponent(String(value ?? '').replace(/^\.{0,2}$/, '$& '));
+}
+
+/** Makes the client's methods. Fields that the path names go there, the rest in query or body. */
+export class Routes {
+  constructor(private readonly transport: Transport) {}
+
+  plain<Input, Reply>(route: Route): Method<Input, Reply> {
+    return async (input, options = {}) => this.transport.send(this.callOf(route, input, options));
+  }
+
+  /** For a route that takes nothing but the one field in its path. */
+  byId<Id, Reply>(route: Route): Method<Id, Reply> {
+    const [field = ''] = /(?<=:)\w+/.exec(route) ?? [];
+    return (id, options) => this.plain<object, Reply>(route)({ [field]: id }, options);
+  }
+
+  /** For a request that would apply twice if it were sent again without a key. */
+  keyed<Input, Reply>(route: Route): Method<Input, Reply, KeyedOptions> {
+    return async (input, { idempotencyKey = crypto.randomUUID(), ...options } = {}) =>
+      this.transport.send({ ...this.callOf(route, input, options), idempotencyKey });
+  }
+
+  list<Filter extends object, Row>(route: Route, fixed: Fields = {}): ListMethod<Filter, Row> {
+    const page = (query: PageQuery = {}, options?: CallOptions): Promise<Page<Row>> =>
+      this.plain<object, Page<Row>>(route)({ ...query, ...fixed }, options);
+    async function* all(query: PageQuery = {}, options?: CallOptions): AsyncGenerator<Row> {
+      let { cursor } = query;
+      do {
+        const { data, nextCursor } = await page({ ...query, cursor }, options);
+        yield* data;
+        cursor = nextCursor ?? undefined;
+      } while (cursor);
+    }
+    return Object.assign(page, { all });
+  }
+
+  job<Input, Result, Refusal>(route: Route): JobMethod<Input, Result, Refusal> {
+    const submit = async (input: Input, options: JobOptions = {}): Promise<Job> => {
+      const { wait = true, idempotencyKey = crypto.randomUUID() } = options;
+      const call = this.callOf(route, input, options);
+      const job = await this.transport.send<Job>({ ...call, wait, idempotencyKey });
+      return wait ? this.untilFinal(job, call) : job;
+    };
+    return submit as JobMethod<Input, Result, Refusal>;
+  }
+
+  async waitFor(id: string, options: CallOptions = {}): Promise<FinalJob> {
+    const call = this.callOf('GET /v1/jobs/:id', { id }, options);
+    return this.untilFinal(await this.transport.send<Job>({ ...call, wait: true }), call);
+  }
+
+  private async untilFinal(job: Job, { signal, deadline }: Call): Promise<FinalJob> {
+    const { id } = job;
+    const call = { method: 'GET', path: `/v1/jobs/${segment(id)}`, wait: true, signal, deadline };
+    while (job.status === 'queued') {
+      if (performance.now() + MIN_POLL_MS >= deadline) throw new StillQueuedError(id);
+      await new Promise((resolve) => setTimeout(resolve, MIN_POLL_MS));
+      job = await this.transport.send<Job>(call).catch((error) => {
+        // Whatever went wrong, the caller must learn that the job was accepted.
+        throw error instanceof KeylaneError ? new StillQueuedError(id, error) : error;
+      });
+    }
+    return job;
+  }
+
+  private callOf(route: Route, input: unknown, options: CallOptions): Call {
+    const [method = '', pattern = ''] = route.split(' ');
+    const rest = { ...(input as Fields) };
+    const path = pattern.replace(/:(\w+)/g, (_match, field: string) => {
+      const value = rest[field];
+      delete rest[field];
+      return segment(value);
+    });
+    const call = { method, signal: options.signal, deadline: this.transport.deadlineOf(options) };
+    if (method !== 'GET' && method !== 'DELETE') return { ...call, path, body: rest };
+    const given = Object.entries(rest).filter(([, value]) => value !== undefined && value !== null);
+    const query = new URLSearchParams(given as [string, string][]).toString();
+    return { ...call, path: query ? `${path}?${query}` : path };
+  }
+}

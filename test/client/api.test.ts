@@ -1,0 +1,179 @@
+import { createClient, KeylaneError, StillQueuedError } from '../../client';
+import { defineOperation, succeed, z } from '../../index';
+import { FaultProxy } from '../../services/cli/local/proxy';
+import { ADMIN_KEY, API_KEY } from '../support/caller';
+import { MailServer, otherThan } from '../support/providers';
+import { sharedStack } from '../support/stack';
+import { range, until } from '../support/until';
+
+let broken = false;
+const double = defineOperation({
+  name: 'double',
+  schema: z.strictObject({ n: z.int() }),
+  keys: () => 'numbers',
+  async handle(_trx, { input }) {
+    if (broken) throw new Error('broken');
+    return succeed({ n: input.n * 2 });
+  },
+});
+
+const mail = new MailServer();
+const env = {};
+beforeAll(async () => void Object.assign(env, (await mail.start()).env));
+const t = sharedStack({ env, operations: [double] });
+afterAll(() => mail.stop());
+let client;
+beforeAll(() => void (client = createClient({ url: ` ${t.api.url}/ `, apiKey: `${ADMIN_KEY}\n` })));
+
+async function collect(rows) {
+  const all = [];
+  for await (const row of rows) all.push(row);
+  return all;
+}
+
+test('items, purchases and orders', async () => {
+  const { items, orders, purchase } = client;
+  const sku = '운동화 10/½?#%';
+  await items.create({ sku, stock: 1, closesAt: new Date(Date.now() + 3_600_000) });
+  await items.change({ sku, perUserLimit: 2, closesAt: null });
+  expect((await items.adjust({ sku, delta: 1 })).result).toMatchObject({ available: 2 });
+  const { orderId } = (await purchase({ sku, userId: 7, quantity: 2, holdSeconds: 60 })).result;
+  expect(await purchase({ sku, userId: 8 })).toMatchObject({ reason: 'sold_out', held: 2 });
+  expect((await orders.extend({ orderId, holdSeconds: 90 })).result.status).toBe('held');
+  await orders.confirm({ orderId, metadata: { paid: true } });
+  const order = await orders.get(orderId);
+  expect(order).toMatchObject({ status: 'confirmed', metadata: { paid: true } });
+  expect(await orders.list({ sku, userId: undefined })).toEqual({
+    data: [order],
+    nextCursor: null,
+  });
+  await orders.cancel({ orderId });
+  const item = await items.get(sku);
+  expect(item).toMatchObject({ sku, available: 2, perUserLimit: 2, closesAt: null });
+  expect((await items.list()).data).toContainEqual(item);
+});
+
+test('carts and checkout', async () => {
+  const { carts, checkout, items } = client;
+  const line = { userId: 'ada', sku: 'shirt' };
+  await items.create({ sku: 'shirt', variants: [{ name: 'M', stock: 9 }] });
+  await carts.set({ ...line, variant: 'M', quantity: 2 });
+  expect(await carts.add({ ...line, variant: 'M' })).toMatchObject({ quantity: 3 });
+  await carts.add({ ...line, variant: 'L' });
+  await carts.remove({ ...line, variant: 'L' });
+  const bought = await checkout({ userId: 'ada' });
+  expect(bought.result.lines).toEqual([{ sku: 'shirt', variant: 'M', quantity: 3 }]);
+  await carts.add(line);
+  await carts.clear('ada');
+  expect((await carts.lines({ userId: 'ada' })).data).toEqual([]);
+});
+
+test('a SKU that a URL would swallow names its own line, not the whole cart', async () => {
+  for (const sku of ['..', '.', 'keep']) await client.carts.add({ userId: 'dots', sku });
+  for (const sku of ['..', '.']) await client.carts.remove({ userId: 'dots', sku });
+  expect((await client.carts.lines({ userId: 'dots' })).data).toEqual([
+    { sku: 'keep', quantity: 1 },
+  ]);
+  await expect(client.items.get('')).rejects.toMatchObject({ status: 400, field: 'sku' });
+});
+
+test('coupons, and a list that spans pages', async () => {
+  const { coupons } = client;
+  await coupons.create({ code: 'FIRST', quantity: 5 });
+  for (const userId of range(5)) await coupons.claim({ code: 'first', userId });
+  expect((await coupons.redeem({ code: 'FIRST', userId: 2 })).result.rank).toBe(3);
+  expect((await coupons.list()).data).toEqual([await coupons.get('first')]);
+  const claims = await collect(coupons.claims.all({ code: 'FIRST', limit: 2 }));
+  expect(claims.map(({ rank }) => rank)).toEqual([1, 2, 3, 4, 5]);
+});
+
+test('verifications and contacts', async () => {
+  const { verifications, contacts } = client;
+  const ada = { channel: 'email', to: 'ada@example.com' };
+  const { verificationId } = (await verifications.send(ada)).result;
+  const code = await mail.code(ada.to);
+  const wrong = await verifications.check({ ...ada, code: otherThan(code) });
+  expect(wrong).toMatchObject({ reason: 'wrong_code', attemptsLeft: 4 });
+  await verifications.check({ ...ada, code });
+  await verifications.consume({ verificationId });
+  expect(await verifications.get(verificationId)).toMatchObject({ ...ada, status: 'consumed' });
+  expect((await contacts.release(ada)).result).toEqual(ada);
+  await contacts.register(ada);
+  expect(await verifications.send(ada)).toMatchObject({ reason: 'already_registered' });
+});
+
+test('a failed delivery is listed and sent again', async () => {
+  const to = 'bo@example.com';
+  mail.refusals.set(to, () => [550, 'No such user']);
+  await client.verifications.send({ channel: 'email', to });
+  const failed = await until(
+    async () => (await client.deliveries.list({ status: 'failed' })).data[0] ?? false,
+  );
+  mail.refusals.clear();
+  expect(await client.deliveries.resend(failed.id)).toMatchObject({ id: failed.id });
+  expect(await mail.code(to)).toHaveLength(6);
+});
+
+test('own operations, and failed jobs', async () => {
+  const run = client.operation('double');
+  broken = true;
+  const failed = await run({ n: 4 });
+  broken = false;
+  expect(await collect(client.jobs.failed.all())).toMatchObject([
+    { id: failed.id, error: 'broken' },
+  ]);
+  const again = await client.jobs.resubmit(failed.id);
+  expect(again.result).toEqual({ n: 8 });
+  expect(await client.jobs.resubmit(failed.id)).toEqual(again);
+  expect(await client.jobs.getMany([again.id, 'unknown', failed.id])).toEqual([again, failed]);
+  expect(await client.jobs.getMany([])).toEqual([]);
+});
+
+test('a wait that runs out names the job, which can be waited for again', async () => {
+  const run = client.operation('double');
+  await client.lanes.pause();
+  const { data } = await client.lanes.list();
+  expect(data.filter(({ paused }) => !paused)).toEqual([]);
+  const doomed = await run({ n: 0 }, { wait: false });
+  await client.jobs.fail(doomed.id);
+  const error = await run({ n: 1 }, { timeoutMs: 1000 }).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(StillQueuedError);
+  expect(await client.jobs.get(error.jobId)).toMatchObject({ status: 'queued' });
+  expect(await client.lanes.resume('sales-0')).toEqual({ lanes: ['sales-0'] });
+  await client.lanes.resume();
+  expect((await client.jobs.wait(error.jobId)).result).toEqual({ n: 2 });
+  expect((await client.jobs.wait(doomed.id)).status).toBe('failed');
+});
+
+test('a problem is thrown with its code and field', async () => {
+  const error = await client.purchase({ sku: 'a', userId: 1, qty: 2 }).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(KeylaneError);
+  expect(error).toMatchObject({ status: 400, code: 'invalid', field: 'qty' });
+  const caller = createClient({ url: t.api.url, apiKey: API_KEY });
+  await expect(caller.lanes.list()).rejects.toMatchObject({ status: 403, code: 'forbidden' });
+  expect([await caller.health(), await caller.ready()]).toEqual([
+    { status: 'alive' },
+    { status: 'ready' },
+  ]);
+});
+
+test('any text serves as an idempotency key', async () => {
+  const run = (idempotencyKey) => client.operation('double')({ n: 1 }, { idempotencyKey });
+  const keys = ['주문 1', '주문 2', 'a', '"a"', 'a ', 'a\\'];
+  const [first, second] = [await Promise.all(keys.map(run)), await Promise.all(keys.map(run))];
+  expect(second).toEqual(first);
+  expect(new Set(first.map(({ id }) => id)).size).toBe(keys.length);
+});
+
+test('a request whose answer is lost is sent again and applied once', async () => {
+  const proxy = await t.stack.adopt(new FaultProxy(Number(new URL(t.api.url).port))).start();
+  const distant = createClient({ url: `http://127.0.0.1:${proxy.port}`, apiKey: API_KEY });
+  let posts = 0;
+  proxy.tamper = (chunk) => (chunk.includes('POST') && ++posts % 2 === 1 ? 'cut-reply' : 'pass');
+  await client.items.create({ sku: 'cap', stock: 5 });
+  expect((await distant.purchase({ sku: 'cap', userId: 1 })).status).toBe('succeeded');
+  await distant.carts.add({ userId: 'lost', sku: 'cap' });
+  expect(posts).toBe(4);
+  expect(await client.items.get('cap')).toMatchObject({ sold: 1 });
+  expect((await client.carts.lines({ userId: 'lost' })).data).toMatchObject([{ quantity: 1 }]);
+});
