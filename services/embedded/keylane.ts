@@ -74,9 +74,9 @@ export class Keylane {
   }
 
   /** Resolves once the job is accepted. Throws a Problem where HTTP would answer with one. */
-  async submit<Raw, Result>(
+  async submit<Raw, Result = Record<string, unknown>>(
     operation: Operation<unknown, Raw, Result> | string,
-    input: Raw,
+    input: NoInfer<Raw>,
     { idempotencyKey }: JobOptions = {},
   ): Promise<JobView<Result>> {
     const job = await this.intake.submit(this.find(operation), input, { idempotencyKey });
@@ -86,7 +86,7 @@ export class Keylane {
   /** Submits and waits for the outcome. */
   async run<Raw, Result = Record<string, unknown>>(
     operation: Operation<unknown, Raw, Result> | string,
-    input: Raw,
+    input: NoInfer<Raw>,
     options: JobOptions & WaitOptions = {},
   ): Promise<FinalJob<Result>> {
     const terms = { idempotencyKey: options.idempotencyKey, waitMs: timeoutOf(options) };
@@ -97,12 +97,14 @@ export class Keylane {
     jobId: string,
     options: WaitOptions = {},
   ): Promise<FinalJob<Result>> {
+    this.assertOpen();
     const job = await this.intake.read(jobId, timeoutOf(options));
     if (!job) throw notFound('job');
     return final(job);
   }
 
-  job(jobId: string): Promise<JobView | undefined> {
+  async job(jobId: string): Promise<JobView | undefined> {
+    this.assertOpen();
     return this.intake.read(jobId);
   }
 
@@ -128,8 +130,12 @@ export class Keylane {
     })());
   }
 
-  private find(operation: { name: string } | string): Operation {
+  private assertOpen(): void {
     if (this.closing) throw new Error('This Keylane has been closed');
+  }
+
+  private find(operation: { name: string } | string): Operation {
+    this.assertOpen();
     const name = typeof operation === 'string' ? operation : operation.name;
     const known = this.deployment.operations.get(name);
     if (known) return known;

@@ -1,0 +1,114 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { API_KEY } from '../support/caller';
+import { ROOT } from '../support/command';
+import { Stack } from '../support/stack';
+import { range, tally } from '../support/until';
+
+const stack = new Stack();
+let api;
+
+beforeAll(async () => {
+  await stack.open();
+  const examples = ['seats', 'wallets'].map((name) => path.join(ROOT, 'examples', name));
+  for (const example of examples) await stack.sql(readFileSync(`${example}.sql`, 'utf8'));
+  const args = examples.flatMap((example) => ['--operations', `${example}.mjs`]);
+  const workers = range(2).map(() => stack.workerProcess({ args }));
+  [api] = await Promise.all([stack.apiProcess({ args }), ...workers]);
+});
+afterAll(() => stack.stop());
+
+const run = (name, input, headers?) => api.run(`/v1/operations/${name}`, input, headers);
+
+describe('seats', () => {
+  const book = (show, userId, seats) => run('book-seats', { show, userId, seats });
+  const bookings = (show) =>
+    stack.sql('select seat, user_id from seat_bookings where show = ? order by seat', [show]);
+
+  test('a crowd gets each seat once, and each winner the seat they were told', async () => {
+    const jobs = await Promise.all(range(300).map((n) => book('gala', n, [`A${n % 10}`])));
+    expect(tally(jobs)).toEqual({ succeeded: 10, seat_taken: 290 });
+    const told = jobs.flatMap(({ result }, n) =>
+      result ? { seat: result.seats[0], user_id: `${n}` } : [],
+    );
+    expect(await bookings('gala')).toEqual(told.sort((a, b) => a.seat.localeCompare(b.seat)));
+  });
+
+  test('a booking is whole or not at all, however the seats are typed', async () => {
+    expect((await book('matinee', 'ada', ['b1', ' B1'])).result.seats).toEqual(['B1']);
+    const refused = await book('matinee', 'bo', ['B2', 'B1']);
+    expect(refused).toMatchObject({ reason: 'seat_taken', seats: ['B1'] });
+    expect(await bookings('matinee')).toEqual([{ seat: 'B1', user_id: 'ada' }]);
+  });
+
+  test('bad input is a 400 that names the field', async () => {
+    const input = { show: 'gala', userId: 1, seats: [] };
+    const { status, body } = await api.send('POST', '/v1/operations/book-seats', input);
+    expect([status, body.field]).toEqual([400, 'seats']);
+  });
+});
+
+describe('wallets', () => {
+  const balances = async (...ids) => {
+    const rows = await stack.sql('select id, cents::int from wallets where id = any(?)', [ids]);
+    return Object.fromEntries(rows.map(({ id, cents }) => [id, cents]));
+  };
+
+  test('crossing transfers and deposits come out as if made one by one, in sequence', async () => {
+    const wallets = ['a', 'b', 'c', 'd'];
+    for (const wallet of wallets) await run('deposit', { wallet, cents: 100 });
+    const ends = fc.shuffledSubarray(wallets, { minLength: 1, maxLength: 2 });
+    const moves = fc.sample(fc.tuple(ends, fc.integer({ min: 1, max: 400 })), {
+      seed: 6,
+      numRuns: 150,
+    });
+    const decided = await Promise.all(
+      moves.map(async ([[to, from], cents]) => {
+        const job = await (from
+          ? run('transfer', { from, to, cents })
+          : run('deposit', { wallet: to, cents: 5 }));
+        return { job, from, to, cents: from ? cents : 5 };
+      }),
+    );
+    const model = Object.fromEntries(wallets.map((wallet) => [wallet, 100]));
+    for (const { job, from, to, cents } of decided.sort(
+      (x, y) => x.job.sequence - y.job.sequence,
+    )) {
+      const short = from && model[from] < cents;
+      expect(job.reason ?? job.status).toBe(short ? 'insufficient_funds' : 'succeeded');
+      if (short) continue;
+      if (from) model[from] -= cents;
+      model[to] += cents;
+    }
+    expect(tally(decided.map(({ job }) => job)).insufficient_funds).toBeGreaterThan(0);
+    expect(await balances(...wallets)).toEqual(model);
+  });
+
+  test('a transfer to nobody leaves the payer whole', async () => {
+    await run('deposit', { wallet: 'payer', cents: 50 });
+    const job = await run('transfer', { from: 'payer', to: 'nobody', cents: 20 });
+    expect(job).toMatchObject({ reason: 'unknown_wallet', wallet: 'nobody' });
+    expect(await balances('payer')).toEqual({ payer: 50 });
+  });
+
+  test('copies of one transfer move the money once', async () => {
+    for (const wallet of ['x', 'y']) await run('deposit', { wallet, cents: 50 });
+    const send = () =>
+      run('transfer', { from: 'x', to: 'y', cents: 1 }, { 'idempotency-key': 'rent' });
+    const jobs = await Promise.all(range(30).map(send));
+    expect(new Set(jobs.map(({ id }) => id)).size).toBe(1);
+    expect(await balances('x', 'y')).toEqual({ x: 49, y: 51 });
+  });
+
+  test('only an admin key may deposit', async () => {
+    const headers = { authorization: `Bearer ${API_KEY}` };
+    const reply = await api.send(
+      'POST',
+      '/v1/operations/deposit',
+      { wallet: 'z', cents: 1 },
+      headers,
+    );
+    expect(reply.status).toBe(403);
+  });
+});
