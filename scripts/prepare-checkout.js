@@ -26,7 +26,8 @@ if (changedAt('dist/.built') < Math.max(...SOURCES.map(changedAt))) {
 }
 if (process.argv.includes('--test-tools')) {
   const { ensureInstalled } = require('../dist/services/cli/local/programs.js');
-  ensureInstalled(['redis-server', 'initdb', 'pgbouncer', 'openssl', 'chromium']).catch((error) => {
+  const tools = ['redis-server', 'initdb', 'pgbouncer', 'openssl', 'curl', 'jq', 'chromium'];
+  ensureInstalled(tools).catch((error) => {
     console.error(error.message);
     process.exit(1);
   });

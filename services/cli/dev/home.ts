@@ -1,19 +1,21 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
-import { connect, createServer } from 'node:net';
 import path from 'node:path';
 import { pause } from '../../../shared/pacing/waits';
+import { listenVariables } from '../../../shared/settings/settings';
 import type { Environment } from '../../../shared/settings/variables';
-import { SetupError, tidyValue } from '../../../shared/settings/variables';
+import { readVariables, SetupError, tidyValue } from '../../../shared/settings/variables';
 import { freePort, isFree, LOOPBACK } from '../local/ports';
 import { LocalPostgres } from '../local/postgres';
 import { ensureInstalled } from '../local/programs';
 import { LocalRedis } from '../local/redis';
 import { newSecret } from '../local/scratch';
 import type { LocalService } from '../local/service';
+import type { ClaimRecord } from './claim';
+import { Claim } from './claim';
 
 /** Servers that lost their parent to a kill -9 take a moment to close their files. */
 const ORPHAN_EXIT_MS = 10_000;
+const SECRETS_FILE = 'secrets.json';
 
 interface Kept {
   apiKey: string;
@@ -21,21 +23,7 @@ interface Kept {
   secret: string;
   redis: { password: string; port?: number };
   postgres: { password: string; port?: number };
-  /** Where a running `keylane dev` answers with `id`, which shows that the folder is in use. */
-  claim?: { port: number; id: string };
-}
-
-async function isClaimed({ claim }: Kept): Promise<boolean> {
-  if (!claim) return false;
-  const socket = connect(claim.port, LOOPBACK);
-  try {
-    const [said] = (await once(socket, 'data', { signal: AbortSignal.timeout(2000) })) as [Buffer];
-    return said.toString() === claim.id;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
+  claim: ClaimRecord;
 }
 
 async function reclaimPort(port?: number): Promise<number> {
@@ -44,31 +32,38 @@ async function reclaimPort(port?: number): Promise<number> {
   return freePort(port);
 }
 
+/** A shell that has sourced the env file names the private store, which must still be started. */
+function outsideUrl(given: string | undefined, own: { password: string }): string | undefined {
+  return given?.includes(own.password) ? undefined : tidyValue(given);
+}
+
+/** What another terminal needs for the other commands and for the samples in the docs. */
+function envFile(filled: Record<string, string>, given: Environment): string {
+  const { host, port } = readVariables(listenVariables, given);
+  const reachable = ['0.0.0.0', '::'].includes(host) ? LOOPBACK : host.replace(/.*:.*/, '[$&]');
+  const first = (keys = ''): string => keys.replace(/,.*/s, '').trim();
+  return Object.entries({
+    ...filled,
+    ...(port > 0 && { KEYLANE_URL: `http://${reachable}:${port}` }),
+    API_KEY: first(filled.KEYLANE_API_KEYS),
+    ADMIN_KEY: first(filled.KEYLANE_ADMIN_KEYS),
+  })
+    .map(([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'\n`)
+    .join('');
+}
+
 /** The folder in which `keylane dev` keeps its secrets and its stores' data between starts. */
 export class DevHome {
-  private readonly kept: Kept;
   private readonly servers: LocalService[] = [];
-  private readonly claim = createServer();
+  private readonly claim = new Claim();
 
-  constructor(readonly folder: string) {
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const file = path.join(folder, 'secrets.json');
-    this.kept = fs.existsSync(file)
-      ? (JSON.parse(fs.readFileSync(file, 'utf8')) as Kept)
-      : {
-          apiKey: newSecret(),
-          adminKey: newSecret(),
-          secret: newSecret(),
-          redis: { password: newSecret() },
-          postgres: { password: newSecret() },
-        };
-  }
+  constructor(readonly folder: string) {}
 
   /** Starts each store that `given` does not name, and gives `given` with the gaps filled. */
   async open(given: Environment): Promise<Environment> {
-    const { kept, folder } = this;
-    await this.claimFolder();
-    const [databaseUrl, redisUrl] = [tidyValue(given.DATABASE_URL), tidyValue(given.REDIS_URL)];
+    const kept = await this.claimFolder();
+    const databaseUrl = outsideUrl(given.DATABASE_URL, kept.postgres);
+    const redisUrl = outsideUrl(given.REDIS_URL, kept.redis);
     await ensureInstalled([
       ...(databaseUrl ? [] : (['initdb'] as const)),
       ...(redisUrl ? [] : (['redis-server'] as const)),
@@ -78,8 +73,8 @@ export class DevHome {
       Server: typeof LocalPostgres | typeof LocalRedis,
     ): Promise<string> => {
       const port = (kept[name].port = await reclaimPort(kept[name].port));
-      this.save('secrets.json', JSON.stringify(kept));
-      const server = new Server({ ...kept[name], port, folder: path.join(folder, name) });
+      this.save(SECRETS_FILE, JSON.stringify(kept));
+      const server = new Server({ ...kept[name], port, folder: path.join(this.folder, name) });
       this.servers.push(server);
       return (await server.start()).url;
     };
@@ -90,29 +85,64 @@ export class DevHome {
       KEYLANE_ADMIN_KEYS: tidyValue(given.KEYLANE_ADMIN_KEYS) ?? kept.adminKey,
       KEYLANE_SECRET: tidyValue(given.KEYLANE_SECRET) ?? kept.secret,
     };
-    const exports = Object.entries(filled).map(
-      ([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'\n`,
-    );
-    this.save('env', exports.join(''));
+    this.save('env', envFile(filled, given));
     return { ...given, ...filled };
   }
 
   async stop(): Promise<void> {
     await Promise.all(this.servers.map((server) => server.stop()));
-    this.claim.close();
+    this.claim.release();
   }
 
   /** Redis has no lock of its own, and two of them on one folder would ruin its log. */
-  private async claimFolder(): Promise<void> {
-    if (await isClaimed(this.kept)) {
+  private async claimFolder(): Promise<Kept> {
+    const kept = await this.readSecrets();
+    const claim = await this.claim.take(kept.claim);
+    if (!claim) {
       throw new SetupError(`Another keylane dev is using ${this.folder}. Stop it, or use --data.`);
     }
-    const claim = (this.kept.claim = { port: await freePort(), id: newSecret() });
-    this.claim.on('connection', (socket) => socket.on('error', () => undefined).end(claim.id));
-    await once(this.claim.listen(claim.port, LOOPBACK), 'listening');
-    this.save('secrets.json', JSON.stringify(this.kept));
-    // Only in a folder that is ours alone: --data might name a project's root.
-    if (fs.readdirSync(this.folder).length === 1) this.save('.gitignore', '*\n');
+    this.save(SECRETS_FILE, JSON.stringify({ ...kept, claim }));
+    return { ...kept, claim };
+  }
+
+  private async readSecrets(): Promise<Kept> {
+    const file = path.join(this.folder, SECRETS_FILE);
+    if (!fs.existsSync(file)) await this.furnish(file);
+    try {
+      const kept = JSON.parse(fs.readFileSync(file, 'utf8')) as Kept;
+      if (kept.claim.id) return kept;
+    } catch (error) {
+      // The parser's own message would quote the secrets.
+      if ((error as { code?: string }).code) throw error;
+    }
+    throw new SetupError(`${file} is not as keylane dev left it. Name another folder with --data.`);
+  }
+
+  private async furnish(file: string): Promise<void> {
+    const fresh: Kept = {
+      apiKey: newSecret(),
+      adminKey: newSecret(),
+      secret: newSecret(),
+      redis: { password: newSecret() },
+      postgres: { password: newSecret() },
+      claim: { port: await freePort(), id: newSecret() },
+    };
+    fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const found = fs.readdirSync(this.folder).filter((name) => name !== 'lost+found');
+    if (found.length > 0 && !found.some((name) => name.startsWith(SECRETS_FILE))) {
+      throw new SetupError(`${this.folder} holds other files. Name an empty folder with --data.`);
+    }
+    // A link never replaces a file, so two first starts at once agree on one set of secrets.
+    const draft = `${file}.${process.pid}`;
+    fs.writeFileSync(draft, JSON.stringify(fresh), { mode: 0o600, flush: true });
+    try {
+      fs.linkSync(draft, file);
+      this.save('.gitignore', '*\n');
+    } catch (error) {
+      if (!fs.existsSync(file)) throw error;
+    } finally {
+      fs.rmSync(draft);
+    }
   }
 
   private save(name: string, content: string): void {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline/promises';
+import { createInterface } from 'node:readline';
 import { SetupError } from '../../../shared/settings/variables';
 
 const PROGRAMS = {
@@ -9,6 +9,8 @@ const PROGRAMS = {
   initdb: { apt: 'postgresql', brew: 'postgresql@17', alias: undefined },
   pgbouncer: { apt: 'pgbouncer', brew: 'pgbouncer', alias: undefined },
   openssl: { apt: 'openssl', brew: 'openssl', alias: undefined },
+  curl: { apt: 'curl', brew: 'curl', alias: undefined },
+  jq: { apt: 'jq', brew: 'jq', alias: undefined },
   chromium: { apt: 'chromium', brew: 'chromium', alias: 'chromium-browser' },
 };
 
@@ -76,7 +78,11 @@ async function mayInstall(steps: string[][], question: string): Promise<boolean>
     return steps[0]?.[0] !== 'sudo' || spawnSync('sudo', ['-n', 'true']).status === 0;
   }
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(question).finally(() => terminal.close());
+  const answer = await new Promise<string>((resolve) => {
+    // Ctrl-C and Ctrl-D close the terminal without an answer.
+    terminal.once('close', () => resolve('no')).question(question, resolve);
+  });
+  terminal.close();
   return /^(y(es)?)?$/i.test(answer.trim());
 }
 
