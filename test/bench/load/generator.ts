@@ -1,0 +1,69 @@
+// The load generator's process. It shares the cores with what it measures, so it speaks only as
+// much HTTP as these servers do, on raw sockets.
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { Socket } from 'node:net';
+import { LOOPBACK, serveControl } from '../rig/control';
+import type { Send } from './drive';
+import { drive } from './drive';
+import type { Plan } from './plan';
+
+const SILENCE_LIMIT_MS = 60_000;
+
+export interface HttpPlan extends Plan {
+  /** Clients are dealt out among these. */
+  ports: number[];
+  apiKey: string;
+  /** Takes the 202 instead of waiting for the final answer. */
+  noWait?: boolean;
+}
+
+const readBuffer = Buffer.allocUnsafe(64 * 1024);
+
+async function openClient(port: number, headers: string, sockets: Socket[]): Promise<Send> {
+  let caller: { resolve(status: string): void; reject(error: Error): void } | undefined;
+  let text = '';
+  const callback = (bytes: number): boolean => {
+    text += readBuffer.toString('latin1', 0, bytes);
+    const bodyAt = text.indexOf('\r\n\r\n') + 4;
+    const length = Number(/content-length: (\d+)/i.exec(text)?.[1]);
+    if (bodyAt < 4 || !(text.length >= bodyAt + length)) return true;
+    const status = /"status":"(\w+)"/.exec(text)?.[1];
+    if (status) caller?.resolve(status);
+    else caller?.reject(new Error(text.slice(bodyAt)));
+    text = '';
+    return true;
+  };
+  const onread = { buffer: readBuffer, callback };
+  const socket = connect({ host: LOOPBACK, port, noDelay: true, onread });
+  sockets.push(socket);
+  socket.setTimeout(SILENCE_LIMIT_MS, () => socket.destroy(new Error('No answer')));
+  socket.on('error', (error) => caller?.reject(error));
+  socket.on('close', () => caller?.reject(new Error('Connection closed')));
+  await once(socket, 'connect');
+  return (type, body) =>
+    new Promise((resolve, reject) => {
+      caller = { resolve, reject };
+      const json = JSON.stringify(body);
+      const head = `POST /v1/${type}s HTTP/1.1\r\n${headers}Content-Length: ${json.length}`;
+      socket.write(`${head}\r\n\r\n${json}`, 'latin1');
+    });
+}
+
+void serveControl({
+  async drive(plan: HttpPlan) {
+    const { ports, apiKey, noWait } = plan;
+    const headers = [
+      `Host: ${LOOPBACK}\r\nAuthorization: Bearer ${apiKey}\r\nContent-Type: application/json\r\n`,
+      noWait ? '' : 'Prefer: wait=30\r\n',
+    ].join('');
+    const sockets: Socket[] = [];
+    try {
+      return await drive(plan, () =>
+        openClient(ports[sockets.length % ports.length], headers, sockets),
+      );
+    } finally {
+      for (const socket of sockets) socket.destroy();
+    }
+  },
+});

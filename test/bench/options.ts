@@ -1,0 +1,52 @@
+import { Command, InvalidArgumentError } from 'commander';
+import type { ContenderName } from './contenders/roster';
+import { CONTENDERS } from './contenders/roster';
+import type { WorkloadName } from './workloads';
+import { WORKLOADS } from './workloads';
+import type { Terms } from './workloads/workload';
+
+export interface Options extends Terms {
+  only: WorkloadName[];
+  contenders?: ContenderName[];
+  runs: number;
+  out: string;
+  cpuProf?: boolean;
+}
+
+const FULL = { only: Object.keys(WORKLOADS), runs: 3, seconds: 3, scale: 1 };
+const QUICK = { only: ['hot', 'sellout'], runs: 1, seconds: 2, scale: 0.1 };
+
+function namesIn(table: object) {
+  return (text: string): string[] => {
+    const names = text
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean);
+    if (names.length > 0 && names.every((name) => Object.hasOwn(table, name))) return names;
+    throw new InvalidArgumentError(`Choose from: ${Object.keys(table).join(', ')}.`);
+  };
+}
+
+function between(min: number, max: number, whole = false) {
+  return (text: string): number => {
+    const value = Number(text);
+    if (value >= min && value <= max && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Give a ${whole ? 'whole ' : ''}number from ${min} to ${max}.`);
+  };
+}
+
+export function readOptions(): Options {
+  const given = new Command('npm run bench --')
+    .description('Compare Keylane with locks and queues, on stores that this command starts.')
+    .option('--quick', 'one short run of the hot key and the sell-out, in about two minutes')
+    .option('--only <workloads>', Object.keys(WORKLOADS).join(', '), namesIn(WORKLOADS))
+    .option('--contenders <names>', Object.keys(CONTENDERS).join(', '), namesIn(CONTENDERS))
+    .option('--runs <count>', `runs of each row (default: ${FULL.runs})`, between(1, 100, true))
+    .option('--seconds <number>', `length of a run (default: ${FULL.seconds})`, between(0.1, 120))
+    .option('--scale <share>', 'shrinks the backlogs and the stored orders', between(0.001, 1))
+    .option('--out <folder>', 'for results; merged with those already there', 'bench-results')
+    .option('--cpu-prof', 'write a CPU profile of each server process to <folder>/profiles')
+    .parse()
+    .opts();
+  return { ...(given.quick ? QUICK : FULL), ...given } as Options;
+}

@@ -1,0 +1,77 @@
+import type { ContenderName } from '../contenders/roster';
+import { CONTENDERS } from '../contenders/roster';
+import type { Results, Row } from './results';
+import { faultsOf, median, valuesOf } from './results';
+import type { Series } from './svg';
+import { barChart, decadeTicks, evenTicks, lineChart } from './svg';
+
+/** Those that the line charts show, in colours that colour-blind readers can tell apart. */
+const COLOURS: Partial<Record<ContenderName, string>> = {
+  keylane: '#0072b2',
+  update: '#e69f00',
+  'for-update': '#d55e00',
+  spin: '#cc79a7',
+  groupmq: '#009e73',
+};
+
+function seriesOf(rows: Row[], pointsOf: (row: Row) => Series['points']): Series[] {
+  return (Object.entries(COLOURS) as [ContenderName, string][])
+    .map(([name, colour]) => ({
+      label: CONTENDERS[name].label,
+      colour,
+      points: rows.filter(({ contender }) => contender === name).flatMap(pointsOf),
+    }))
+    .filter(({ points }) => points.length > 0);
+}
+
+const along = (series: Series[], axis: 0 | 1) =>
+  series.flatMap(({ points }) => points.map((point) => point[axis]));
+
+function rateChart(rows: Row[]): string | undefined {
+  const bars = rows.map((row) => {
+    const { label, kind, product } = CONTENDERS[row.contender];
+    const rates = valuesOf(row, (run) => run.rate);
+    const colour = product ? (COLOURS.keylane as string) : kind ? '#d9dee3' : '#9aa5b1';
+    return { label, colour, value: median(row), low: rates[0], high: Math.max(...rates) };
+  });
+  if (bars.length === 0) return undefined;
+  const subtitle = 'Final answers a second over HTTP: the median run, and a line for the spread';
+  bars.sort((a, b) => b.value - a.value);
+  return barChart({ title: 'Purchases of one hot item', subtitle }, bars);
+}
+
+function responseChart(rows: Row[]): string | undefined {
+  const series = seriesOf(
+    rows,
+    ({ runs }) => runs.toSorted((a, b) => a.rate - b.rate)[runs.length >> 1].timeline ?? [],
+  );
+  if (series.length === 0) return undefined;
+  return lineChart(
+    { title: 'Response time over the run', subtitle: 'One hot item over HTTP, the median run' },
+    { title: 'Seconds into the run', ticks: evenTicks(Math.max(...along(series, 0))) },
+    { title: 'p99 in ms, log scale', ticks: decadeTicks(along(series, 1)), log: true },
+    series,
+  );
+}
+
+function clientsChart(rows: Row[]): string | undefined {
+  const series = seriesOf(rows, (row) => [[row.size as number, median(row)]]);
+  if (series.length === 0) return undefined;
+  const ticks = [...new Set(along(series, 0))].sort((a, b) => a - b);
+  return lineChart(
+    { title: 'Rate by number of clients', subtitle: 'One hot item over HTTP, the median run' },
+    { title: 'Clients, log scale', ticks, log: true },
+    { title: 'Final answers a second', ticks: evenTicks(Math.max(...along(series, 1))) },
+    series,
+  );
+}
+
+/** File name to SVG, where there are rows to draw. A row that failed its check is not drawn. */
+export function chartsOf({ workloads }: Results): Record<string, string | undefined> {
+  const sound = (rows: Row[] = []) => rows.filter((row) => faultsOf(row).length === 0);
+  return {
+    'rate.svg': rateChart(sound(workloads.hot)),
+    'response-time.svg': responseChart(sound(workloads.hot)),
+    'clients.svg': clientsChart(sound(workloads.clients)),
+  };
+}

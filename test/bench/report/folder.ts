@@ -1,0 +1,27 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import type { WorkloadName } from '../workloads';
+import { WORKLOADS } from '../workloads';
+import { chartsOf } from './charts';
+import type { Results } from './results';
+import { targetTable, workloadTables } from './tables';
+import { judge } from './targets';
+
+export const RESULTS_FILE = 'results.json';
+
+export function writeFolder(folder: string, results: Results): void {
+  const targets = judge(results);
+  const tables = (Object.keys(WORKLOADS) as WorkloadName[]).flatMap((name) => {
+    const rows = results.workloads[name];
+    return rows ? workloadTables(name, rows) : [];
+  });
+  const files = {
+    [RESULTS_FILE]: JSON.stringify({ ...results, targets }, undefined, 1),
+    'tables.md': [`${results.machine}\n`, targetTable(targets), ...tables].join('\n'),
+    ...chartsOf(results),
+  };
+  mkdirSync(folder, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    if (content) writeFileSync(path.join(folder, name), content);
+  }
+}

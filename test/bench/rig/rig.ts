@@ -1,0 +1,94 @@
+import type { LocalPostgres } from '../../../dist/services/cli/local/postgres';
+import { Scratch } from '../../../dist/services/cli/local/scratch';
+import { createLogger } from '../../../dist/shared/logs/logger';
+import { migrateDatabase } from '../../../dist/shared/postgres/migrate';
+import { databaseVariables } from '../../../dist/shared/settings/settings';
+import { readVariables } from '../../../dist/shared/settings/variables';
+import type { HttpPlan } from '../load/generator';
+import type { Tally } from '../load/plan';
+import type { Shelf } from './books';
+import { stockShelf } from './books';
+import type { Distance } from './distance';
+import { startDistance } from './distance';
+import type { ByPart } from './meter';
+import type { Program } from './program';
+import { startProgram } from './program';
+import type { Setup } from './stand';
+import { Stand } from './stand';
+
+/** Durability is PostgreSQL's default. Checkpoints are put off, so that none falls on one run. */
+const POSTGRES_SETTINGS = [
+  'max_connections=600',
+  'shared_buffers=512MB',
+  'max_wal_size=8GB',
+  'checkpoint_timeout=1h',
+];
+
+/** One PostgreSQL, one load generator, and the stands, of which one at a time is awake. */
+export class Rig extends Scratch {
+  database!: LocalPostgres;
+  lanes!: number;
+  awake?: Stand;
+  private generator!: Program;
+  private proxy?: Distance;
+  private readonly stands = new Map<string, Stand>();
+  private shelves = 0;
+
+  constructor(readonly options: { profileFolder?: string } = {}) {
+    super();
+  }
+
+  async start(): Promise<this> {
+    this.database = await this.postgres({ config: POSTGRES_SETTINGS });
+    await this.database.query('create database migrated');
+    const DATABASE_URL = this.database.urlVia(this.database.options.port, 'migrated');
+    const settings = readVariables(databaseVariables, { DATABASE_URL });
+    await migrateDatabase(settings, createLogger('silent'));
+    this.lanes = settings.lanes;
+    this.generator = await startProgram(this, { name: 'load', command: ['load/generator.ts'] });
+    return this;
+  }
+
+  async distance(): Promise<Distance> {
+    return (this.proxy ??= await startDistance(this, this.database));
+  }
+
+  /** Freezes the stand that is awake, and starts or thaws this one. */
+  async wake(setup: Setup): Promise<Stand> {
+    const { contender, ...rest } = setup;
+    const traits = Object.entries(rest).map(([trait, value]) =>
+      typeof value === 'number' ? `${trait}${value}` : trait,
+    );
+    const name = [contender, ...traits].join('-');
+    const known = this.stands.get(name);
+    if (known && known === this.awake) return known;
+    this.awake?.freeze();
+    const stand = (this.awake = known ?? this.adopt(new Stand(this, setup, name)));
+    await (known ? stand.thaw() : stand.start());
+    this.stands.set(name, stand);
+    return stand;
+  }
+
+  /** Stocks items whose SKUs start with a prefix that has not been used before. */
+  async shelf(stand: Stand, units: number, skusFor: (prefix: string) => string[]): Promise<Shelf> {
+    const shelf = { skus: skusFor(`sale${(this.shelves += 1)}-`), units };
+    await stockShelf(stand.db, shelf);
+    return shelf;
+  }
+
+  /** Sends the load from the generator's process. */
+  drive(stand: Stand, plan: Omit<HttpPlan, 'ports' | 'apiKey'>): Promise<Tally> {
+    const ports = stand.apis.map(({ port }) => port);
+    return this.generator.call('drive', { ...plan, ports, apiKey: stand.apiKey });
+  }
+
+  /** Every process that works for the stand. */
+  pidsOf(stand: Stand): ByPart<number[]> {
+    return {
+      ...stand.pids,
+      postgres: [this.database.child?.pid as number],
+      load: [this.generator.child.pid],
+      proxy: stand.setup.far && this.proxy ? [this.proxy.child.pid] : [],
+    };
+  }
+}

@@ -1,0 +1,140 @@
+import { Redis } from 'ioredis';
+import { Client } from 'pg';
+import type { Child } from '../../../dist/services/cli/local/child';
+import type { LocalRedis } from '../../../dist/services/cli/local/redis';
+import { newSecret, Scratch } from '../../../dist/services/cli/local/scratch';
+import { Roster } from '../../../dist/shared/deployment/roster';
+import { pause } from '../../../dist/shared/pacing/waits';
+import type { Contender, ContenderName } from '../contenders/roster';
+import { CONTENDERS } from '../contenders/roster';
+import { storeOrders } from './books';
+import type { ByPart } from './meter';
+import type { Program } from './program';
+import { startProgram } from './program';
+import type { Rig } from './rig';
+
+const SETTLE_LIMIT_MS = 30_000;
+const LOOK_EVERY_MS = 100;
+/** Right after a thaw the roster may still show lanes that are about to be given up. */
+const STEADY_LOOKS = 4;
+
+export interface Setup {
+  contender: ContenderName;
+  workers?: number;
+  /** Reaches PostgreSQL through the delaying proxy. */
+  far?: boolean;
+  /** Orders that are in the tables from the start. Such tables are never cleared. */
+  stored?: number;
+  /** Adds a process that queues purchases through the library, faster than HTTP could. */
+  intake?: boolean;
+  smtpUrl?: string;
+}
+
+/** One contender's processes, with a database and Redis servers of its own. */
+export class Stand extends Scratch {
+  readonly contender: Contender;
+  readonly apiKey = newSecret();
+  readonly apis: Program[] = [];
+  readonly workers: Program[] = [];
+  readonly redises: LocalRedis[] = [];
+  intake?: Program;
+  db!: Client;
+  /** Connected to the Redis of a Keylane deployment. */
+  inspector?: Redis;
+  /** The best pool size found for each kind of load that has warmed these processes. */
+  readonly warmedFor = new Map<string, number | undefined>();
+
+  constructor(
+    private readonly rig: Rig,
+    readonly setup: Setup,
+    private readonly name: string,
+  ) {
+    super();
+    this.contender = { ...CONTENDERS[setup.contender] };
+    if (setup.workers) this.contender.workers = setup.workers;
+  }
+
+  get pids(): ByPart<number[]> {
+    const pidsOf = (all: { child?: Child }[]) => all.map(({ child }) => child?.pid as number);
+    return {
+      api: pidsOf([...this.apis, ...(this.intake ? [this.intake] : [])]),
+      worker: pidsOf(this.workers),
+      redis: pidsOf(this.redises),
+    };
+  }
+
+  async start(): Promise<void> {
+    const { rig, setup, name } = this;
+    const { product, approach = setup.contender, apis = 1, workers = 0 } = this.contender;
+    const postgres = rig.database;
+    await postgres.query(`create database "${name}" template migrated`);
+    this.db = new Client(postgres.urlVia(postgres.options.port, name));
+    await this.db.connect();
+    this.adopt({ stop: () => this.db.end() });
+    if (setup.stored) await storeOrders(this.db, setup.stored);
+    while (this.redises.length < (this.contender.redises ?? 0)) {
+      this.redises.push(await this.redis());
+    }
+    const port = setup.far ? (await rig.distance()).port : postgres.options.port;
+    const env = {
+      DATABASE_URL: postgres.urlVia(port, name),
+      REDIS_URL: this.redises.map(({ url }) => url).join(' '),
+      KEYLANE_API_KEYS: this.apiKey,
+      KEYLANE_ADMIN_KEYS: newSecret(),
+      KEYLANE_SECRET: newSecret(),
+      ...(setup.smtpUrl && { SMTP_URL: setup.smtpUrl, MAIL_FROM: 'shop@example.com' }),
+    };
+    const launch = (role: string, index: number, command: string[]) =>
+      startProgram(this, { name: `${name}-${role}-${index}`, command, env, ...rig.options });
+    const launchAll = (role: string, length: number) => {
+      const command = product ? ['keylane', role] : ['contenders/server.ts', approach, role];
+      return Promise.all(Array.from({ length }, (_, index) => launch(role, index + 1, command)));
+    };
+    const started = await Promise.all([launchAll('api', apis), launchAll('worker', workers)]);
+    this.apis.push(...started[0]);
+    this.workers.push(...started[1]);
+    if (setup.intake) this.intake = await launch('intake', 1, ['contenders/server.ts', 'intake']);
+    if (product || approach === 'embedded') {
+      const inspector = (this.inspector = new Redis(env.REDIS_URL));
+      this.adopt({ stop: async () => inspector.disconnect() });
+    }
+    await this.untilLanesShared();
+  }
+
+  /** Frozen, it costs the contender that runs nothing, and its compiled code stays warm. */
+  freeze(): void {
+    for (const child of this.children) child.signal('SIGSTOP');
+  }
+
+  async thaw(): Promise<void> {
+    for (const child of this.children) child.signal('SIGCONT');
+    await this.untilLanesShared();
+  }
+
+  override async stop(): Promise<void> {
+    for (const child of this.children) child.signal('SIGCONT');
+    await super.stop();
+  }
+
+  private get children(): Child[] {
+    const all = [...this.redises, ...this.apis, ...this.workers, this.intake];
+    return all.flatMap((each) => each?.child ?? []);
+  }
+
+  /** A frozen Keylane worker loses its lanes. No run starts until they are dealt out again. */
+  private async untilLanesShared(): Promise<void> {
+    if (!this.inspector) return;
+    const roster = new Roster(this.inspector, 'keylane');
+    const lanes = (await this.db.query('select from keylane.lanes')).rows.length;
+    const workers = this.contender.workers ?? 1;
+    const giveUpAt = performance.now() + SETTLE_LIMIT_MS;
+    for (let steady = 0; steady < STEADY_LOOKS; await pause(LOOK_EVERY_MS)) {
+      const shares = (await roster.members()).flatMap(({ worker }) =>
+        worker ? [Object.keys(worker.lanes)] : [],
+      );
+      const even = shares.length === workers && shares.every((s) => s.length < lanes / workers + 1);
+      steady = even && new Set(shares.flat()).size === lanes ? steady + 1 : 0;
+      if (performance.now() > giveUpAt) throw new Error(`${this.name} did not take up its lanes`);
+    }
+  }
+}

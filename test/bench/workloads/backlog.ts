@@ -1,0 +1,91 @@
+import { laneKeys } from '../../../dist/shared/lanes/keys';
+import { allLanes } from '../../../dist/shared/lanes/lanes';
+import { pause } from '../../../dist/shared/pacing/waits';
+import type { Tally } from '../load/plan';
+import type { Run } from '../report/results';
+import { perRequest } from '../report/results';
+import { checkBooks, clearBooks } from '../rig/books';
+import { metered } from '../rig/meter';
+import type { Rig } from '../rig/rig';
+import type { Stand } from '../rig/stand';
+import { AMPLE_UNITS, numbered } from './workload';
+
+const FILL_IN_FLIGHT = 2000;
+/** The last of a backlog comes through the API, so that it too works against the full line. */
+const SHARE_OVER_HTTP = 0.02;
+const WARM_UP_REQUESTS = 10_000;
+const LOOK_EVERY_MS = 20;
+const STALL_LIMIT_MS = 60_000;
+
+export async function depthOf(rig: Rig, { inspector }: Stand): Promise<number> {
+  const lanes = allLanes(rig.lanes).filter(({ name }) => name.startsWith('sales'));
+  const depths = await Promise.all(
+    lanes.map(({ name }) => inspector?.hlen(laneKeys('keylane', name).notes)),
+  );
+  return depths.reduce((sum: number, depth = 0) => sum + depth, 0);
+}
+
+async function redisMb({ inspector }: Stand): Promise<number> {
+  return Number(/used_memory:(\d+)/.exec(String(await inspector?.info('memory')))?.[1]) / 1e6;
+}
+
+async function fill(rig: Rig, stand: Stand, skus: string[], count: number): Promise<void> {
+  const overHttp = Math.ceil(count * SHARE_OVER_HTTP);
+  const plan = { crowds: [{ clients: FILL_IN_FLIGHT, skus }], requests: count - overHttp };
+  const crowds = [{ clients: 256, skus }];
+  const tallies = [
+    await stand.intake?.call<Tally>('drive', plan),
+    await rig.drive(stand, { crowds, requests: overHttp, noWait: true }),
+  ];
+  const depth = await depthOf(rig, stand);
+  if (depth === count) return;
+  const answers = JSON.stringify(tallies.map((tally) => tally?.answers));
+  throw new Error(`${depth} of ${count} requests were queued: ${answers}`);
+}
+
+async function untilDrained(rig: Rig, stand: Stand): Promise<number> {
+  let [least, movedAt] = [Infinity, Date.now()];
+  for (let depth; (depth = await depthOf(rig, stand)) > 0; await pause(LOOK_EVERY_MS)) {
+    if (depth < least) [least, movedAt] = [depth, Date.now()];
+    if (Date.now() - movedAt > STALL_LIMIT_MS) throw new Error(`The line stands still at ${depth}`);
+  }
+  return Date.now();
+}
+
+/** Queues purchases of one item in paused lanes, resumes them, and times the line's draining. */
+export async function runBacklog(
+  rig: Rig,
+  stand: Stand,
+  count: number,
+  meanwhile?: () => Promise<Run['figures']>,
+): Promise<Run> {
+  if (!stand.warmedFor.has('backlog')) {
+    stand.warmedFor.set('backlog', undefined);
+    await runBacklog(rig, stand, Math.min(count, WARM_UP_REQUESTS));
+  }
+  const { db } = stand;
+  const shelf = await rig.shelf(stand, AMPLE_UNITS, numbered(1));
+  const pids = rig.pidsOf(stand);
+  await db.query('update keylane.lanes set paused = true');
+  const [, filling] = await metered(pids, () => fill(rig, stand, shelf.skus, count));
+  const redisQueuedMb = await redisMb(stand);
+  await db.query('update keylane.lanes set paused = false');
+  const [[endedAt, figures], usage] = await metered(pids, () =>
+    Promise.all([untilDrained(rig, stand), meanwhile?.()]),
+  );
+  // From the first decision, since a paused lane takes a moment to notice that it may go on.
+  const [{ first }] = (await db.query('select min(finished_at) as first from keylane.jobs')).rows;
+  const answers = { succeeded: count };
+  const audit = await checkBooks(db, shelf, answers);
+  await clearBooks(db);
+  for (const part of ['api', 'worker', 'redis'] as const) {
+    usage.peakMb[part] &&= Math.max(usage.peakMb[part], filling.peakMb[part] ?? 0);
+  }
+  return {
+    rate: (count * 1000) / (endedAt - first.getTime()),
+    ...perRequest(usage, count),
+    ...audit,
+    answers,
+    figures: { redisQueuedMb, redisAfterMb: await redisMb(stand), ...figures },
+  };
+}

@@ -1,0 +1,140 @@
+import { itemKey } from '../../../dist/shared/inventory/lines';
+import { keyRoute, laneName } from '../../../dist/shared/lanes/lanes';
+import type { ContenderName } from '../contenders/roster';
+import type { Crowd } from '../load/plan';
+import type { Setup } from '../rig/stand';
+import { runBacklog } from './backlog';
+import { runCodes } from './code';
+import type { Race } from './race';
+import { runRace } from './race';
+import type { Cell, Terms, Workload } from './workload';
+import { numbered } from './workload';
+
+const CLIENTS = 256;
+
+const MAIN: ContenderName[] = ['keylane', 'update', 'for-update'];
+const CORRECT: ContenderName[] = [
+  ...MAIN,
+  ...(['optimistic', 'advisory', 'mutex', 'spin', 'pubsub', 'redlock'] as const),
+  ...(['bullmq', 'groupmq'] as const),
+];
+const CONTROLS: ContenderName[] = ['no-lock', 'early-release', 'two-mutexes'];
+
+function raceOf(kind: string, keys: number, crowd: Partial<Crowd> = {}): Race {
+  return { kind, skus: numbered(keys), crowds: (skus) => [{ clients: CLIENTS, skus, ...crowd }] };
+}
+
+const hot = raceOf('hot', 1);
+const uniform = raceOf('uniform', 10_000);
+
+/** The hot key, a quiet key in another lane, and a quiet key in the hot key's own lane. */
+const quiet: Race = {
+  kind: 'hot',
+  skus(prefix, lanes) {
+    const laneOf = (sku: string) => laneName(keyRoute('sales', itemKey(sku)), lanes);
+    const [first, ...rest] = numbered(200)(prefix);
+    const find = (same: boolean) => rest.find((sku) => (laneOf(sku) === laneOf(first)) === same);
+    return [first, find(false), find(true)] as string[];
+  },
+  crowds: ([first, ...others]) => [
+    { clients: CLIENTS, skus: [first] },
+    ...others.map((sku) => ({ clients: 4, skus: [sku], restMs: 10 })),
+  ],
+};
+
+function cell(terms: Terms, setup: Setup, race: Race, size?: number): Cell {
+  const { contender } = setup;
+  return { contender, size, run: (rig) => runRace(rig, setup, race, terms.seconds) };
+}
+
+function contest(title: string, names: ContenderName[], race: Race, setup = {}): Workload {
+  const cells = (terms: Terms) =>
+    names.map((name) => cell(terms, { contender: name, ...setup }, race));
+  return { title, cells };
+}
+
+function scaled(counts: number[], { scale }: Terms): number[] {
+  return counts.map((count) => Math.ceil(count * scale));
+}
+
+function backlogs(counts: number[]): Workload['cells'] {
+  return (terms) =>
+    scaled(counts, terms).map((size) => ({
+      contender: 'keylane',
+      size,
+      run: async (rig) =>
+        runBacklog(rig, await rig.wake({ contender: 'keylane', intake: true }), size),
+    }));
+}
+
+const workloads = {
+  hot: contest('One hot key', ['ceiling', ...CORRECT], hot),
+  sellout: contest('A sell-out: 2,000 buyers, 100 units', [...CORRECT, ...CONTROLS], {
+    ...hot,
+    units: 100,
+    requests: 2000,
+  }),
+  far: contest('One hot key, database 1 ms further', MAIN, hot, { far: true }),
+  uniform: contest('10,000 uniform keys', MAIN, uniform),
+  zipf: contest('10,000 Zipf keys', MAIN, raceOf('zipf', 10_000, { zipf: true })),
+  checkout: contest(
+    'Three-line checkouts over 10 SKUs',
+    ['keylane', 'for-update'],
+    raceOf('checkout', 10, { lines: 3 }),
+  ),
+  embedded: contest('One hot key, embedded, 2,000 in flight', ['embedded', ...MAIN.slice(1)], {
+    ...raceOf('embedded', 1, { clients: 2000 }),
+    embedded: true,
+  }),
+  lone: contest('A lone request on an idle system', ['keylane', 'update'], {
+    ...raceOf('lone', 1, { clients: 1, restMs: 10 }),
+    length: 0.5,
+  }),
+  quiet: contest('Quiet keys beside a saturated one', ['keylane'], quiet),
+  clients: {
+    title: 'One hot key, by number of clients',
+    sizeOf: 'Clients',
+    cells: (terms) =>
+      MAIN.flatMap((contender) =>
+        [1, 4, 16, 64, 256, 1000].map((clients) =>
+          cell(terms, { contender }, { ...raceOf('hot', 1, { clients }), length: 0.4 }, clients),
+        ),
+      ),
+  },
+  workers: {
+    title: '10,000 uniform keys, by number of workers',
+    sizeOf: 'Workers',
+    cells: (terms) =>
+      [1, 2, 4].map((workers) =>
+        cell(terms, { contender: 'keylane', ...(workers > 1 && { workers }) }, uniform, workers),
+      ),
+  },
+  stored: {
+    title: 'One hot key, by orders already stored',
+    sizeOf: 'Orders',
+    cells: (terms) =>
+      scaled([100_000, 1_000_000], terms).map((stored) =>
+        cell(terms, { contender: 'keylane', stored }, hot, stored),
+      ),
+  },
+  backlog: { title: 'Draining a backlog', sizeOf: 'Queued', cells: backlogs([15_000, 150_000]) },
+  code: {
+    title: 'A code during a sale',
+    sizeOf: 'Queued',
+    cells: (terms) =>
+      scaled([100_000], terms).map((size) => ({
+        contender: 'keylane',
+        size,
+        run: (rig) => runCodes(rig, size),
+      })),
+  },
+  memory: {
+    title: 'Memory under a full backlog',
+    sizeOf: 'Queued',
+    once: true,
+    cells: backlogs([1_000_000]),
+  },
+} satisfies Record<string, Workload>;
+
+export type WorkloadName = keyof typeof workloads;
+export const WORKLOADS: Record<WorkloadName, Workload> = workloads;

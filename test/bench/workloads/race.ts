@@ -1,0 +1,98 @@
+import type { Crowd, Plan, Tally } from '../load/plan';
+import type { Run } from '../report/results';
+import { perRequest } from '../report/results';
+import { checkBooks, clearBooks, strayAnswers } from '../rig/books';
+import { metered } from '../rig/meter';
+import type { Rig } from '../rig/rig';
+import type { Setup, Stand } from '../rig/stand';
+import { AMPLE_UNITS } from './workload';
+
+const POOL_SIZES = [1, 2, 4, 8, 16, 32];
+/** Enough to fill the largest pool, and few enough that a slow contender answers them soon. */
+const TRIAL_CLIENTS = 64;
+
+export interface Race {
+  /** Races of one kind share their first warm-up and their pool size. */
+  kind: string;
+  skus(prefix: string, lanes: number): string[];
+  crowds(skus: string[]): Crowd[];
+  units?: number;
+  /** Ends the run after this many requests instead of after a time. */
+  requests?: number;
+  /** The share of the usual time that the run takes. */
+  length?: number;
+  /** The callers are inside the contender's process, with no HTTP. */
+  embedded?: boolean;
+}
+
+function countOf({ answers }: Tally): number {
+  return (answers.succeeded ?? 0) + (answers.rejected ?? 0);
+}
+
+function send(rig: Rig, stand: Stand, race: Race, plan: Plan): Promise<Tally> {
+  return race.embedded ? stand.apis[0].call('drive', plan) : rig.drive(stand, plan);
+}
+
+async function resize(stand: Stand, size: number | undefined): Promise<void> {
+  if (size) await stand.apis[0].call('resize', size);
+}
+
+/** Warms the stand on items of its own, and gives the pool size that serves this load best. */
+async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
+  const { skus } = await rig.shelf(stand, AMPLE_UNITS, (prefix) => race.skus(prefix, rig.lanes));
+  const load = async (share: number, limit: number): Promise<number> => {
+    const crowds = race
+      .crowds(skus)
+      .map((crowd) => ({ ...crowd, clients: Math.min(crowd.clients, limit) }));
+    const tally = await send(rig, stand, race, { crowds, seconds: seconds * share });
+    return countOf(tally) / tally.seconds;
+  };
+  if (stand.warmedFor.size === 0) await load(1, Infinity);
+  if (!stand.warmedFor.has(race.kind) && stand.contender.tuned) {
+    const rates: number[] = [];
+    for (const size of POOL_SIZES) {
+      await resize(stand, size);
+      // New connections have yet to prepare their statements.
+      await load(0.02, TRIAL_CLIENTS);
+      rates.push(await load(0.12, TRIAL_CLIENTS));
+    }
+    stand.warmedFor.set(race.kind, POOL_SIZES[rates.indexOf(Math.max(...rates))]);
+  }
+  const pool = stand.warmedFor.get(race.kind);
+  stand.warmedFor.set(race.kind, pool);
+  await resize(stand, pool);
+  await load(0.12, TRIAL_CLIENTS);
+  return pool;
+}
+
+/** One timed and checked run of one contender. */
+export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: number): Promise<Run> {
+  const stand = await rig.wake(setup);
+  const pool = await warmUp(rig, stand, race, seconds);
+  const { units = AMPLE_UNITS, requests, length = 1 } = race;
+  const shelf = await rig.shelf(stand, units, (prefix) => race.skus(prefix, rig.lanes));
+  const end = requests ? { requests } : { seconds: seconds * length };
+  const plan = { crowds: race.crowds(shelf.skus), ...end };
+  const [tally, usage] = await metered(rig.pidsOf(stand), () => send(rig, stand, race, plan));
+  const audit =
+    stand.contender.kind === 'ceiling'
+      ? { oversold: 0, faults: strayAnswers(tally.answers) }
+      : await checkBooks(stand.db, shelf, tally.answers);
+  // Empty tables leave autovacuum nothing to do during the next contender's run.
+  if (!setup.stored) await clearBooks(stand.db);
+  const [timing, ...others] = tally.timings;
+  return {
+    rate: countOf(tally) / tally.seconds,
+    ...timing,
+    ...perRequest(usage, countOf(tally)),
+    ...audit,
+    answers: tally.answers,
+    timeline: tally.timeline,
+    figures: {
+      pool,
+      otherLaneP99: others[0]?.p99,
+      sameLaneP99: others[1]?.p99,
+      addedMs: setup.far ? await (await rig.distance()).addedMs() : undefined,
+    },
+  };
+}

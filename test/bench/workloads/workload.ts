@@ -1,0 +1,33 @@
+import type { ContenderName } from '../contenders/roster';
+import type { Run } from '../report/results';
+import type { Rig } from '../rig/rig';
+
+export interface Terms {
+  /** The length of one timed run. Warm-ups are in proportion. */
+  seconds: number;
+  /** Multiplies the counts of the backlog and stored-order workloads. */
+  scale: number;
+}
+
+/** One row of a workload's table. */
+export interface Cell {
+  contender: ContenderName;
+  /** Tells apart the rows of one contender: a number of clients, workers, orders or requests. */
+  size?: number;
+  run(rig: Rig): Promise<Run>;
+}
+
+export interface Workload {
+  title: string;
+  /** What `size` counts. */
+  sizeOf?: string;
+  /** Too long to repeat. */
+  once?: boolean;
+  cells(terms: Terms): Cell[];
+}
+
+export const AMPLE_UNITS = 1_000_000_000;
+
+export function numbered(count: number): (prefix: string) => string[] {
+  return (prefix) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+}
