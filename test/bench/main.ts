@@ -1,4 +1,3 @@
-import os from 'node:os';
 import path from 'node:path';
 import { Lifetime } from '../../dist/services/cli/lifetime';
 import { ensureInstalled } from '../../dist/services/cli/local/programs';
@@ -10,6 +9,7 @@ import type { Row } from './report/results';
 import { faultsOf, figure, merge, readResults } from './report/results';
 import { targetTable, workloadTables } from './report/tables';
 import { judge } from './report/targets';
+import { describeMachine } from './rig/machine';
 import { Rig } from './rig/rig';
 import type { WorkloadName } from './workloads';
 import { WORKLOADS } from './workloads';
@@ -27,21 +27,6 @@ const runsOf = (name: WorkloadName) => (WORKLOADS[name].once ? 1 : options.runs)
 const chosen = options.only.filter((name) => cellsOf(name).length > 0);
 const totalRuns = chosen.reduce((sum, name) => sum + cellsOf(name).length * runsOf(name), 0);
 let runsDone = 0;
-
-async function describeMachine(rig: Rig): Promise<string> {
-  const [postgres] = await rig.database.query<{ server_version: string }>('show server_version');
-  const redis = await rig.redis();
-  const info = String(await redis.command('INFO', 'server'));
-  await redis.stop();
-  return [
-    `${os.availableParallelism()} ${os.arch()} cores (${os.cpus()[0]?.model})`,
-    `${Math.round(os.totalmem() / 2 ** 30)} GiB`,
-    os.type(),
-    `Node.js ${process.versions.node}`,
-    `PostgreSQL ${parseFloat(postgres.server_version)}`,
-    `Redis ${/redis_version:(\S+)/.exec(info)?.[1]}`,
-  ].join(', ');
-}
 
 /** Round by round, so that a slow minute of the machine falls on every contender. */
 async function measure(rig: Rig, name: WorkloadName): Promise<Row[]> {

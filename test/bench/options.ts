@@ -13,8 +13,8 @@ export interface Options extends Terms {
   cpuProf?: boolean;
 }
 
-const FULL = { only: Object.keys(WORKLOADS), runs: 3, seconds: 3, scale: 1 };
-const QUICK = { only: ['hot', 'sellout'], runs: 1, seconds: 2, scale: 0.1 };
+const FULL = { only: Object.keys(WORKLOADS), runs: 3, seconds: 2.5, scale: 1 };
+const QUICK = { only: ['hot', 'sellout'], runs: 1, seconds: 1.5, scale: 0.1 };
 
 function namesIn(table: object) {
   return (text: string): string[] => {

@@ -3,7 +3,7 @@ import { CONTENDERS } from '../contenders/roster';
 import type { Results, Row } from './results';
 import { faultsOf, median, valuesOf } from './results';
 import type { Series } from './svg';
-import { barChart, decadeTicks, evenTicks, lineChart } from './svg';
+import { barChart, logTicks, evenTicks, lineChart } from './svg';
 
 /** Those that the line charts show, in colours that colour-blind readers can tell apart. */
 const COLOURS: Partial<Record<ContenderName, string>> = {
@@ -49,7 +49,7 @@ function responseChart(rows: Row[]): string | undefined {
   return lineChart(
     { title: 'Response time over the run', subtitle: 'One hot item over HTTP, the median run' },
     { title: 'Seconds into the run', ticks: evenTicks(Math.max(...along(series, 0))) },
-    { title: 'p99 in ms, log scale', ticks: decadeTicks(along(series, 1)), log: true },
+    { title: 'p99 in ms, log scale', ticks: logTicks(along(series, 1)), log: true },
     series,
   );
 }

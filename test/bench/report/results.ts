@@ -13,7 +13,7 @@ export const FIGURES = {
   otherLaneP99: 'Quiet p99, other lane',
   sameLaneP99: 'Quiet p99, same lane',
   codes: 'Codes',
-  slowestCodeMs: 'Slowest code, ms',
+  slowestCodeMs: "A run's slowest code, ms",
   redisQueuedMb: 'Redis data when full, MB',
   redisAfterMb: 'Redis data after, MB',
 };

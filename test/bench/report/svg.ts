@@ -56,7 +56,7 @@ function sheet({ title, subtitle }: Heading, height: number, parts: string[]): s
 
 export function barChart(heading: Heading, bars: Bar[]): string {
   const [left, top, step] = [190, 70, 28];
-  const x = (value: number) => left + (value / Math.max(...bars.map((bar) => bar.high))) * 500;
+  const x = (value: number) => left + (value / Math.max(...bars.map((bar) => bar.high))) * 490;
   const parts = bars.flatMap(({ label, colour, value, low, high }, index) => {
     const y = top + index * step + 10;
     const whisker = [low, high].map((end) => [x(end), y]);
@@ -76,10 +76,13 @@ export function evenTicks(max: number): number[] {
   return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step);
 }
 
-export function decadeTicks(values: number[]): number[] {
-  const low = Math.floor(Math.log10(Math.min(...values)));
-  const high = Math.floor(Math.log10(Math.max(...values))) + 1;
-  return Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index));
+export function logTicks(values: number[]): number[] {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const ticks = [0.01, 0.1, 1, 10, 100, 1000, 10_000, 100_000].flatMap((tick) => [tick, tick * 3]);
+  return ticks.slice(
+    ticks.findLastIndex((tick) => tick <= low),
+    ticks.findIndex((tick) => tick > high) + 1,
+  );
 }
 
 function scale({ ticks, log }: Axis, from: number, to: number): (value: number) => number {

@@ -8,6 +8,7 @@ import type { Verdict } from './targets';
 
 const PART_NAMES = {
   api: 'API',
+  intake: 'Intake',
   worker: 'Worker',
   redis: 'Redis',
   postgres: 'PostgreSQL',

@@ -62,7 +62,8 @@ function worst(unit: string, read: (run: Run) => number | undefined): Read {
   };
 }
 
-const largestProcess = ({ peakMb: { api, worker } }: Run) => api && worker && Math.max(api, worker);
+const largestProcess = ({ peakMb: { api = 0, intake = 0, worker } }: Run) =>
+  worker && Math.max(api, intake, worker);
 const slowestCode = (run: Run) => run.figures.slowestCodeMs;
 const atLeast = (bound: number) => (value: number) => value >= bound;
 const atMost = (bound: number) => (value: number) => value <= bound;

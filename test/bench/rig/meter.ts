@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
-export const PARTS = ['api', 'worker', 'redis', 'postgres', 'load', 'proxy'] as const;
+/** Those whose memory is measured. PostgreSQL's is mostly shared buffers, of a size that is set. */
+export const SIZED_PARTS = ['api', 'intake', 'worker', 'redis'] as const;
+export const PARTS = [...SIZED_PARTS, 'postgres', 'load', 'proxy'] as const;
 export type Part = (typeof PARTS)[number];
 export type ByPart<Value = number> = Partial<Record<Part, Value>>;
 
@@ -30,7 +32,7 @@ function cpuMicroseconds(pids: ByPart<number[]>): ByPart {
 
 export interface Usage {
   cpuUs: ByPart;
-  /** Resident memory of the part's largest process. PostgreSQL's is mostly shared, so left out. */
+  /** Resident memory of the part's largest process. */
   peakMb: ByPart;
 }
 
@@ -42,7 +44,7 @@ export async function metered<T>(
   const usage: Usage = { cpuUs: {}, peakMb: {} };
   if (process.platform !== 'linux') return [await work(), usage];
   const sample = (): void => {
-    for (const part of ['api', 'worker', 'redis'] as const) {
+    for (const part of SIZED_PARTS) {
       for (const pid of pids[part] ?? []) {
         const kib = Number(/VmRSS:\s*(\d+)/.exec(read(pid, 'status'))?.[1] ?? 0);
         usage.peakMb[part] = Math.max(usage.peakMb[part] ?? 0, (kib * 1024) / 1e6);

@@ -63,6 +63,8 @@ export class Rig extends Scratch {
     const known = this.stands.get(name);
     if (known && known === this.awake) return known;
     this.awake?.freeze();
+    // Started before the stand, so that it is stopped after it.
+    if (setup.far) await this.distance();
     const stand = (this.awake = known ?? this.adopt(new Stand(this, setup, name)));
     await (known ? stand.thaw() : stand.start());
     this.stands.set(name, stand);

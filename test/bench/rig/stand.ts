@@ -57,7 +57,8 @@ export class Stand extends Scratch {
   get pids(): ByPart<number[]> {
     const pidsOf = (all: { child?: Child }[]) => all.map(({ child }) => child?.pid as number);
     return {
-      api: pidsOf([...this.apis, ...(this.intake ? [this.intake] : [])]),
+      api: pidsOf(this.apis),
+      intake: pidsOf(this.intake ? [this.intake] : []),
       worker: pidsOf(this.workers),
       redis: pidsOf(this.redises),
     };

@@ -5,7 +5,7 @@ import type { Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
 import { checkBooks, clearBooks } from '../rig/books';
-import { metered } from '../rig/meter';
+import { metered, SIZED_PARTS } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Stand } from '../rig/stand';
 import { AMPLE_UNITS, numbered } from './workload';
@@ -66,23 +66,25 @@ export async function runBacklog(
   const { db } = stand;
   const shelf = await rig.shelf(stand, AMPLE_UNITS, numbered(1));
   const pids = rig.pidsOf(stand);
-  await db.query('update keylane.lanes set paused = true');
+  await db.query(`update keylane.lanes set paused = true where name like 'sales-%'`);
   const [, filling] = await metered(pids, () => fill(rig, stand, shelf.skus, count));
   const redisQueuedMb = await redisMb(stand);
-  await db.query('update keylane.lanes set paused = false');
+  await db.query('update keylane.lanes set paused = false where paused');
   const [[endedAt, figures], usage] = await metered(pids, () =>
     Promise.all([untilDrained(rig, stand), meanwhile?.()]),
   );
   // From the first decision, since a paused lane takes a moment to notice that it may go on.
-  const [{ first }] = (await db.query('select min(finished_at) as first from keylane.jobs')).rows;
+  const { rows } = await db.query(
+    `select min(finished_at) from keylane.jobs where type = 'purchase'`,
+  );
   const answers = { succeeded: count };
   const audit = await checkBooks(db, shelf, answers);
   await clearBooks(db);
-  for (const part of ['api', 'worker', 'redis'] as const) {
+  for (const part of SIZED_PARTS) {
     usage.peakMb[part] &&= Math.max(usage.peakMb[part], filling.peakMb[part] ?? 0);
   }
   return {
-    rate: (count * 1000) / (endedAt - first.getTime()),
+    rate: (count * 1000) / (endedAt - rows[0].min.getTime()),
     ...perRequest(usage, count),
     ...audit,
     answers,

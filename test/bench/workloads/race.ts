@@ -8,6 +8,7 @@ import type { Setup, Stand } from '../rig/stand';
 import { AMPLE_UNITS } from './workload';
 
 const POOL_SIZES = [1, 2, 4, 8, 16, 32];
+const FINALISTS = 3;
 /** Enough to fill the largest pool, and few enough that a slow contender answers them soon. */
 const TRIAL_CLIENTS = 64;
 
@@ -37,10 +38,28 @@ async function resize(stand: Stand, size: number | undefined): Promise<void> {
   if (size) await stand.apis[0].call('resize', size);
 }
 
+/** Gives the rate of a run that takes this share of the usual time, with at most these clients. */
+type Load = (share: number, clients: number) => Promise<number>;
+
+/** The best few are tried twice, so that one lucky moment does not saddle a contender with a size. */
+async function bestPoolSize(stand: Stand, load: Load): Promise<number> {
+  let trials = POOL_SIZES.map((size) => ({ size, score: 0 }));
+  for (const kept of [FINALISTS, 1]) {
+    for (const trial of trials) {
+      await resize(stand, trial.size);
+      // New connections have yet to prepare their statements.
+      await load(0.02, TRIAL_CLIENTS);
+      trial.score += await load(0.1, TRIAL_CLIENTS);
+    }
+    trials = trials.sort((a, b) => b.score - a.score).slice(0, kept);
+  }
+  return trials[0].size;
+}
+
 /** Warms the stand on items of its own, and gives the pool size that serves this load best. */
 async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
   const { skus } = await rig.shelf(stand, AMPLE_UNITS, (prefix) => race.skus(prefix, rig.lanes));
-  const load = async (share: number, limit: number): Promise<number> => {
+  const load: Load = async (share, limit) => {
     const crowds = race
       .crowds(skus)
       .map((crowd) => ({ ...crowd, clients: Math.min(crowd.clients, limit) }));
@@ -48,18 +67,12 @@ async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
     return countOf(tally) / tally.seconds;
   };
   if (stand.warmedFor.size === 0) await load(1, Infinity);
-  if (!stand.warmedFor.has(race.kind) && stand.contender.tuned) {
-    const rates: number[] = [];
-    for (const size of POOL_SIZES) {
-      await resize(stand, size);
-      // New connections have yet to prepare their statements.
-      await load(0.02, TRIAL_CLIENTS);
-      rates.push(await load(0.12, TRIAL_CLIENTS));
-    }
-    stand.warmedFor.set(race.kind, POOL_SIZES[rates.indexOf(Math.max(...rates))]);
+  if (!stand.warmedFor.has(race.kind)) {
+    const tuned = stand.contender.tuned && race.crowds(skus)[0].clients > 1;
+    if (!tuned) await load(0.5, Infinity);
+    stand.warmedFor.set(race.kind, tuned ? await bestPoolSize(stand, load) : undefined);
   }
   const pool = stand.warmedFor.get(race.kind);
-  stand.warmedFor.set(race.kind, pool);
   await resize(stand, pool);
   await load(0.12, TRIAL_CLIENTS);
   return pool;
