@@ -11,6 +11,8 @@ export type RedisClient = Redis | Cluster;
 const SILENCE_LIMIT_MS = 3000;
 const CONNECT_TIMEOUT_MS = 2000;
 const MAX_RECONNECT_REST_MS = 500;
+/** Every lane listens on one connection. Not 0 for "no limit", since BullMQ adds to the number. */
+const MAX_LISTENERS = 10_000;
 
 function reconnectRest(attempt: number): number {
   return Math.min(attempt * 50, MAX_RECONNECT_REST_MS);
@@ -71,8 +73,7 @@ function open(url: string): RedisClient {
 /** Connects in the background, and for ever after reconnects. Commands fail fast meanwhile. */
 export function connectRedis(url: string, log?: Logger): RedisClient {
   const client = open(url);
-  // Every lane's queue listens on this one connection.
-  client.setMaxListeners(0);
+  client.setMaxListeners(MAX_LISTENERS);
   let down = false;
   client.on('error', (error) => {
     if (!down) log?.warn({ error: describeError(error) }, 'Redis is unreachable');

@@ -106,7 +106,8 @@ export class RedisGuard {
     const node = primariesOf(client).find(
       ({ options }) => `${options.host}:${options.port}` === address,
     );
-    if (!node) throw unavailable('The Redis cluster has no primary for this lane.');
-    return node;
+    if (node) return node;
+    client.refreshSlotsCache();
+    throw unavailable('The Redis cluster has no primary for this lane.');
   }
 }

@@ -99,3 +99,9 @@ export function linkedProject(scratch) {
   symlinkSync(ROOT, path.join(modules, 'keylane'));
   return folder;
 }
+
+/** Runs the built `keylane` to its end, with no settings but those given. */
+export async function keylane(args, env = {}) {
+  const command = new Command([...KEYLANE, ...args], { env });
+  return { code: await command.exited, stdout: command.stdout, output: command.output };
+}

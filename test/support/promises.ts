@@ -1,4 +1,6 @@
 import { audit } from '../../shared/audit/audit';
+import { routeOfId } from '../../shared/jobs/ids';
+import { laneName } from '../../shared/lanes/lanes';
 import { range } from './until';
 
 export async function expectCleanAudit(stack) {
@@ -23,6 +25,15 @@ export async function expectFirstToWin(api, queued, winners) {
   const sequences = jobs.map((job) => job.sequence);
   expect(sequences).toEqual(sequences.toSorted((a, b) => a - b));
   return jobs;
+}
+
+/** The lane of a job, among the default four. */
+export function laneOf({ id }) {
+  return laneName(routeOfId(id), 4);
+}
+
+export async function laneStatus(api, job) {
+  return (await lanesOf(api)).find(({ name }) => name === laneOf(job));
 }
 
 export async function lanesOf(api) {

@@ -1,4 +1,4 @@
-import { FaultProxy } from '../../../services/cli/local/proxy';
+import { proxied } from '../../support/proxied';
 import { sharedStack } from '../../support/stack';
 import { range, tally, until } from '../../support/until';
 
@@ -38,10 +38,8 @@ test('20 different adds and 20 of one SKU, all at once, are all in the cart', as
 });
 
 test('an add whose reply is lost is made once when sent again', async () => {
-  const url = new URL(t.stack.env.REDIS_URL);
-  const proxy = await t.stack.adopt(new FaultProxy(Number(url.port))).start();
-  url.port = String(proxy.port);
-  const api = await t.stack.api({ env: { REDIS_URL: url.href } });
+  const proxy = await proxied(t.stack, t.stack.env.REDIS_URL);
+  const api = await t.stack.api({ env: { REDIS_URL: proxy.url } });
   const send = (line) => api.send('POST', '/v1/carts/lost/items', line, { 'idempotency-key': 'k' });
   proxy.tamper = (chunk) => (chunk.includes(':request:') ? 'cut-reply' : 'pass');
   expect((await send({ sku: 'x' })).status).toBe(503);

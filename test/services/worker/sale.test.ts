@@ -1,5 +1,5 @@
 import { findOvertakings } from '../../../services/cli/drill/order';
-import { expectCleanAudit, expectFirstToWin, lanesOf } from '../../support/promises';
+import { expectCleanAudit, expectFirstToWin, laneOf, lanesOf } from '../../support/promises';
 import { Stack } from '../../support/stack';
 import { range, tally, until } from '../../support/until';
 
@@ -61,10 +61,9 @@ test('of 100 claims in turn for 10 coupons, the first ten win', async () => {
   await expectFirstToWin(api, jobs, 10);
 });
 
-test('a checkout waits for a purchase accepted before it, and other lanes go on', async () => {
-  const { id } = await api.run('/v1/items', { sku: 'last-one', stock: 1 });
+test('a checkout waits for a purchase accepted before it', async () => {
+  const lane = laneOf(await api.run('/v1/items', { sku: 'last-one', stock: 1 }));
   await api.run('/v1/items', { sku: 'side', stock: 9 });
-  const lane = `sales-${parseInt(id.slice(16, 18) + id.slice(20, 22), 16) % 4}`;
   await api.accept(`/v1/lanes/${lane}/pause`);
   const earlier = await api.accept('/v1/purchases', { sku: 'last-one', userId: 'ada' });
   const lines = [{ sku: 'side' }, { sku: 'last-one' }];

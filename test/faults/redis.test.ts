@@ -1,0 +1,188 @@
+import { LocalRedis } from '../../services/cli/local/redis';
+import { laneKeys } from '../../shared/lanes/keys';
+import { migrateDatabase } from '../../shared/postgres/migrate';
+import {
+  buyInTurn,
+  expectCleanAudit,
+  expectFirstToWin,
+  laneOf,
+  lanesOf,
+} from '../support/promises';
+import { proxied, tamperOnce } from '../support/proxied';
+import { createDatabase, stackPerTest } from '../support/stack';
+import { range, tally, until } from '../support/until';
+
+const t = stackPerTest();
+const purchase = { sku: 'a', userId: 'ada' };
+
+async function ownRedis(config = [], env = {}) {
+  const redis = await t.stack.redis({ config });
+  await t.stack.open({ REDIS_URL: redis.url, ...env });
+  return redis;
+}
+
+async function expect503(api, detail = /Redis|stores/) {
+  const { status, headers, body } = await api.send('POST', '/v1/purchases', purchase);
+  expect([status, body.code, headers['retry-after']]).toEqual([503, 'store_unavailable', '1']);
+  expect(body.detail).toMatch(detail);
+}
+
+test('a Redis that has never been reachable is a 503, until it appears', async () => {
+  const redis = t.stack.adopt(new LocalRedis(await t.stack.serverOptions('redis')));
+  await t.stack.open({ REDIS_URL: redis.url });
+  const [api] = await Promise.all([t.stack.apiProcess(), t.stack.workerProcess()]);
+  await expect503(api);
+  expect((await api.send('GET', '/readyz')).status).toBe(503);
+  expect((await api.send('GET', '/healthz')).status).toBe(200);
+  await redis.start();
+  await api.untilReady();
+  expect((await api.run('/v1/items', { sku: 'a', stock: 1 })).status).toBe('succeeded');
+  expect(api.process.child.log).not.toContain(redis.options.password);
+});
+
+test.each(['kill', 'freeze'])('after a %s Redis has lost no accepted job', async (fault) => {
+  const redis = await ownRedis();
+  await t.stack.worker();
+  const api = await t.stack.api();
+  const item = await api.run('/v1/items', { sku: 'a', stock: 20 });
+  await api.accept('/v1/lanes/pause');
+  const jobs = await buyInTurn(api, 'a', 30);
+  await redis[fault]();
+  await api.accept('/v1/lanes/resume');
+  await expect503(api);
+  expect(await api.get(`/v1/jobs/${item.id}`)).toEqual(item);
+  await (fault === 'kill' ? redis.start() : redis.thaw());
+  await expectFirstToWin(api, jobs, 20);
+  await until(async () => (await api.run('/v1/purchases', purchase)).reason === 'sold_out');
+});
+
+test('if Redis comes back empty, settled work stands and sending again is safe', async () => {
+  const redis = await ownRedis();
+  await t.stack.worker();
+  const api = await t.stack.api();
+  const buy = (key) => api.accept('/v1/purchases', purchase, { 'idempotency-key': key });
+  await api.run('/v1/items', { sku: 'a', stock: 9 });
+  const settled = await api.settled(await buy('settled'));
+  await api.accept('/v1/lanes/pause');
+  const forgotten = await buy('forgotten');
+  await redis.command('FLUSHALL');
+  expect(await buy('settled')).toEqual(settled);
+  expect((await buy('forgotten')).id).toBe(forgotten.id);
+  await api.accept('/v1/lanes/resume');
+  expect((await api.settled(forgotten)).status).toBe('succeeded');
+  await until(async () => (await lanesOf(api)).every((lane) => lane.depth === 0));
+  expect((await api.get('/v1/items/a')).sold).toBe(2);
+});
+
+test('a request that was noted but never enqueued is enqueued when sent again', async () => {
+  await t.stack.open();
+  const proxy = await proxied(t.stack, t.stack.env.REDIS_URL);
+  await t.stack.worker();
+  const api = await t.stack.api({ env: { REDIS_URL: proxy.url } });
+  await api.run('/v1/items', { sku: 'a', stock: 9 });
+  for (const fate of ['cut', 'cut-reply']) {
+    const key = { 'idempotency-key': fate };
+    tamperOnce(proxy, '"userId":"ada"', fate);
+    expect((await api.send('POST', '/v1/purchases', purchase, key)).status).toBe(503);
+    await until(() => api.run('/v1/purchases', purchase, key));
+  }
+  expect((await api.get('/v1/items/a')).sold).toBe(2);
+});
+
+test('a note whose envelope never came is dropped in the end', async () => {
+  await t.stack.open();
+  const { redis, settings } = t.stack.stores;
+  await t.stack.worker();
+  const keys = laneKeys(settings.redisPrefix, 'sales-0');
+  await redis.hset(keys.notes, 'an id', '1 0 purchase item:a');
+  await until(async () => (await redis.exists(keys.notes)) === 0);
+});
+
+test('near maxmemory intake stops and is not ready, and accepted jobs still drain', async () => {
+  const redis = await ownRedis(['maxmemory 12mb']);
+  const api = await t.stack.api();
+  await api.accept('/v1/items', { sku: 'a', stock: 1_000_000 });
+  const heavy = { ...purchase, metadata: { padding: 'x'.repeat(4000) } };
+  const answers = [];
+  while (
+    !answers.some(({ body }) => body.detail?.includes('maxmemory')) &&
+    answers.length < 10_000
+  ) {
+    answers.push(
+      ...(await Promise.all(range(50).map(() => api.send('POST', '/v1/purchases', heavy)))),
+    );
+  }
+  expect(answers.at(-1).body.detail).toMatch(/maxmemory/);
+  // Buffers come and go, so usage hovers at the line; top it up until readiness sees it too.
+  await until(async () => {
+    answers.push(await api.send('POST', '/v1/purchases', heavy));
+    return (await api.send('GET', '/readyz')).status === 503;
+  });
+  const accepted = answers.filter(({ status }) => status === 202).length;
+  await t.stack.worker();
+  await until(async () => (await api.get('/v1/items/a')).sold === accepted);
+  await api.untilReady();
+  expect(await redis.command('INFO', 'errorstats')).not.toContain('OOM');
+});
+
+describe('a Redis that can lose accepted jobs', () => {
+  test.each([
+    [['maxmemory-policy allkeys-lru'], 'maxmemory-policy noeviction', 'eviction'],
+    [['appendfsync everysec'], 'appendfsync always', 'data-loss'],
+    [['appendonly no', 'rename-command CONFIG ""'], 'appendonly yes', 'Data-Loss'],
+  ])('(%s) is refused at start, unless allowed by name', async (config, advice, allow) => {
+    await ownRedis(config);
+    await expect(t.stack.join()).rejects.toThrow(advice);
+    const api = await t.stack.api({ env: { KEYLANE_REDIS_ALLOW: allow } });
+    expect((await api.accept('/v1/purchases', purchase)).status).toBe('queued');
+  });
+
+  test('is refused at intake when it becomes so later', async () => {
+    const redis = await ownRedis();
+    const api = await t.stack.api();
+    await redis.command('CONFIG', 'SET', 'appendfsync', 'no');
+    await until(() => expect503(api, /appendfsync always/));
+  });
+});
+
+test('a service that hides CONFIG is usable', async () => {
+  await ownRedis(['rename-command CONFIG ""']);
+  await t.stack.worker();
+  const api = await t.stack.api();
+  expect((await api.run('/v1/items', { sku: 'a', stock: 1 })).status).toBe('succeeded');
+});
+
+test('a 202 waits for a replica where there is one', async () => {
+  const primary = await ownRedis(['repl-diskless-sync-delay 0']);
+  const { port, password } = primary.options;
+  const replica = await t.stack.redis({ password, config: [`replicaof 127.0.0.1 ${port}`] });
+  await until(async () => (await primary.command('INFO', 'replication')).includes('state=online'));
+  const api = await t.stack.api();
+  const strict = await t.stack.api({ env: { KEYLANE_REDIS_REPLICAS: '1' } });
+  const job = await until(() => api.accept('/v1/purchases', purchase));
+  const { notes } = laneKeys(t.stack.env.KEYLANE_REDIS_PREFIX, laneOf(job));
+  expect(await replica.command('HEXISTS', notes, job.id)).toBe(1);
+
+  await replica.freeze();
+  await expect503(api);
+  await replica.kill();
+  // With none left, the default falls back on the disk; a stated number does not.
+  await until(() => api.accept('/v1/purchases', purchase));
+  await until(() => expect503(strict, /KEYLANE_REDIS_REPLICAS/));
+});
+
+test("a Redis that holds another database's jobs is refused", async () => {
+  await t.stack.open();
+  const api = await t.stack.api();
+  const jobs = await buyInTurn(api, 'a', 2);
+  const databaseUrl = await createDatabase('template0');
+  await migrateDatabase({ databaseUrl, lanes: 4 }, t.stack.log);
+  await expect(t.stack.worker({ env: { DATABASE_URL: databaseUrl } })).rejects.toThrow(
+    'KEYLANE_REDIS_PREFIX',
+  );
+  await t.stack.worker();
+  expect(tally(await Promise.all(jobs.map((job) => api.settled(job))))).toEqual({
+    unknown_item: 2,
+  });
+  await expectCleanAudit(t.stack);
+});

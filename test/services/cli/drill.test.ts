@@ -1,0 +1,60 @@
+import { judge } from '../../../services/cli/drill/judge';
+import { keylane } from '../../support/command';
+
+test('a short drill finds nothing, and leaves the stores it was told of alone', async () => {
+  const decoys = { DATABASE_URL: 'not even a URL', REDIS_URL: 'nor this' };
+  const { code, stdout } = await keylane(['drill', '--seed', '7', '--seconds', '15'], decoys);
+  expect(stdout).toMatch(/lost +0\nduplicated +0\nreordered +0\noversold +0\nwrong +0/);
+  expect(Number(/(\d+) jobs/.exec(stdout)[1])).toBeGreaterThan(100);
+  expect(Number(/(\d+) faults/.exec(stdout)[1])).toBeGreaterThan(3);
+  expect(code).toBe(0);
+}, 300_000);
+
+describe('the judge', () => {
+  /** One unit; ada asks first and wins; bob asks after her 202 and loses. */
+  function history() {
+    const entry = (n, type, input, outcome) => ({
+      input,
+      sentAt: n * 10,
+      acknowledgedAt: n * 10 + 1,
+      acknowledgedOn: 0,
+      replies: [{ id: `job-${n}`, type, key: 'item:a', sequence: n, ...outcome }],
+    });
+    const entries = [
+      entry(1, 'item.create', { sku: 'a', stock: 1 }, { status: 'succeeded', result: {} }),
+      entry(
+        2,
+        'purchase',
+        { sku: 'a', userId: 'ada' },
+        { status: 'succeeded', result: { orderId: 'o' } },
+      ),
+      entry(3, 'purchase', { sku: 'a', userId: 'bob' }, { status: 'rejected', reason: 'sold_out' }),
+    ];
+    const remains = {
+      jobIds: ['job-1', 'job-2', 'job-3'],
+      expiries: [],
+      orders: [{ id: 'o', status: 'confirmed' }],
+      stock: [{ sku: 'a', variant: '', total: 1, available: 0 }],
+      carts: new Map(),
+    };
+    return { entries, remains, ada: entries[1], bob: entries[2] };
+  }
+
+  test.each([
+    ['nothing', () => undefined],
+    ['lost', ({ bob, remains }) => (remains.jobIds.pop(), (bob.replies[0].status = 'queued'))],
+    ['lost', ({ remains }) => remains.orders.pop()],
+    ['duplicated', ({ remains }) => remains.orders.push({ id: 'twin', status: 'confirmed' })],
+    ['duplicated', ({ ada }) => ada.replies.push({ ...ada.replies[0], sequence: 9 })],
+    ['reordered', ({ bob }) => Object.assign(bob, { sentAt: 12, acknowledgedAt: 13 })],
+    ['oversold', ({ bob }) => Object.assign(bob.replies[0], { status: 'succeeded', result: {} })],
+    ['oversold', ({ remains }) => (remains.stock[0].available = 1)],
+    ['wrong', ({ bob }) => (bob.replies[0].reason = 'closed')],
+  ])('finds %s (%#)', (kind, spoil) => {
+    const spoilt = history();
+    spoil(spoilt);
+    const found = Object.entries(judge(spoilt.entries, spoilt.remains));
+    const kinds = found.flatMap(([name, examples]) => (examples.length > 0 ? [name] : []));
+    expect(kinds).toEqual(kind === 'nothing' ? [] : [kind]);
+  });
+});
