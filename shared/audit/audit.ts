@@ -1,5 +1,6 @@
 import type { Stores } from '../deployment/stores';
 import { query } from '../postgres/connect';
+import { verificationChecks } from '../verification/audit';
 import { couponChecks, inventoryChecks } from './checks';
 import { findStranded } from './stranded';
 
@@ -18,7 +19,7 @@ export async function audit(stores: Stores, patienceMs = DEFAULT_PATIENCE_MS): P
   const verdicts: Verdict[] = [];
   await stores.db.transaction(
     async (trx) => {
-      for (const { name, sql } of [...inventoryChecks, ...couponChecks]) {
+      for (const { name, sql } of [...inventoryChecks, ...couponChecks, ...verificationChecks]) {
         const rows = await query<{ finding: string; total: string }>(
           trx,
           `select finding, count(*) over () as total from (${sql}) found limit ${MAX_EXAMPLES}`,

@@ -12,8 +12,10 @@ import { judge } from './judge';
 import { holdsRemain, readRemains } from './remains';
 import type { Errand } from './shoppers';
 import { SHOP_ERRANDS, stockShop } from './shoppers';
+import { SignUps } from './sign-ups';
 
 const CLIENTS = 40;
+const CLIENTS_SIGNING_UP = 3;
 const MAX_THINK_MS = 100;
 /** Once the faults have stopped, whatever has no outcome after this long counts as lost. */
 const RECOVERY_LIMIT_MS = 90_000;
@@ -57,7 +59,8 @@ export async function runDrill(
   seed: number,
   seconds: number,
 ): Promise<DrillReport> {
-  const arena = await buildArena(scratch, {});
+  const signUps = scratch.adopt(new SignUps());
+  const arena = await buildArena(scratch, await signUps.start());
   const dice = new Dice(seed, 'drill');
   const stuck = new AbortController();
   const history = new History(arena.apiUrls, arena.adminKey, stuck.signal);
@@ -68,7 +71,12 @@ export async function runDrill(
   const mended = injectFaults(arena, new Dice(seed, 'faults'), over.signal, (f) => faults.push(f));
   const clients = Promise.allSettled(
     Array.from({ length: CLIENTS }, (_, index) =>
-      runClient(history, new Dice(seed, `client ${index}`), SHOP_ERRANDS, over.signal),
+      runClient(
+        history,
+        new Dice(seed, `client ${index}`),
+        index < CLIENTS_SIGNING_UP ? [signUps.errand] : SHOP_ERRANDS,
+        over.signal,
+      ),
     ),
   );
   const progress = new Progress(`Seed ${seed}`, seconds * 10);
@@ -93,6 +101,8 @@ export async function runDrill(
   const findings = judge(history.entries, await readRemains(arena.stores.db, history, dice));
   for (const ending of endings)
     if (ending.status === 'rejected') findings.lost.push(String(ending.reason));
+  findings.lost.push(...signUps.lost);
+  findings.duplicated.push(...signUps.duplicated);
   findings.wrong.push(
     ...history.surprises,
     ...verdicts.flatMap(({ examples }) => examples.map((example) => `audit: ${example}`)),
