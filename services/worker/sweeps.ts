@@ -53,8 +53,7 @@ export const tidyOutbox: Sweep = {
 export const expireHolds: Sweep = {
   name: 'expire-holds',
   everyMs: 500,
-  step: async ({ db, dispatcher }) =>
-    (await queueDueExpiries(db, dispatcher)) === EXPIRIES_PER_STEP,
+  step: async (deployment) => (await queueDueExpiries(deployment)) === EXPIRIES_PER_STEP,
 };
 
 export async function sweepOnce(

@@ -25,7 +25,7 @@ export const inventoryChecks: Check[] = [
   },
   {
     name: 'per-user limits are respected',
-    // The second of grace covers the difference between PostgreSQL's clock and a worker's.
+    // The second of grace covers the difference between two workers' clocks.
     sql: `
       select format('%s has %s of %s, whose limit is %s',
         to_json(user_id), sum(quantity), to_json(i.sku), i.per_user_limit) as finding

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { unavailable } from '../input/problem';
-import { readBacklog } from '../lanes/backlog';
-import { laneKeys } from '../lanes/keys';
+import { readBacklogs } from '../lanes/backlog';
 import { allLanes } from '../lanes/lanes';
 import type { Layout } from '../lanes/layout';
 import { readLayout } from '../lanes/layout';
@@ -116,11 +115,7 @@ export class Presence {
       this.expel('The lane count or the database changed while this process ran. Restart it.');
     }
     if (same(inRedis)) return;
-    const backlogs = await Promise.all(
-      allLanes(inRedis.lanes).map(({ name }) =>
-        readBacklog(redis, laneKeys(settings.redisPrefix, name)),
-      ),
-    );
+    const backlogs = await readBacklogs(redis, settings.redisPrefix, allLanes(inRedis.lanes));
     const idle = backlogs.every(({ envelopes }) => envelopes === 0);
     if (idle && (await this.roster.replaceLayout(truth)).length === 0) return;
     this.expel(

@@ -20,6 +20,8 @@ export interface Stock extends Counts {
 export interface Item {
   sku: string;
   rules: Rules;
+  /** Set when this batch changes the per-user limit. */
+  limitChangedAt?: Date;
   stock: Map<string, Stock>;
 }
 

@@ -65,11 +65,12 @@ export const changeItem = defineOperation({
     .strictObject({ sku: identifier, ...ruleFields })
     .refine(opensBeforeClosing, WINDOW_FAULT),
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { input }) {
+  decide(inventory, { input, decidedAt }) {
     const item = inventory.items.get(input.sku);
     if (!item) return reject('unknown_item');
     const rules = changedRules(item.rules, input);
     if (!opensBeforeClosing(rules)) return reject('invalid_window');
+    if (rules.perUserLimit !== item.rules.perUserLimit) item.limitChangedAt = decidedAt;
     item.rules = rules;
     inventory.saveItem(item);
     return succeed({ sku: item.sku });

@@ -5,11 +5,11 @@ import type { Inventory, Stock } from './state';
 const SAVE_ITEMS = `
   insert into keylane.items
   select * from json_to_recordset(?)
-    as i(sku text, "perUserLimit" integer, "opensAt" timestamptz, "closesAt" timestamptz)
+    as i(sku text, "perUserLimit" integer, "opensAt" timestamptz, "closesAt" timestamptz,
+      "limitChangedAt" timestamptz)
   on conflict (sku) do update set per_user_limit = excluded.per_user_limit,
     opens_at = excluded.opens_at, closes_at = excluded.closes_at,
-    limit_changed_at = case when items.per_user_limit is distinct from excluded.per_user_limit
-      then clock_timestamp() else items.limit_changed_at end`;
+    limit_changed_at = coalesce(excluded.limit_changed_at, items.limit_changed_at)`;
 
 const CREATE_STOCK = `
   insert into keylane.stock
@@ -75,7 +75,11 @@ async function writeSales(trx: Transaction, inventory: Inventory, stock: Stock[]
 
 export async function writeInventory(trx: Transaction, inventory: Inventory): Promise<void> {
   const stock = [...inventory.items.values()].flatMap((item) => [...item.stock.values()]);
-  const items = [...inventory.changedItems].map(({ sku, rules }) => ({ sku, ...rules }));
+  const items = [...inventory.changedItems].map(({ sku, rules, limitChangedAt }) => ({
+    sku,
+    ...rules,
+    limitChangedAt,
+  }));
   await writeRows(trx, SAVE_ITEMS, items);
   await writeRows(
     trx,

@@ -1,6 +1,8 @@
 import type { RedisClient } from '../redis/connect';
 import { LUA_NOW, script } from '../redis/script';
 import type { LaneKeys } from './keys';
+import { laneKeys } from './keys';
+import type { Lane } from './lanes';
 
 export interface Backlog {
   /** Requests that are not yet settled. */
@@ -32,4 +34,12 @@ export async function readBacklog(redis: RedisClient, keys: LaneKeys): Promise<B
     [keys.envelope],
   );
   return { depth, envelopes, oldestAgeMs, first: first ?? undefined, last: last ?? undefined };
+}
+
+export function readBacklogs(
+  redis: RedisClient,
+  redisPrefix: string,
+  lanes: Lane[],
+): Promise<Backlog[]> {
+  return Promise.all(lanes.map(({ name }) => readBacklog(redis, laneKeys(redisPrefix, name))));
 }

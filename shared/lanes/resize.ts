@@ -4,8 +4,7 @@ import type { Stores } from '../deployment/stores';
 import { pause } from '../pacing/waits';
 import { query } from '../postgres/connect';
 import { SetupError } from '../settings/variables';
-import { readBacklog } from './backlog';
-import { laneKeys } from './keys';
+import { readBacklogs } from './backlog';
 import { allLanes } from './lanes';
 import type { Layout } from './layout';
 import { createLaneRows } from './layout';
@@ -27,11 +26,7 @@ export async function resizeLanes({ db, redis, settings }: Stores, lanes: number
       throw new SetupError(`Stop every API and worker first. Still alive: ${ids}`);
     }
     // Counted only now that nothing can be added.
-    const backlogs = await Promise.all(
-      allLanes(before.lanes).map(({ name }) =>
-        readBacklog(redis, laneKeys(settings.redisPrefix, name)),
-      ),
-    );
+    const backlogs = await readBacklogs(redis, settings.redisPrefix, allLanes(before.lanes));
     if (backlogs.some(({ envelopes }) => envelopes > 0)) {
       await roster.replaceLayout(before);
       throw new SetupError('Jobs are still queued. Let a worker drain them, stop it, and retry.');

@@ -4,8 +4,7 @@ import type { Stores } from '../deployment/stores';
 import { unavailable } from '../input/problem';
 import { withDeadline } from '../pacing/waits';
 import { query } from '../postgres/connect';
-import { readBacklog } from './backlog';
-import { laneKeys } from './keys';
+import { readBacklogs } from './backlog';
 import { allLanes } from './lanes';
 
 const DATABASE_DEADLINE_MS = 1000;
@@ -29,7 +28,7 @@ export async function describeLanes(stores: Stores, laneCount: number): Promise<
   const [paused, members, backlogs] = await Promise.all([
     withDeadline(pausing, DATABASE_DEADLINE_MS, 'PostgreSQL').catch(() => undefined),
     new Roster(redis, settings.redisPrefix).members(),
-    Promise.all(lanes.map(({ name }) => readBacklog(redis, laneKeys(settings.redisPrefix, name)))),
+    readBacklogs(redis, settings.redisPrefix, lanes),
   ]).catch((error) => {
     throw unavailable('Redis is unavailable.', error);
   });

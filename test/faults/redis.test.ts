@@ -6,6 +6,7 @@ import {
   expectCleanAudit,
   expectFirstToWin,
   laneOf,
+  laneStatus,
   lanesOf,
 } from '../support/promises';
 import { proxied, tamperOnce } from '../support/proxied';
@@ -72,6 +73,21 @@ test('if Redis comes back empty, settled work stands and sending again is safe',
   expect((await api.settled(forgotten)).status).toBe('succeeded');
   await until(async () => (await lanesOf(api)).every((lane) => lane.depth === 0));
   expect((await api.get('/v1/items/a')).sold).toBe(2);
+});
+
+test('an expiry is queued once behind a backlog, and again if Redis loses it', async () => {
+  const redis = await ownRedis();
+  await t.stack.worker();
+  const api = await t.stack.api();
+  const item = await api.run('/v1/items', { sku: 'a', stock: 1 });
+  await api.run('/v1/purchases', { ...purchase, holdSeconds: 2 });
+  await api.accept('/v1/lanes/pause');
+  await until(async () => (await laneStatus(api, item)).oldestAgeMs > 7000);
+  expect((await laneStatus(api, item)).depth).toBe(1);
+  await redis.command('FLUSHALL');
+  await until(async () => (await laneStatus(api, item)).depth === 1);
+  await api.accept('/v1/lanes/resume');
+  await until(async () => (await api.get('/v1/items/a')).available === 1);
 });
 
 test('a request that was noted but never enqueued is enqueued when sent again', async () => {

@@ -52,6 +52,13 @@ test.each([
 
 test('a limit that was lowered after the purchase is no violation', async () => {
   await api.run('/v1/items/a', { perUserLimit: 1 }, {}, 'PATCH');
+  // Nor when all of it happens in one batch.
+  await worker.stop();
+  await api.accept('/v1/items', { sku: 'b', stock: 9 });
+  await api.accept('/v1/purchases', { sku: 'b', userId: 'ada', quantity: 5 });
+  const lowering = await api.accept('/v1/items/b', { perUserLimit: 1 }, {}, 'PATCH');
+  await t.stack.worker();
+  await api.settled(lowering);
   await expectCleanAudit(t.stack);
 });
 
