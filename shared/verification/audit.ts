@@ -1,3 +1,9 @@
+interface Check {
+  name: string;
+  /** Selects one text column, `finding`, with a row for each violation. It names no recipient. */
+  sql: string;
+}
+
 /** Jobs, verifications and deliveries are each kept for a day at least; within this, all are there. */
 const RECENT = `now() - interval '12 hours'`;
 
@@ -20,32 +26,26 @@ function agreement(name: string, counted: string, stored: string, what: string):
   };
 }
 
-interface Check {
-  name: string;
-  /** Selects one text column, `finding`, with a row for each violation. It names no recipient. */
-  sql: string;
-}
-
 const succeeded = (verb: string): string =>
   `type = 'verification.${verb}' and status = 'succeeded'`;
 
 export const verificationChecks: Check[] = [
-  agreement('Every send is counted', succeeded('send'), 'cardinality(v.sent_at)', 'sends'),
+  agreement('every send is counted', succeeded('send'), 'cardinality(v.sent_at)', 'sends'),
   agreement(
-    'Every wrong code used up an attempt',
+    'every wrong code used up an attempt',
     `outcome->>'reason' = 'wrong_code'`,
     'v.wrong_attempts',
     'wrong codes',
   ),
-  agreement('A code passes once', succeeded('check'), '(v.verified_at is not null)::int', 'passes'),
+  agreement('a code passes once', succeeded('check'), '(v.verified_at is not null)::int', 'passes'),
   agreement(
-    'A verification is consumed once',
+    'a verification is consumed once',
     succeeded('consume'),
     `(v.status = 'consumed')::int`,
     'uses',
   ),
   {
-    name: 'Each send has one delivery',
+    name: 'each send has one delivery',
     sql: `select format('job %s: %s, with %s deliveries', coalesce(j.id, d.job_id),
         case when j.id is null then 'no successful send' else 'a send' end,
         coalesce(d.total, 0)) as finding
@@ -55,7 +55,7 @@ export const verificationChecks: Check[] = [
       where j.id is null or d.total is distinct from 1`,
   },
   {
-    name: 'No recipient gets more codes in an hour than allowed',
+    name: 'no recipient gets more codes in an hour than allowed',
     sql: `select format('verification %s: %s sends to its recipient in an hour, of %s allowed',
         id, max(sends), max(allowed)) as finding
       from (select id, max(sends_per_hour) over (partition by recipient) as allowed,
@@ -65,7 +65,7 @@ export const verificationChecks: Check[] = [
       where sends > allowed group by id`,
   },
   {
-    name: 'A sign-up registers its recipient until released',
+    name: 'a sign-up registers its recipient until released',
     sql: `select format('job %s: its recipient %s', id,
         case when next is null then 'is not registered' else 'signed up again' end) as finding
       from (select id, type, key, lead(type) over (partition by key order by sequence) as next

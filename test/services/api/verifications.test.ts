@@ -321,15 +321,15 @@ describe('the audit', () => {
   });
 
   test.each([
-    [set('sent_at = sent_at[1:1]'), 'Every send is counted'],
-    [`delete from keylane.verifications ${row}`, 'Every send is counted'],
-    [set('wrong_attempts = 0'), 'Every wrong code used up an attempt'],
-    [again('verification.check'), 'A code passes once'],
-    [set(`status = 'verified'`), 'A verification is consumed once'],
-    [`delete from keylane.outbox where target = '${to}'`, 'Each send has one delivery'],
-    [set('sends_per_hour = 1'), 'No recipient gets more codes in an hour than allowed'],
-    [`delete from keylane.contacts ${row}`, 'A sign-up registers its recipient until released'],
-    [again('verification.consume'), 'A sign-up registers its recipient until released'],
+    [set('sent_at = sent_at[1:1]'), 'every send is counted'],
+    [`delete from keylane.verifications ${row}`, 'every send is counted'],
+    [set('wrong_attempts = 0'), 'every wrong code used up an attempt'],
+    [again('verification.check'), 'a code passes once'],
+    [set(`status = 'verified'`), 'a verification is consumed once'],
+    [`delete from keylane.outbox where target = '${to}'`, 'each send has one delivery'],
+    [set('sends_per_hour = 1'), 'no recipient gets more codes in an hour than allowed'],
+    [`delete from keylane.contacts ${row}`, 'a sign-up registers its recipient until released'],
+    [again('verification.consume'), 'a sign-up registers its recipient until released'],
   ])('catches corruption %#', async (corruption, name) => {
     expect(await failing(corruption)).toContain(name);
   });

@@ -1,5 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { FaultProxy } from '../../../../services/cli/local/proxy';
+import { claim } from '../../../../services/worker/outbox/claims';
 import { guardedSmtpUrl } from '../../../../services/worker/outbox/smtp';
 import { pruneVerifications, tidyOutbox } from '../../../../services/worker/sweeps';
 import {
@@ -160,6 +161,8 @@ test('a worker without the secret or the settings decides; one that has them sen
   await t.stack.sql(
     `update keylane.outbox set expires_at = now() where target = 'stale@example.com'`,
   );
+  const dead = await Promise.all([stale, replaced].map(async (job) => (await deliveryOf(job)).id));
+  expect(await claim(deployment.db, dead, 1000)).toEqual([]);
   const able = await t.stack.worker();
   await untilDelivery(fresh, { status: 'sent', attempts: 1 });
   await able.stop();
