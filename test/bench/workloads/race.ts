@@ -2,6 +2,7 @@ import type { Crowd, Plan, Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
 import { checkBooks, clearBooks, strayAnswers } from '../rig/books';
+import { distanceFaults } from '../rig/distance';
 import { metered } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Setup, Stand } from '../rig/stand';
@@ -93,6 +94,8 @@ export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: numbe
       : await checkBooks(stand.db, shelf, tally.answers);
   // Empty tables leave autovacuum nothing to do during the next contender's run.
   if (!setup.stored) await clearBooks(stand.db);
+  const addedMs = setup.far ? await (await rig.distance()).addedMs() : undefined;
+  audit.faults.push(...distanceFaults(addedMs));
   const [timing, ...others] = tally.timings;
   return {
     rate: countOf(tally) / tally.seconds,
@@ -105,7 +108,7 @@ export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: numbe
       pool,
       otherLaneP99: others[0]?.p99,
       sameLaneP99: others[1]?.p99,
-      addedMs: setup.far ? await (await rig.distance()).addedMs() : undefined,
+      addedMs,
     },
   };
 }
