@@ -16,6 +16,8 @@ import { Claim } from './claim';
 /** Servers that lost their parent to a kill -9 take a moment to close their files. */
 const ORPHAN_EXIT_MS = 10_000;
 const SECRETS_FILE = 'secrets.json';
+/** The role has the name of Keylane's schema, whose tables would otherwise hide the user's own. */
+const POSTGRES_CONFIG = ['search_path=public'];
 
 interface Kept {
   apiKey: string;
@@ -71,15 +73,17 @@ export class DevHome {
     const start = async (
       name: 'postgres' | 'redis',
       Server: typeof LocalPostgres | typeof LocalRedis,
+      config?: string[],
     ): Promise<string> => {
       const port = (kept[name].port = await reclaimPort(kept[name].port));
       this.save(SECRETS_FILE, JSON.stringify(kept));
-      const server = new Server({ ...kept[name], port, folder: path.join(this.folder, name) });
+      const folder = path.join(this.folder, name);
+      const server = new Server({ ...kept[name], port, folder, config });
       this.servers.push(server);
       return (await server.start()).url;
     };
     const filled = {
-      DATABASE_URL: databaseUrl ?? (await start('postgres', LocalPostgres)),
+      DATABASE_URL: databaseUrl ?? (await start('postgres', LocalPostgres, POSTGRES_CONFIG)),
       REDIS_URL: redisUrl ?? (await start('redis', LocalRedis)),
       KEYLANE_API_KEYS: tidyValue(given.KEYLANE_API_KEYS) ?? kept.apiKey,
       KEYLANE_ADMIN_KEYS: tidyValue(given.KEYLANE_ADMIN_KEYS) ?? kept.adminKey,

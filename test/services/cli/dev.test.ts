@@ -57,6 +57,14 @@ describe('one folder, start after start', () => {
     expect(read('.gitignore')).toBe('*\n');
   });
 
+  test("the user's own tables may have the names of Keylane's", async () => {
+    const own = new Client(/DATABASE_URL='(.*)'/.exec(read('env'))[1]);
+    await own.connect();
+    const sql = "create table orders as select 'mine' as whose; select * from public.orders";
+    const [, { rows }] = await own.query(sql).finally(() => own.end());
+    expect(rows).toEqual([{ whose: 'mine' }]);
+  });
+
   test.each([
     ['runs', 'SIGCONT'],
     ['is suspended', 'SIGSTOP'],
