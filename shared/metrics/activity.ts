@@ -26,6 +26,10 @@ function reasonOf(job: FinalJob): string {
   return job.status === 'rejected' ? job.reason : '';
 }
 
+function sameMoment(a: FinalJob, b: FinalJob): boolean {
+  return a.acceptedAt === b.acceptedAt;
+}
+
 function sameOutcome(a: FinalJob, b: FinalJob): boolean {
   return a.type === b.type && a.status === b.status && reasonOf(a) === reasonOf(b);
 }
@@ -82,9 +86,10 @@ export function measureActivity(
     const now = Date.now();
     sizes.observe(labels, jobs.length);
     durations.observe(labels, durationMs / 1000);
-    for (const { acceptedAt } of jobs) {
-      latency.observe(labels, Math.max(now - Date.parse(acceptedAt), 0) / 1000);
-    }
+    eachRun(jobs, sameMoment, ({ acceptedAt }, length) => {
+      const seconds = Math.max(now - Date.parse(acceptedAt), 0) / 1000;
+      for (let n = 0; n < length; n += 1) latency.observe(labels, seconds);
+    });
     eachRun(jobs, sameOutcome, (job, length) =>
       settled.inc({ type: job.type, status: job.status, reason: reasonLabel(job) }, length),
     );

@@ -1,6 +1,7 @@
 import { Gauge, Registry } from 'prom-client';
 import type { Deployment } from '../deployment/deployment';
 import type { LaneStatus } from '../lanes/status';
+import { countDeliveries } from './deliveries';
 import { glanceAtLanes } from './lanes';
 
 /** Null leaves the series out: an unknown depth must not read as an empty lane. */
@@ -24,7 +25,10 @@ export async function readState(deployment: Deployment): Promise<Registry> {
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name: `keylane_${name}`, help, labelNames, registers: [registry] });
 
-  const lanes = await glanceAtLanes(deployment);
+  const [lanes, deliveries] = await Promise.all([
+    glanceAtLanes(deployment),
+    countDeliveries(deployment.db),
+  ]);
   gauge('lanes_readable', '1 if this process could read the lanes.').set(Number(lanes !== null));
   for (const [name, [help, read]] of Object.entries(LANE_GAUGES)) {
     const byLane = gauge(`lane_${name}`, help, ['lane']);
@@ -33,6 +37,9 @@ export async function readState(deployment: Deployment): Promise<Registry> {
       if (value !== null) byLane.set({ lane: lane.name }, Number(value));
     }
   }
+
+  const byStatus = gauge('deliveries', 'Mail, SMS and webhooks not delivered.', ['status']);
+  for (const { status, count } of deliveries) byStatus.set({ status }, count);
 
   const { members, describeWorker } = deployment.presence;
   const workers = members.filter(({ worker }) => worker).length;

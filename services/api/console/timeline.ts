@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Database } from '../../../shared/postgres/connect';
 import { query } from '../../../shared/postgres/connect';
 
-export const WINDOW_SECONDS = 120;
+export const WINDOW_SECONDS = 60;
 /** The top of the chart: no more rows than this are read for one second. */
 const MAX_JOBS_PER_SECOND = 200_000;
 /** A refresh stops once it has read this many jobs; older seconds fill in on later ones. */
@@ -22,19 +22,22 @@ export const second = z.object({
 
 export type Second = z.output<typeof second>;
 
-const SUMMARISE = `
-  select start, succeeded, rejected, failed,
-    greatest(1000 * date_part('epoch', waits[1]), 0) as "p50Ms",
-    greatest(1000 * date_part('epoch', waits[2]), 0) as "p99Ms"
-  from unnest(?::timestamptz[]) start, lateral (
-    select count(*) filter (where status = 'succeeded')::int as succeeded,
-      count(*) filter (where status = 'rejected')::int as rejected,
-      count(*) filter (where status = 'failed')::int as failed,
-      percentile_disc(array[0.5, 0.99]) within group (order by wait) as waits
-    from (
-      select status, finished_at - accepted_at as wait from keylane.jobs
-      where finished_at >= start and finished_at < start + interval '1 second'
-      order by finished_at limit ${MAX_JOBS_PER_SECOND}) jobs) summary`;
+/** With the bounds as values, not as a join, the planner knows how little of the table this is. */
+const ONE_SECOND = `
+  select ?::timestamptz as start,
+    count(*) filter (where status = 'succeeded')::int as succeeded,
+    count(*) filter (where status = 'rejected')::int as rejected,
+    count(*) filter (where status = 'failed')::int as failed,
+    percentile_disc(array[0.5, 0.99]) within group (order by wait_ms) as waits
+  from (
+    select status, greatest(1000 * date_part('epoch', finished_at - accepted_at), 0) as wait_ms
+    from keylane.jobs where finished_at >= ? and finished_at < ?
+    order by finished_at limit ${MAX_JOBS_PER_SECOND}) jobs`;
+
+interface Summary extends Pick<Second, 'succeeded' | 'rejected' | 'failed'> {
+  start: Date;
+  waits: [p50Ms: number, p99Ms: number] | null;
+}
 
 /**
  * What the whole deployment decided, second by second, from the outcome table that every worker
@@ -69,16 +72,17 @@ export class Timeline {
 
   /** Says how many jobs it read. */
   private async read(starts: number[], readAt: number): Promise<number> {
-    const rows = await query<Omit<Second, 'at'> & { start: Date }>(this.db, SUMMARISE, [
-      starts.map((start) => new Date(start)),
-    ]);
+    const rows = await query<Summary>(
+      this.db,
+      starts.map(() => ONE_SECOND).join(' union all '),
+      starts.flatMap((start) => [start, start, start + 1000].map((ms) => new Date(ms))),
+    );
     let total = 0;
-    for (const { start, ...figures } of rows) {
-      const jobs = figures.succeeded + figures.rejected + figures.failed;
-      const idle = jobs === 0 && { p50Ms: null, p99Ms: null };
-      const second = { at: start.toISOString(), ...figures, ...idle };
+    for (const { start, waits, ...counts } of rows) {
+      const [p50Ms, p99Ms] = waits ?? [null, null];
+      const second = { at: start.toISOString(), ...counts, p50Ms, p99Ms };
       this.known.set(start.getTime(), { second, readAt });
-      total += jobs;
+      total += counts.succeeded + counts.rejected + counts.failed;
     }
     return total;
   }

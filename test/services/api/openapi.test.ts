@@ -1,4 +1,5 @@
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import addFormats from 'ajv-formats';
 import Ajv from 'ajv/dist/2020';
 import { z } from 'zod';
@@ -6,7 +7,9 @@ import { z as z3 } from 'zod/v3';
 import { defineOperation } from '../../../shared/operations/operation';
 import { succeed } from '../../../shared/operations/outcome';
 import { API_KEY } from '../../support/caller';
-import { sharedStack } from '../../support/stack';
+import { MailServer } from '../../support/providers';
+import { Stack } from '../../support/stack';
+import { until } from '../../support/until';
 
 const own = (name, schema, handle = async () => succeed()) =>
   defineOperation({ name, schema, keys: () => name, handle });
@@ -24,24 +27,32 @@ const operations = [
   own('broken', z.object({}), () => Promise.reject(new Error('A defect'))),
 ];
 
-const t = sharedStack({ operations });
+const stack = new Stack();
 const ajv = addFormats(new Ajv({ allowUnionTypes: true }));
 const WAIT = { prefer: 'wait=30' };
+let api;
+let mail;
 let document;
 let resolved;
 
 /** Throws unless the document is valid, and inlines its references. Jest cannot load the parser. */
-function validated(candidate) {
+async function validated(candidate) {
   const program = `require('@apidevtools/swagger-parser')
     .validate(JSON.parse(fs.readFileSync(0, 'utf8')), { dereference: { circular: 'ignore' } })
     .then((api) => console.log(JSON.stringify(api)))`;
-  const options = { input: JSON.stringify(candidate), stdio: 'pipe', maxBuffer: 2 ** 24 };
-  return JSON.parse(execFileSync(process.execPath, ['-e', program], options));
+  const run = promisify(execFile)(process.execPath, ['-e', program], { maxBuffer: 2 ** 24 });
+  run.child.stdin.end(JSON.stringify(candidate));
+  return JSON.parse((await run).stdout);
 }
 
+afterAll(() => stack.stop());
 beforeAll(async () => {
-  document = (await t.api.send('GET', '/openapi.json', undefined, { authorization: null })).body;
-  resolved = validated(document);
+  mail = stack.adopt(await new MailServer().start());
+  await stack.open(mail.env);
+  await stack.worker({ operations });
+  api = await stack.api({ operations });
+  document = (await api.send('GET', '/openapi.json', undefined, { authorization: null })).body;
+  resolved = await validated(document);
 });
 
 /** The document lets replies gain fields; here an undocumented field is a fault. */
@@ -61,7 +72,7 @@ async function call(route, { status = 200, body, headers = WAIT, query = '', ...
   const [method, template] = route.split(' ');
   const described = resolved.paths[template][method.toLowerCase()];
   const path = template.replace(/{(\w+)}/g, (_all, name) => params[name]);
-  const reply = await t.api.send(method, path + query, body, headers);
+  const reply = await api.send(method, path + query, body, headers);
   expect([route, reply.status]).toEqual([route, status]);
   const response = described.responses[status === 409 ? 'default' : status];
   for (const name of Object.keys(response.headers ?? {})) {
@@ -86,9 +97,9 @@ const routes = () =>
     })),
   );
 
-test('the document is valid OpenAPI 3.1, with a unique id for each route', () => {
+test('the document is valid OpenAPI 3.1, with a unique id for each route', async () => {
   expect(resolved.paths['/v1/items'].get.responses[400]).toHaveProperty('content');
-  expect(() => validated({ ...document, info: {} })).toThrow(/title/);
+  await expect(validated({ ...document, info: {} })).rejects.toThrow(/title/);
   expect(document).toMatchObject({ openapi: '3.1.0', servers: [{ url: '/' }] });
   expect(new Set(routes().map(({ operationId }) => operationId)).size).toBe(routes().length);
   expect(Object.keys(document.paths).filter((path) => path.startsWith('/v1/dev'))).toEqual([]);
@@ -152,6 +163,21 @@ test('every route answers as it is described', async () => {
   await call('GET /v1/coupons/{code}', { code });
   await call('GET /v1/coupons/{code}/claims', { code });
 
+  const recipient = { channel: 'email', to: 'ada@example.com' };
+  mail.refusals.set(recipient.to, () => [550, 'No such user']);
+  const sent = await call('POST /v1/verifications', { body: recipient });
+  await until(async () => (await api.get('/v1/deliveries?status=failed')).data.length > 0);
+  mail.refusals.clear();
+  await call('POST /v1/deliveries/{id}/resend', {
+    id: (await call('GET /v1/deliveries')).data[0].id,
+  });
+  const typed = { ...recipient, code: await mail.code(recipient.to) };
+  await call('POST /v1/verifications/check', { body: typed });
+  await call('POST /v1/verifications/{id}/consume', { id: sent.result.verificationId });
+  await call('GET /v1/verifications/{id}', { id: sent.result.verificationId });
+  await call('POST /v1/contacts/release', { body: recipient });
+  await call('POST /v1/contacts', { body: recipient });
+
   await call('POST /v1/operations/seat.book', { body: { seat: 'A1', n: 1 } });
   const failed = await call('POST /v1/operations/broken', { body: {} });
   await call('GET /v1/jobs', { query: '?status=failed' });
@@ -192,7 +218,7 @@ test('each route asks for the key that the document names', async () => {
   for (const { route, security = document.security } of routes()) {
     const [method, path] = route.split(' ');
     const statusWith = async (authorization) =>
-      (await t.api.send(method, path.replace(/[{}]/g, ''), undefined, { authorization })).status;
+      (await api.send(method, path.replace(/[{}]/g, ''), undefined, { authorization })).status;
     expect({
       route,
       needsKey: (await statusWith(null)) === 401,

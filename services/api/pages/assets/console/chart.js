@@ -1,7 +1,7 @@
 /* global document */
 import { h, render, svg } from '../dom.js';
 
-export const SPAN_MS = 120_000;
+export const SPAN_MS = 60_000;
 const [WIDTH, HEIGHT] = [480, 100];
 /** Points further apart than this are not joined: nothing is known of the time between. */
 const MAX_STEP_MS = 4000;
@@ -9,7 +9,7 @@ const MAX_STEP_MS = 4000;
 /** The next round number whose half is round too. */
 function ceiling(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
-  return unit * [1, 2, 3, 4, 6, 8, 10].find((step) => step * unit >= value);
+  return unit * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((step) => step * unit >= value);
 }
 
 /** Stretches of neighbouring points that have a value, as `[time, value]`. */
@@ -25,7 +25,7 @@ function stretches(points, field) {
   return all;
 }
 
-/** The last two minutes of some series. Its figures are the newest, or those under the pointer. */
+/** The last minute of some series. Its figures are the newest, or those under the pointer. */
 export class Chart {
   points = [];
   end = 0;
@@ -86,7 +86,7 @@ export class Chart {
         {},
         labels('scale', [top, top / 2, 0].map(format)),
         this.plot(top, pointedAt),
-        labels('times', ['2 min ago', '1 min', 'now']),
+        labels('times', ['1 min ago', '30 s', 'now']),
       ),
       h('p.legend', {}, legend),
     );
@@ -111,7 +111,7 @@ export class Chart {
     const frame = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: 'none' };
     return svg(
       'svg',
-      { ...frame, role: 'img', 'aria-label': `${this.title} over the last two minutes` },
+      { ...frame, role: 'img', 'aria-label': `${this.title} over the last minute` },
       svg('path', { class: 'grid', d: grid }),
       shapes,
       pointedAt && svg('path', { class: 'cursor', d: `M${x(pointedAt)} 0V${HEIGHT}` }),

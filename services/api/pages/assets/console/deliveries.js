@@ -53,7 +53,7 @@ export async function showMailbox() {
   const box = document.querySelector('#mailbox .rows');
   try {
     const { data } = await get('dev/mailbox');
-    const newest = data.sort((a, b) => b.sentAt.localeCompare(a.sentAt)).slice(0, MESSAGES_SHOWN);
+    const newest = data.slice(0, MESSAGES_SHOWN);
     render(box, data.length > 0 ? newest.map(messageRow) : empty('Nothing has been sent yet.'));
   } catch (error) {
     render(box, empty(error.message));

@@ -32,11 +32,32 @@ function curl(route) {
     .join(' \\\n  ');
 }
 
-function reply([status, node]) {
-  const response = reader.resolve(node);
-  const label = h(`span.pill.${status < 300 ? 'good' : 'plain'}`, {}, status);
-  const summary = h('summary', {}, label, ' ', prose(response.description));
-  return h('details', {}, summary, reader.fields(schemaOf(response)));
+function replies(responses) {
+  const all = Object.entries(responses).map(([status, node]) => ({
+    status,
+    ...reader.resolve(node),
+  }));
+  const line = ({ status, description }) => [
+    h(`span.pill.${status < 300 ? 'good' : 'plain'}`, {}, status),
+    ' ',
+    prose(description),
+  ];
+  const fold = (summary, ...content) => h('details', {}, h('summary', {}, summary), content);
+  const successes = all.filter(({ status }) => status < 300);
+  const problems = all.filter((response) => !successes.includes(response));
+  return [
+    successes.map((response) => fold(line(response), reader.fields(schemaOf(response)))),
+    problems.length > 0 &&
+      fold(
+        'Problems, as problem+json',
+        h(
+          'ul',
+          {},
+          problems.map((problem) => h('li', {}, line(problem))),
+        ),
+        reader.fields(schemaOf(problems[0])),
+      ),
+  ];
 }
 
 function routeCard(route) {
@@ -61,12 +82,7 @@ function routeCard(route) {
       requestBody && part('Body', reader.fields(schemaOf(requestBody))),
       inputs.length > 0 && part('Parameters', h('ul', {}, inputs)),
     ),
-    h(
-      'div',
-      {},
-      part('Request', h('pre', {}, curl(route))),
-      part('Replies', Object.entries(responses).map(reply)),
-    ),
+    h('div', {}, part('Request', h('pre', {}, curl(route))), part('Replies', replies(responses))),
   );
 }
 
