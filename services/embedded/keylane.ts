@@ -63,6 +63,7 @@ export class Keylane {
   /** The knex instance that Keylane uses. */
   readonly db: Database;
   private readonly intake: Intake;
+  private readonly calls = new Set<Promise<unknown>>();
   private closing?: Promise<void>;
 
   constructor(
@@ -79,7 +80,9 @@ export class Keylane {
     input: NoInfer<Raw>,
     { idempotencyKey }: JobOptions = {},
   ): Promise<JobView<Result>> {
-    const job = await this.intake.submit(this.find(operation), input, { idempotencyKey });
+    const job = await this.call(() =>
+      this.intake.submit(this.find(operation), input, { idempotencyKey }),
+    );
     return job as JobView<Result>;
   }
 
@@ -90,22 +93,20 @@ export class Keylane {
     options: JobOptions & WaitOptions = {},
   ): Promise<FinalJob<Result>> {
     const terms = { idempotencyKey: options.idempotencyKey, waitMs: timeoutOf(options) };
-    return final(await this.intake.submit(this.find(operation), input, terms));
+    return final(await this.call(() => this.intake.submit(this.find(operation), input, terms)));
   }
 
   async wait<Result = Record<string, unknown>>(
     jobId: string,
     options: WaitOptions = {},
   ): Promise<FinalJob<Result>> {
-    this.assertOpen();
-    const job = await this.intake.read(jobId, timeoutOf(options));
+    const job = await this.call(() => this.intake.read(jobId, timeoutOf(options)));
     if (!job) throw notFound('job');
     return final(job);
   }
 
-  async job(jobId: string): Promise<JobView | undefined> {
-    this.assertOpen();
-    return this.intake.read(jobId);
+  job(jobId: string): Promise<JobView | undefined> {
+    return this.call(() => this.intake.read(jobId));
   }
 
   withLock<T>(
@@ -126,16 +127,20 @@ export class Keylane {
     return (this.closing ??= (async () => {
       await this.worker?.stop();
       await this.intake.close();
+      await Promise.allSettled(this.calls);
       await this.deployment.close();
     })());
   }
 
-  private assertOpen(): void {
+  /** The stores stay open until every call that was begun has its answer. */
+  private async call<T>(begin: () => Promise<T>): Promise<T> {
     if (this.closing) throw new Error('This Keylane has been closed');
+    const answer = begin();
+    this.calls.add(answer);
+    return answer.finally(() => this.calls.delete(answer));
   }
 
   private find(operation: { name: string } | string): Operation {
-    this.assertOpen();
     const name = typeof operation === 'string' ? operation : operation.name;
     const known = this.deployment.operations.get(name);
     if (known) return known;

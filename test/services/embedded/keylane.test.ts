@@ -105,6 +105,13 @@ test('a wait that runs out or is closed names the job, which keeps its place', a
   expect(await (await embed()).wait(error.jobId)).toMatchObject({ status: 'succeeded' });
 });
 
+test('a submit that is under way when close is called is still accepted', async () => {
+  const keylane = await embed({ worker: false });
+  const submitting = keylane.submit(note, { n: 1 }, { idempotencyKey: 'last' });
+  const [{ id }] = await Promise.all([submitting, keylane.close()]);
+  expect(await (await embed()).wait(id)).toMatchObject({ status: 'succeeded' });
+});
+
 test('misuse is named', async () => {
   const keylane = await embed();
   await expect(keylane.run(note, { n: 'one' })).rejects.toMatchObject({ status: 400, field: 'n' });
