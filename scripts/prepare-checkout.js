@@ -17,6 +17,12 @@ function run(message, program, args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+const needed = require('../package.json').engines.node.replace('>=', '');
+if (process.versions.node.localeCompare(needed, 'en', { numeric: true }) < 0) {
+  console.error(`Keylane needs Node.js ${needed} or later; this is ${process.versions.node}.`);
+  process.exit(1);
+}
+
 process.chdir(path.join(__dirname, '..'));
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
   run('Installing dependencies…', 'npm', ['ci', '--ignore-scripts', '--include=dev']);

@@ -66,6 +66,8 @@ export class DevHome {
     const kept = await this.claimFolder();
     const databaseUrl = outsideUrl(given.DATABASE_URL, kept.postgres);
     const redisUrl = outsideUrl(given.REDIS_URL, kept.redis);
+    if (databaseUrl) console.error('Using the PostgreSQL at DATABASE_URL.');
+    if (redisUrl) console.error('Using the Redis at REDIS_URL.');
     await ensureInstalled([
       ...(databaseUrl ? [] : (['initdb'] as const)),
       ...(redisUrl ? [] : (['redis-server'] as const)),
