@@ -10,6 +10,21 @@ import { connectDatabase, query } from './connect';
 const LOCK_CLASS = 1_801_812_332;
 
 /**
+ * The default search path begins with the schema that has the role's name. For a role named
+ * keylane that would now be Keylane's, which would hide the user's own tables and migrations.
+ */
+async function createSchema(trx: Database): Promise<void> {
+  const [fix] = await query<{ sql: string }>(
+    trx,
+    `select format('alter role keylane in database %I set search_path = %s', current_database(),
+       replace(current_setting('search_path'), '"$user", ', '')) as sql
+     where current_user = 'keylane' and current_setting('search_path') like '"$user", %'`,
+  );
+  if (fix) await query(trx, fix.sql.replaceAll('?', '\\?'));
+  await query(trx, 'create schema keylane');
+}
+
+/**
  * Applies what is missing and gives the names applied. The bookkeeping lives in the `keylane`
  * schema too, so a user's own knex migrations in this database never see it.
  */
@@ -18,7 +33,7 @@ function migrate(db: Database, lanes: number): Promise<string[]> {
     await query(trx, 'select pg_advisory_xact_lock(?, -1)', [LOCK_CLASS]);
     // Even with IF NOT EXISTS, CREATE SCHEMA needs a grant that a schema's owner may lack.
     const found = await query(trx, `select from pg_namespace where nspname = 'keylane'`);
-    if (found.length === 0) await query(trx, 'create schema keylane');
+    if (found.length === 0) await createSchema(trx);
     const [, applied] = (await trx.migrate.latest({
       schemaName: 'keylane',
       tableName: 'migrations',

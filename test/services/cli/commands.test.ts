@@ -18,7 +18,7 @@ test('every command describes itself and each of its options', async () => {
   expect(listed.filter((line) => !/\S {2,}\S/.test(line))).toEqual([]);
 });
 
-test.each(['shop'])(
+test.each(['shop', 'keylane'])(
   "as the role %s, Keylane's migrations and the user's own leave each other alone",
   async (role) => {
     const cwd = linkedProject(t.stack);
