@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { RequestListener } from 'node:http';
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { RequestListener, ServerOptions } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describeError } from '../logs/logger';
 import type { Stoppable } from '../pacing/repeat';
@@ -17,6 +17,19 @@ export interface Listener extends Stoppable {
   url: string;
 }
 
+/**
+ * Express changes the prototype of every request and response, which costs more than all the rest
+ * of a request. Objects that are born with that prototype need no change.
+ */
+function messageClasses(app: RequestListener): ServerOptions {
+  if (!('request' in app && 'response' in app)) return {};
+  class Request extends IncomingMessage {}
+  class Response<Source extends IncomingMessage> extends ServerResponse<Source> {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request as object);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response as object);
+  return { IncomingMessage: Request, ServerResponse: Response };
+}
+
 /** `stop` lets requests in flight finish, for a few seconds at most. */
 export async function listen(
   app: RequestListener,
@@ -24,7 +37,7 @@ export async function listen(
 ): Promise<Listener> {
   let stopping = false;
   const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
-  const server = createServer(timeouts, (request, response) => {
+  const server = createServer({ ...timeouts, ...messageClasses(app) }, (request, response) => {
     if (stopping) response.setHeader('Connection', 'close');
     app(request, response);
   });

@@ -13,12 +13,16 @@ function textFault(text: string): string | undefined {
   return text.isWellFormed() ? undefined : 'must be valid Unicode';
 }
 
-/** Refuses what would not survive JSON, Redis and PostgreSQL unchanged. */
-export function assertStorable(value: unknown, path: string[] = []): void {
+/**
+ * Refuses what would not survive JSON, Redis and PostgreSQL unchanged. Gives about how many
+ * characters of JSON the value takes.
+ */
+export function assertStorable(value: unknown, path: string[] = []): number {
   let fault: string | undefined;
+  let size = typeof value === 'string' ? value.length + 3 : 5;
   if (typeof value === 'string') fault = textFault(value);
   else if (typeof value === 'number') fault = Number.isFinite(value) ? undefined : 'is too large';
-  else if (value === null || value === undefined || typeof value === 'boolean') return;
+  else if (value === null || value === undefined || typeof value === 'boolean') return size;
   else if (typeof value !== 'object' || !(Array.isArray(value) || isPlainObject(value))) {
     fault = 'must be plain JSON';
   } else if (path.length >= MAX_NESTING) fault = `is nested deeper than ${MAX_NESTING} levels`;
@@ -26,11 +30,12 @@ export function assertStorable(value: unknown, path: string[] = []): void {
     for (const name of Object.keys(value)) {
       fault ??= textFault(name);
       path.push(name);
-      assertStorable((value as Record<string, unknown>)[name], path);
+      size += name.length + assertStorable((value as Record<string, unknown>)[name], path);
       path.pop();
     }
   }
   if (fault) throw invalid(path.join('.') || 'body', fault);
+  return size;
 }
 
 function valueAt(root: unknown, path: PropertyKey[]): unknown {

@@ -1,3 +1,4 @@
+import { isoTime } from '../jobs/times';
 import type { Transaction } from '../postgres/connect';
 import { query, writeRows } from '../postgres/connect';
 import type { Inventory, Stock } from './state';
@@ -49,7 +50,7 @@ async function writeSales(trx: Transaction, inventory: Inventory, stock: Stock[]
   const orders = inventory.newOrders.map((order) => ({
     id: order.id,
     job_id: order.jobId,
-    created_at: order.createdAt,
+    created_at: isoTime(order.createdAt),
     expires_at: order.expiresAt,
     user_id: order.userId,
     status: order.status,

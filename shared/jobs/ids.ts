@@ -1,4 +1,4 @@
-import { hash, randomUUID } from 'node:crypto';
+import { hash, randomFillSync } from 'node:crypto';
 import type { Route } from '../lanes/lanes';
 import { LANE_SETS } from '../lanes/lanes';
 
@@ -9,22 +9,42 @@ import { LANE_SETS } from '../lanes/lanes';
  */
 const ID_FORM = /^[\da-f]{8}-[\da-f]{4}-8([\da-f])([\da-f]{2})-8([\da-f]{2})[\da-f]-[\da-f]{12}$/;
 
-function format(head: string, { set, keyHash }: Route, tail: string): string {
-  const key = keyHash.toString(16).padStart(4, '0');
-  const route = `8${set.toString(16)}${key.slice(0, 2)}-8${key.slice(2)}`;
-  return `${head.slice(0, 8)}-${head.slice(8, 12)}-${route}${tail[0]}-${tail.slice(1, 13)}`;
+const HEX_DIGITS = Buffer.from('0123456789abcdef');
+const RANDOM_BYTES_PER_ID = 7;
+const text = Buffer.from('00000000-0000-8000-8000-000000000000');
+const random = Buffer.alloc(RANDOM_BYTES_PER_ID * 512);
+let randomUsed = random.length;
+
+/** Writes the low digits of a 32-bit value. Joining strings would leave a dozen for each id. */
+function put(at: number, digits: number, value: number): void {
+  for (let place = 0; place < digits; place += 1) {
+    text[at + digits - 1 - place] = HEX_DIGITS[(value >>> (4 * place)) & 15] as number;
+  }
+}
+
+/** `head` has 48 bits. Of `tail`, 52 bits from the byte at `from` are used. */
+function format(head: number, { set, keyHash }: Route, tail: Buffer, from: number): string {
+  put(0, 8, Math.floor(head / 0x10000));
+  put(9, 4, head % 0x10000);
+  put(15, 3, (set << 8) | (keyHash >> 8));
+  put(20, 3, (keyHash << 4) | (tail.readUInt8(from) >> 4));
+  put(24, 4, tail.readUIntBE(from, 3) >> 4);
+  put(28, 4, tail.readUIntBE(from + 2, 3) >> 4);
+  put(32, 4, tail.readUIntBE(from + 4, 3) >> 4);
+  return text.toString('latin1');
 }
 
 /** Starts with the time, so that new rows land together in an index. */
 export function freshId(route: Route): string {
-  const random = randomUUID();
-  return format(Date.now().toString(16).padStart(12, '0'), route, random[0] + random.slice(24));
+  if (randomUsed === random.length) randomFillSync(random);
+  randomUsed = (randomUsed % random.length) + RANDOM_BYTES_PER_ID;
+  return format(Date.now(), route, random, randomUsed - RANDOM_BYTES_PER_ID);
 }
 
 /** The same content always gives the same id. */
 export function derivedId(route: Route, content: string): string {
-  const digest = hash('sha256', content);
-  return format(digest, route, digest.slice(12));
+  const digest = hash('sha256', content, 'buffer');
+  return format(digest.readUIntBE(0, 6), route, digest, 6);
 }
 
 export function routeOfId(id: string): Route | undefined {

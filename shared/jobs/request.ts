@@ -1,4 +1,3 @@
-import { jsonBytes } from '../input/fields';
 import { assertStorable } from '../input/parse';
 import { invalid, Problem } from '../input/problem';
 import type { Route } from '../lanes/lanes';
@@ -10,7 +9,9 @@ import type { QueuedRequest } from './job';
 
 export const MAX_KEYS_PER_JOB = 1000;
 const MAX_KEY_CHARS = 512;
-const MAX_REQUEST_BYTES = 1024 * 1024;
+const MAX_REQUEST_CHARS = 1024 * 1024;
+/** What a request's id, type and time add to its input and keys. */
+const HEADING_CHARS = 128;
 const MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
 /** A request with all that is needed to put it in line. */
@@ -18,7 +19,8 @@ export interface Parcel {
   request: QueuedRequest;
   route: Route;
   urgent: boolean;
-  bytes: number;
+  /** About how many characters of JSON the request takes. */
+  size: number;
 }
 
 function canonicalJson(value: unknown): string {
@@ -38,7 +40,6 @@ function keysOf(operation: Operation, input: unknown): string[] {
   if (keys.length > MAX_KEYS_PER_JOB || keys.some((key) => key.length > MAX_KEY_CHARS)) {
     throw invalid('body', `may name ${MAX_KEYS_PER_JOB} keys of ${MAX_KEY_CHARS} characters`);
   }
-  assertStorable(keys);
   return keys;
 }
 
@@ -66,8 +67,12 @@ export function parcelOf(
   input: unknown,
   { idempotencyKey, asSent = input }: Identity = {},
 ): Parcel {
-  assertStorable(input);
+  const inputChars = assertStorable(input);
   const keys = keysOf(operation, input);
+  const size = inputChars + assertStorable(keys) + HEADING_CHARS;
+  if (size > MAX_REQUEST_CHARS) {
+    throw new Problem(413, 'too_large', `A job may take about ${MAX_REQUEST_CHARS} characters.`);
+  }
   const family = familyOf(operation);
   const route =
     operation.route?.(input) ??
@@ -79,9 +84,5 @@ export function parcelOf(
     ? derivedId(route, canonicalJson([idempotency, operation.name, asSent]))
     : freshId(route);
   const request = { id, type: operation.name, keys, input, acceptedAt: Date.now(), idempotency };
-  const bytes = jsonBytes(request);
-  if (bytes > MAX_REQUEST_BYTES) {
-    throw new Problem(413, 'too_large', `A job may take at most ${MAX_REQUEST_BYTES} bytes.`);
-  }
-  return { request, route, bytes, urgent: Boolean(operation.urgent || operation.admin) };
+  return { request, route, size, urgent: Boolean(operation.urgent || operation.admin) };
 }

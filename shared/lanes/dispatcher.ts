@@ -3,29 +3,34 @@ import { Queue } from 'bullmq';
 import type { Activity } from '../deployment/activity';
 import type { Presence } from '../deployment/presence';
 import { Problem, unavailable } from '../input/problem';
-import type { QueuedJob } from '../jobs/job';
+import type { QueuedJob, QueuedRequest } from '../jobs/job';
 import type { Parcel } from '../jobs/request';
 import { Gatherer } from '../pacing/gatherer';
 import { withDeadline } from '../pacing/waits';
 import type { RedisClient } from '../redis/connect';
-import { untilConnected } from '../redis/connect';
+import { sendTogether, untilConnected } from '../redis/connect';
 import { RedisGuard } from '../redis/guard';
 import type { Settings } from '../settings/settings';
 import type { LaneKeys } from './keys';
 import { laneKeys } from './keys';
 import { laneName } from './lanes';
+import type { Noted } from './notes';
 import { writeNotes } from './notes';
 
 /** Leaves room for the 503 to reach the caller within two seconds. */
 const SEND_DEADLINE_MS = 1500;
 const RECONNECT_GRACE_MS = 500;
-const MAX_ENVELOPE_BYTES = 128 * 1024;
+const MAX_ENVELOPE_CHARS = 128 * 1024;
 /** Requests of one lane that may wait in this process for their envelope. */
 const MAX_UNSENT = 100_000;
+/** Nearer the backlog limit than this, each envelope is checked against it before it is added. */
+const BACKLOG_HEADROOM = 10_000;
 
 interface Outlet {
   keys: LaneKeys;
   queue: Queue;
+  /** As of this process's last envelope. */
+  backlog: number;
   /** Separate, so that urgent requests may use memory that is closed to ordinary ones. */
   ordinary: Gatherer<Parcel, QueuedJob | undefined>;
   urgent: Gatherer<Parcel, QueuedJob | undefined>;
@@ -88,10 +93,16 @@ export class Dispatcher {
     queue.on('error', () => undefined);
     const gatherer = (): Outlet['urgent'] =>
       new Gatherer((parcels) => this.promptly(() => this.send(outlet, parcels)), {
-        maxWeight: MAX_ENVELOPE_BYTES,
-        weigh: (parcel) => parcel.bytes,
+        maxWeight: MAX_ENVELOPE_CHARS,
+        weigh: (parcel) => parcel.size,
       });
-    const outlet: Outlet = { keys, queue, ordinary: gatherer(), urgent: gatherer() };
+    const outlet: Outlet = {
+      keys,
+      queue,
+      backlog: Infinity,
+      ordinary: gatherer(),
+      urgent: gatherer(),
+    };
     this.outlets.set(lane, outlet);
     return outlet;
   }
@@ -109,19 +120,39 @@ export class Dispatcher {
     }
   }
 
-  private send({ keys, queue }: Outlet, parcels: Parcel[]): Promise<(QueuedJob | undefined)[]> {
-    const bytes = parcels.reduce((sum, parcel) => sum + parcel.bytes, 0);
+  private send(outlet: Outlet, parcels: Parcel[]): Promise<(QueuedJob | undefined)[]> {
+    const { keys } = outlet;
+    const { backlogLimit } = this.settings;
+    const requests = parcels.map(({ request }) => request);
+    const bytes = parcels.reduce((sum, parcel) => sum + parcel.size, 0);
     const urgent = parcels.every((parcel) => parcel.urgent);
     return this.guard.keep({ key: keys.notes, bytes, urgent }, async () => {
-      const places = await writeNotes(this.redis, keys, parcels, this.settings.backlogLimit);
-      // A repeat goes in again: whoever noted it first may have died before this step.
-      const requests = parcels.filter((_, index) => places[index]).map(({ request }) => request);
-      if (requests.length === 0) return places;
-      // BullMQ's own counter would reuse ids after Redis is emptied, and a worker that slept
-      // through that could then complete an envelope it never settled.
-      await queue.add('envelope', requests, { jobId: randomUUID(), removeOnComplete: true });
-      this.activity.emit('accepted', requests);
-      return places;
+      let noted: Noted;
+      if (urgent || outlet.backlog + BACKLOG_HEADROOM < backlogLimit) {
+        // All will be let in, so the envelope need not wait for the notes' reply.
+        sendTogether(this.redis);
+        [noted] = await Promise.all([
+          writeNotes(this.redis, keys, requests),
+          this.enqueue(outlet, requests),
+        ]);
+      } else {
+        noted = await writeNotes(this.redis, keys, requests, backlogLimit);
+        await this.enqueue(
+          outlet,
+          requests.filter((_, index) => noted.places[index]),
+        );
+      }
+      outlet.backlog = noted.backlog;
+      return noted.places;
     });
+  }
+
+  /** A repeat goes in again: whoever noted it first may have died before this step. */
+  private async enqueue({ queue }: Outlet, requests: QueuedRequest[]): Promise<void> {
+    if (requests.length === 0) return;
+    // BullMQ's own counter would reuse ids after Redis is emptied, and a worker that slept
+    // through that could then complete an envelope it never settled.
+    await queue.add('envelope', requests, { jobId: randomUUID(), removeOnComplete: true });
+    this.activity.emit('accepted', requests);
   }
 }

@@ -38,8 +38,13 @@ function setIndex(family: Family, crossing: boolean): number {
   return index;
 }
 
+/** In a rush the same key comes thousands of times in a row. */
+let lastHashed: { key: string; keyHash: number } | undefined;
+
 export function keyRoute(family: Family, key: string): Route {
-  return { set: setIndex(family, false), keyHash: parseInt(hash('sha1', key).slice(0, 4), 16) };
+  if (key !== lastHashed?.key)
+    lastHashed = { key, keyHash: parseInt(hash('sha1', key).slice(0, 4), 16) };
+  return { set: setIndex(family, false), keyHash: lastHashed.keyHash };
 }
 
 export function crossingRoute(family: Family): Route {

@@ -1,4 +1,5 @@
 import type { QueuedJob, QueuedRequest } from '../jobs/job';
+import { isoTime } from '../jobs/times';
 import type { RedisClient } from '../redis/connect';
 import { LUA_NOW, script } from '../redis/script';
 import type { LaneKeys } from './keys';
@@ -12,20 +13,21 @@ import type { LaneKeys } from './keys';
 const ORPHAN_AFTER_MS = 10_000;
 const FULL = 0;
 
-// Per request the reply is FULL, its position, or the note that an earlier copy left.
-const write = script<[number, ...(number | string)[]]>(`
+// The reply is how many are settled, the backlog, and then per request FULL,
+// its position, or the note that an earlier copy left.
+const write = script<[number, number, ...(number | string)[]]>(`
   ${LUA_NOW}
   local notes, state, limit = KEYS[1], KEYS[2], tonumber(ARGV[1])
   local position = tonumber(redis.call('HGET', state, 'accepted') or 0)
   local depth = redis.call('HLEN', notes)
-  local reply = { position - depth }
   -- Repeats add envelopes but no notes, and must not grow the queue without bound.
-  local flooded = redis.call('LLEN', KEYS[3]) >= limit
+  local envelopes = redis.call('LLEN', KEYS[3])
+  local flooded = envelopes >= limit
+  local reply = { position - depth, math.max(depth, envelopes) }
   for i = 2, #ARGV, 2 do
-    local id, urgent = ARGV[i], string.byte(ARGV[i + 1]) == 33
-    local answer = ${FULL}
-    if urgent or (depth < limit and not flooded) then
-      local note = string.format('%d ', position + 1) .. string.sub(ARGV[i + 1], 2)
+    local id, answer = ARGV[i], ${FULL}
+    if depth < limit and not flooded then
+      local note = string.format('%d ', position + 1) .. ARGV[i + 1]
       if redis.call('HSETNX', notes, id, note) == 1 then
         position, depth = position + 1, depth + 1
         answer = position
@@ -62,7 +64,7 @@ function queuedJob(
     key: keys[0] as string,
     status: 'queued',
     ahead: Math.max(position - settled - 1, 0),
-    acceptedAt: new Date(acceptedAt).toISOString(),
+    acceptedAt: isoTime(acceptedAt),
   };
 }
 
@@ -72,24 +74,33 @@ function fromNote(id: string, note: string, settled: number): QueuedJob {
   return queuedJob(request, Number(position), settled);
 }
 
-/** Gives each request its place in line, or undefined where the backlog has no room for it. */
+export interface Noted {
+  /** Each request's place in line, or undefined where the backlog had no room for it. */
+  places: (QueuedJob | undefined)[];
+  backlog: number;
+}
+
 export async function writeNotes(
   redis: RedisClient,
   keys: LaneKeys,
-  entries: { request: QueuedRequest; urgent: boolean }[],
-  backlogLimit: number,
-): Promise<(QueuedJob | undefined)[]> {
+  requests: QueuedRequest[],
+  backlogLimit = Number.MAX_SAFE_INTEGER,
+): Promise<Noted> {
   const args: (string | number)[] = [backlogLimit];
-  for (const { request, urgent } of entries) {
-    const mark = urgent ? '!' : '.';
-    args.push(request.id, `${mark}${request.acceptedAt} ${request.type} ${request.keys[0]}`);
+  for (const request of requests) {
+    args.push(request.id, `${request.acceptedAt} ${request.type} ${request.keys[0]}`);
   }
-  const [settled, ...answers] = await write(redis, [keys.notes, keys.state, keys.wait], args);
-  return entries.map(({ request }, index) => {
+  const [settled, before, ...answers] = await write(
+    redis,
+    [keys.notes, keys.state, keys.wait],
+    args,
+  );
+  const places = requests.map((request, index) => {
     const answer = answers[index] as number | string;
     if (typeof answer === 'string') return fromNote(request.id, answer, settled);
     return answer === FULL ? undefined : queuedJob(request, answer, settled);
   });
+  return { places, backlog: before + requests.length };
 }
 
 export async function readNotes(

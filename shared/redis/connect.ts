@@ -100,6 +100,14 @@ export async function untilConnected(client: RedisClient, ms = CONNECT_TIMEOUT_M
   });
 }
 
+/** Commands issued in this turn of the event loop leave in one packet, and share one disk flush. */
+export function sendTogether(client: RedisClient): void {
+  if (client instanceof Cluster || client.status !== 'ready') return;
+  const { stream } = client;
+  stream.cork();
+  process.nextTick(() => stream.uncork());
+}
+
 export function primariesOf(client: RedisClient): Redis[] {
   return client instanceof Cluster ? client.nodes('master') : [client];
 }

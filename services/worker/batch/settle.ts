@@ -2,6 +2,7 @@ import type { Deployment } from '../../../shared/deployment/deployment';
 import type { QueuedRequest } from '../../../shared/jobs/job';
 import type { JobRecord } from '../../../shared/jobs/records';
 import { insertRecords } from '../../../shared/jobs/records';
+import { isoTime } from '../../../shared/jobs/times';
 import type { Family } from '../../../shared/lanes/lanes';
 import { stripeOf } from '../../../shared/lanes/lanes';
 import type { Job, Operation } from '../../../shared/operations/operation';
@@ -51,7 +52,7 @@ function recordOf({ job, request, idempotency, verdict }: Entry, finishedAt: str
   return {
     id: job.id,
     sequence: job.sequence,
-    accepted_at: job.acceptedAt.toISOString(),
+    accepted_at: isoTime(request.acceptedAt),
     finished_at: finishedAt,
     idempotency,
     type: job.type,

@@ -3,6 +3,7 @@ import type { FinalJob, QueuedRequest } from '../../../shared/jobs/job';
 import type { LaneKeys } from '../../../shared/lanes/keys';
 import { dropOrphanNotes } from '../../../shared/lanes/notes';
 import type { RedisClient } from '../../../shared/redis/connect';
+import { sendTogether } from '../../../shared/redis/connect';
 import { script } from '../../../shared/redis/script';
 
 /** Skips BullMQ's own job locks, so that the next owner can complete what this one left. */
@@ -75,11 +76,13 @@ export class Line {
 
   async activate({ waiting }: Head): Promise<void> {
     const backend = this.worker.getBackend();
+    sendTogether(this.redis);
     await Promise.all(Array.from({ length: waiting }, () => backend.moveToActive(NO_JOB_LOCK)));
   }
 
   /** Wakes those who wait for the jobs, and drops their notes: PostgreSQL answers from now on. */
   async announce(jobs: FinalJob[]): Promise<void> {
+    sendTogether(this.redis);
     await Promise.all([
       this.redis.publish(this.channel, JSON.stringify(jobs)),
       this.redis.hdel(this.keys.notes, ...jobs.map(({ id }) => id)),
