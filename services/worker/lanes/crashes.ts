@@ -3,15 +3,15 @@ import { Turns } from '../../../shared/locks/turns';
 import type { RedisClient } from '../../../shared/redis/connect';
 import { script } from '../../../shared/redis/script';
 
-/** Takeovers in a row, of the same unfinished work, before its jobs are run one at a time. */
-const TAKEOVERS_BEFORE_CARE = 2;
+/** Takeovers in a row, of the same unfinished work, the first owner's included, before its jobs are run alone. */
+const TAKEOVERS_BEFORE_CARE = 3;
 /** Deaths of a worker while it ran one job alone, before that job is failed. */
 export const DEATHS_BEFORE_FAILING = 3;
 
-// KEYS[2] is a hash: `takeovers`, and for each job that is or was running alone, its attempts.
+// KEYS[3] is a hash: `takeovers`, and for each job that is or was running alone, its attempts.
 const countTakeover = script<number>(`
-  if redis.call('EXISTS', KEYS[1]) == 1 then return redis.call('HINCRBY', KEYS[2], 'takeovers', 1) end
-  redis.call('DEL', KEYS[2])
+  if redis.call('EXISTS', KEYS[1], KEYS[2]) > 0 then return redis.call('HINCRBY', KEYS[3], 'takeovers', 1) end
+  redis.call('DEL', KEYS[3])
   return 0`);
 
 /** One suspect at a time in the whole process, or a killer would take other lanes' with it. */
@@ -31,7 +31,8 @@ export class CrashWatch {
   }
 
   async begin(): Promise<void> {
-    this.takeovers = await countTakeover(this.redis, [this.keys.active, this.keys.crashes]);
+    const { active, wait, crashes } = this.keys;
+    this.takeovers = await countTakeover(this.redis, [active, wait, crashes]);
   }
 
   /** The inherited work is done, or is being handed over by a worker that is alive and well. */

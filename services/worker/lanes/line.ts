@@ -74,24 +74,23 @@ export class Line {
     if (!woken) await dropOrphanNotes(this.redis, this.keys);
   }
 
-  async activate({ waiting }: Head): Promise<void> {
-    const backend = this.worker.getBackend();
-    sendTogether(this.redis);
-    await Promise.all(Array.from({ length: waiting }, () => backend.moveToActive(NO_JOB_LOCK)));
-  }
-
   /** Wakes those who wait for the jobs, and drops their notes: PostgreSQL answers from now on. */
   async announce(jobs: FinalJob[]): Promise<void> {
+    // On its own, so that it does not wait for the disk flush of what follows.
+    const published = this.redis.publish(this.channel, JSON.stringify(jobs));
     sendTogether(this.redis);
-    await Promise.all([
-      this.redis.publish(this.channel, JSON.stringify(jobs)),
-      this.redis.hdel(this.keys.notes, ...jobs.map(({ id }) => id)),
-    ]);
+    await Promise.all([published, this.redis.hdel(this.keys.notes, ...jobs.map(({ id }) => id))]);
   }
 
   /** Announces the last jobs of a head and completes its envelopes, in that order on the wire. */
   async finish(head: Head, jobs: FinalJob[]): Promise<void> {
-    await Promise.all([this.announce(jobs), this.complete(head)]);
+    await Promise.all([this.announce(jobs), this.activate(head), this.complete(head)]);
+  }
+
+  /** BullMQ completes only active jobs. Moving more than the head's own does no harm. */
+  async activate({ waiting }: Pick<Head, 'waiting'>): Promise<void> {
+    const backend = this.worker.getBackend();
+    await Promise.all(Array.from({ length: waiting }, () => backend.moveToActive(NO_JOB_LOCK)));
   }
 
   private async complete({ envelopeIds, condemned, requests }: Head): Promise<void> {

@@ -27,7 +27,6 @@ const PAUSED_REST_MS = 200;
 interface Stretch {
   head: Head;
   unsettled: QueuedRequest[];
-  activated: Promise<unknown>;
 }
 
 function firstCopies(requests: QueuedRequest[]): QueuedRequest[] {
@@ -119,8 +118,6 @@ export class LaneRunner {
     if (!stretch) return unlessAborted(this.line.untilWork(), this.stopping.signal);
 
     this.settler.condemn(stretch.head.condemned);
-    // Only an active envelope tells the next owner that this one died at work.
-    if (this.crashes.careful) await stretch.activated;
     const jobs = await this.settler.settleFront(this.tenure, stretch.unsettled);
     if (jobs.length === 0) return;
     if (jobs.length < stretch.unsettled.length) {
@@ -130,7 +127,6 @@ export class LaneRunner {
     }
     // From here a failure leads back to reading the head, where settled jobs are skipped.
     this.stretch = undefined;
-    await stretch.activated;
     await this.line.finish(stretch.head, jobs);
     await this.crashes.acquit();
   }
@@ -139,9 +135,7 @@ export class LaneRunner {
     const head = await this.line.head();
     if (head.envelopeIds.length === 0) return undefined;
     this.settler.beginHead();
-    // Alongside the transaction. If it fails, so does completing, and the head is read again.
-    const activated = this.line.activate(head).catch(() => undefined);
-    return { head, unsettled: firstCopies(head.requests), activated };
+    return { head, unsettled: firstCopies(head.requests) };
   }
 
   private restAfter(error: unknown, failures: number): number {
