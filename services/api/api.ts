@@ -1,10 +1,10 @@
-import type { RequestHandler } from 'express';
 import type { Deployment } from '../../shared/deployment/deployment';
 import type { Listener } from '../../shared/http/listen';
 import { listen } from '../../shared/http/listen';
+import type { Mailbox } from '../../shared/outbox/mailbox';
 import { createApp } from './app';
+import { mailboxEndpoint } from './console/mailbox';
 import { sampleSaleEndpoint } from './console/sample-sale';
-import type { ApiContext } from './http/endpoint';
 import { Intake } from './intake/intake';
 import { createRouter } from './router';
 
@@ -12,22 +12,19 @@ export interface ApiOptions {
   host: string;
   port: number;
   /** Set by `keylane dev` alone. */
-  dev?: boolean;
-  /** Routes that only this way of running has, such as those of `keylane dev`. */
-  extraRouters?: (api: ApiContext) => RequestHandler[];
+  dev?: { mailbox: Mailbox };
 }
 
 export async function startApi(deployment: Deployment, options: ApiOptions): Promise<Listener> {
   const intake = new Intake(deployment);
   const stopping = new AbortController();
   try {
-    const api = { ...deployment, intake, dev: options.dev };
-    const extras = api.dev ? [sampleSaleEndpoint(api, stopping.signal)] : [];
-    const app = createApp(
-      api.log,
-      createRouter(api, extras),
-      ...(options.extraRouters?.(api) ?? []),
-    );
+    const { dev } = options;
+    const api = { ...deployment, intake, dev: dev !== undefined };
+    const extras = dev
+      ? [sampleSaleEndpoint(api, stopping.signal), mailboxEndpoint(dev.mailbox)]
+      : [];
+    const app = createApp(api.log, createRouter(api, extras));
     const listener = await listen(app, options);
     return {
       url: listener.url,

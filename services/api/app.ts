@@ -4,11 +4,11 @@ import { notFound } from '../../shared/input/problem';
 import type { Logger } from '../../shared/logs/logger';
 import { problemHandler } from './http/replies';
 
-/** An application of the given routers, with problem+json for whatever they do not answer. */
-export function createApp(log: Logger, ...routers: RequestHandler[]): Express {
+/** An application of the router, with problem+json for whatever it does not answer. */
+export function createApp(log: Logger, router: RequestHandler): Express {
   const app = express();
   app.disable('x-powered-by');
-  app.use(...routers);
+  app.use(router);
   app.use(() => {
     throw notFound('route');
   });

@@ -1,19 +1,16 @@
 import { Router } from 'express';
 import { Registry } from 'prom-client';
 import type { Metrics } from '../../shared/metrics/metrics';
-import { metricsVariables } from '../../shared/metrics/settings';
 import type { Settings } from '../../shared/settings/settings';
-import { readVariables } from '../../shared/settings/variables';
 import { scrapeGuard } from './http/auth';
 import { sendJson } from './http/replies';
 
 /** /healthz, /readyz and /metrics, which an API and a worker both serve. */
 export function monitoringRouter(
-  { adminKeys }: Settings,
+  { adminKeys, metricsKeys }: Settings,
   metrics: Metrics,
   assertReady: () => Promise<void>,
 ): Router {
-  const { metricsKeys } = readVariables(metricsVariables, process.env);
   const guard = scrapeGuard([...metricsKeys, ...adminKeys]);
   return Router({ caseSensitive: true })
     .get('/healthz', (_request, response) => sendJson(response, 200, { status: 'alive' }))

@@ -1,15 +1,19 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { apiCommand } from './commands/api';
 import { auditCommand } from './commands/audit';
-import { drillCommand } from './commands/drill';
 import { contactsCommand } from './commands/contacts';
 import { demoCommand } from './commands/demo';
 import { devCommand } from './commands/dev';
+import { drillCommand } from './commands/drill';
 import { lanesCommand } from './commands/lanes';
 import { migrateCommand } from './commands/migrate';
 import { workerCommand } from './commands/worker';
+
+// On a large machine V8 lets garbage grow to four times the live heap before it collects.
+setFlagsFromString('--heap-growing-percent=100');
 
 const manifest = readFileSync(require.resolve('keylane/package.json'), 'utf8');
 const { version, description } = JSON.parse(manifest) as Record<'version' | 'description', string>;

@@ -34,6 +34,12 @@ export const listenVariables = {
   port: variable('PORT', count(0, 65_535).default(3000)),
 };
 
+export const workerListenVariables = {
+  host: listenVariables.host,
+  // Any free port, so that workers collide neither with each other nor with an API.
+  port: variable('KEYLANE_WORKER_PORT', count(0, 65_535).default(0)),
+};
+
 export const variables = {
   ...databaseVariables,
   redisUrl: variable(
@@ -51,6 +57,7 @@ export const variables = {
   redisAllow: variable('KEYLANE_REDIS_ALLOW', list(choice(['eviction', 'data-loss']))),
   apiKeys: variable('KEYLANE_API_KEYS', accessKeys),
   adminKeys: variable('KEYLANE_ADMIN_KEYS', accessKeys),
+  metricsKeys: variable('KEYLANE_METRICS_KEYS', accessKeys),
   secret: variable(
     'KEYLANE_SECRET',
     z.string().min(MIN_SECRET_CHARS, `must have ${MIN_SECRET_CHARS} characters or more`).optional(),

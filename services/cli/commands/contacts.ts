@@ -29,9 +29,9 @@ async function importFile(lifetime: Lifetime, path: string, country?: string): P
   return bad > 0 ? 1 : 0;
 }
 
-export const contactsCommand = new Command('contacts').summary(
-  'import the members you already have',
-);
+export const contactsCommand = new Command('contacts')
+  .summary('import the members you already have')
+  .description('Tell Keylane who is registered already.');
 
 contactsCommand
   .command('import')

@@ -1,17 +1,14 @@
 import { Command } from 'commander';
-import { createLogger } from '../../../shared/logs/logger';
 import { Mailbox } from '../../../shared/outbox/mailbox';
-import { migrateDatabase } from '../../../shared/postgres/migrate';
 import { listenVariables, readSettings } from '../../../shared/settings/settings';
 import { readVariables } from '../../../shared/settings/variables';
 import { startApi } from '../../api/api';
-import type { ApiOptions } from '../../api/api';
 import { startWorker } from '../../worker/worker';
 import { DevHome } from '../dev/home';
-import { mailboxRouter } from '../dev/mailbox';
 import { welcome } from '../dev/welcome';
 import { joinFor } from '../join';
 import { Lifetime, untilAborted } from '../lifetime';
+import { migrateWhenUp } from '../migrate-when-up';
 import { operationsOption } from '../own-operations';
 
 export const devCommand = new Command('dev')
@@ -29,15 +26,10 @@ export const devCommand = new Command('dev')
       const env = await lifetime.own(new DevHome(data)).open(process.env);
       const mailbox = new Mailbox();
       const settings = { ...readSettings(env), mailbox };
-      await migrateDatabase(settings, createLogger(settings.logLevel));
+      await migrateWhenUp(settings);
       const deployment = await joinFor(lifetime, settings, operations);
       lifetime.own(startWorker(deployment));
-      const options: ApiOptions = {
-        ...address,
-        dev: true,
-        extraRouters: (api) => [mailboxRouter(api, mailbox)],
-      };
-      const { url } = lifetime.own(await startApi(deployment, options));
+      const { url } = lifetime.own(await startApi(deployment, { ...address, dev: { mailbox } }));
       console.log(welcome(url, settings, data));
       await untilAborted(deployment.presence.expelled);
     });

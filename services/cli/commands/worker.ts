@@ -1,6 +1,5 @@
 import { Command } from 'commander';
-import { workerListenVariables } from '../../../shared/metrics/settings';
-import { readSettings } from '../../../shared/settings/settings';
+import { readSettings, workerListenVariables } from '../../../shared/settings/settings';
 import { readVariables } from '../../../shared/settings/variables';
 import { startWorker } from '../../worker/worker';
 import { joinFor } from '../join';

@@ -23,7 +23,7 @@ ${post(apiKeys[0], '/v1/purchases', { sku: 'sneaker', userId: 'ada' })}
 Send a code, and read it in the local mailbox, which stands in for each channel you have not set up:
 
 ${post(apiKeys[0], '/v1/verifications', { channel: 'email', to: 'ada@example.com' })}
-  curl ${url}/v1/dev/mailbox -H 'Authorization: Bearer ${adminKeys[0]}'
+  sleep 1; curl ${url}/v1/dev/mailbox -H 'Authorization: Bearer ${adminKeys[0]}'
 
 Ctrl-C stops everything.`;
 }

@@ -133,6 +133,9 @@ export class LocalPostgres extends LocalService {
   private async initialise(): Promise<void> {
     const { folder, password } = this.options;
     const passwordFile = this.giveFile('password', password);
+    for (const wreck of fs.readdirSync(folder).filter((name) => name.startsWith('new-'))) {
+      fs.rmSync(path.join(folder, wreck), { recursive: true, force: true, maxRetries: 5 });
+    }
     const draft = fs.mkdtempSync(path.join(folder, 'new-'));
     this.handOver(draft);
     const initdb = this.launch(path.join(findPostgresHome(), 'initdb'), [

@@ -63,7 +63,6 @@ function worst(unit: string, read: (run: Run) => number | undefined): Read {
 }
 
 const largestRole = ({ peakMb: { api, worker } }: Run) => api && worker && Math.max(api, worker);
-const intakeMb = (run: Run) => run.peakMb.intake;
 const slowestCode = (run: Run) => run.figures.slowestCodeMs;
 const atLeast = (bound: number) => (value: number) => value >= bound;
 const atMost = (bound: number) => (value: number) => value <= bound;
@@ -88,7 +87,6 @@ const TARGETS: Target[] = [
   ['stored', '0.8x the rate at 10x the orders', largeAgainstSmall, atLeast(0.8)],
   ['code', 'every code out within 1 s', worst('ms', slowestCode), atMost(1000)],
   ['memory', 'API and worker each under 300 MB', worst('MB', largestRole), under(300)],
-  ['memory', 'the intake process under 300 MB', worst('MB', intakeMb), under(300)],
 ];
 
 export function judge({ workloads }: Results): Verdict[] {

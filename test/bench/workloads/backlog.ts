@@ -11,7 +11,7 @@ import type { Stand } from '../rig/stand';
 import { AMPLE_UNITS, numbered } from './workload';
 
 const FILL_IN_FLIGHT = 2000;
-/** The last of a backlog comes through the API, so that it too works against the full line. */
+/** Where a quicker intake process fills the line, the API still takes the last of it. */
 const SHARE_OVER_HTTP = 0.02;
 const WARM_UP_REQUESTS = 10_000;
 const LOOK_EVERY_MS = 20;
@@ -30,7 +30,7 @@ async function redisMb({ inspector }: Stand): Promise<number> {
 }
 
 async function fill(rig: Rig, stand: Stand, skus: string[], count: number): Promise<void> {
-  const overHttp = Math.ceil(count * SHARE_OVER_HTTP);
+  const overHttp = stand.intake ? Math.ceil(count * SHARE_OVER_HTTP) : count;
   const plan = { crowds: [{ clients: FILL_IN_FLIGHT, skus }], requests: count - overHttp };
   const crowds = [{ clients: 256, skus }];
   const tallies = [

@@ -57,13 +57,12 @@ function scaled(counts: number[], { scale }: Terms): number[] {
   return counts.map((count) => Math.ceil(count * scale));
 }
 
-function backlogs(counts: number[]): Workload['cells'] {
+function backlogs(counts: number[], setup: Partial<Setup> = {}): Workload['cells'] {
   return (terms) =>
     scaled(counts, terms).map((size) => ({
       contender: 'keylane',
       size,
-      run: async (rig) =>
-        runBacklog(rig, await rig.wake({ contender: 'keylane', intake: true }), size),
+      run: async (rig) => runBacklog(rig, await rig.wake({ contender: 'keylane', ...setup }), size),
     }));
 }
 
@@ -117,7 +116,11 @@ const workloads = {
         cell(terms, { contender: 'keylane', stored }, hot, stored),
       ),
   },
-  backlog: { title: 'Draining a backlog', sizeOf: 'Queued', cells: backlogs([15_000, 150_000]) },
+  backlog: {
+    title: 'Draining a backlog',
+    sizeOf: 'Queued',
+    cells: backlogs([15_000, 150_000], { intake: true }),
+  },
   code: {
     title: 'A code during a sale',
     sizeOf: 'Queued',

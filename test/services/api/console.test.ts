@@ -1,7 +1,6 @@
 import express from 'express';
 import { createKeylane, defineOperation, succeed, z } from '../../../index';
 import { startApi } from '../../../services/api/api';
-import { mailboxRouter } from '../../../services/cli/dev/mailbox';
 import { LOOPBACK } from '../../../services/cli/local/ports';
 import { startWorker } from '../../../services/worker/worker';
 import { joinDeployment } from '../../../shared/deployment/deployment';
@@ -182,8 +181,7 @@ test('in dev, the sample sale moves the charts and the mailbox shows what was se
   const deployment = await joinDeployment({ ...readSettings(env), mailbox }, { log });
   t.stack.adopt({ stop: () => deployment.close() });
   t.stack.adopt(startWorker(deployment));
-  const extraRouters = (api) => [mailboxRouter(api, mailbox)];
-  const options = { host: LOOPBACK, port: 0, dev: true, extraRouters };
+  const options = { host: LOOPBACK, port: 0, dev: { mailbox } };
   const api = t.stack.adopt(new Caller(t.stack.adopt(await startApi(deployment, options)).url));
   await api.run('/v1/verifications', { channel: 'email', to: 'ada@example.com' });
   const page = await signIn(await open(`${api.url}/console`));
