@@ -31,6 +31,7 @@ export class Lease implements HeldLock {
   private expiry?: NodeJS.Timeout;
   private readonly renewal?: NodeJS.Timeout;
   private ended = false;
+  private loan?: AbortController;
 
   constructor(
     private readonly quorum: Quorum,
@@ -48,6 +49,11 @@ export class Lease implements HeldLock {
   get held(): boolean {
     if (performance.now() >= this.validUntil) this.lose();
     return !this.ended;
+  }
+
+  /** The signal for work that re-entered the lock, to which a release is a loss too. */
+  lend(): AbortSignal {
+    return (this.loan ??= new AbortController()).signal;
   }
 
   /** Never throws: a lock that cannot be released runs out. False if it was no longer ours. */
@@ -85,5 +91,6 @@ export class Lease implements HeldLock {
     clearTimeout(this.expiry);
     clearInterval(this.renewal);
     this.onEnd();
+    this.loan?.abort(new LockLostError('The lock that this work re-entered has ended'));
   }
 }

@@ -89,7 +89,7 @@ export class Locks {
     if (own) for (const key of missing) held.set(key, own);
     const leases = [...new Set(wanted.map((key) => held.get(key) as Lease))];
     const lock = {
-      signal: AbortSignal.any(leases.map((lease) => lease.signal)),
+      signal: AbortSignal.any(leases.map((lease) => (lease === own ? lease.signal : lease.lend()))),
       token: Math.max(...leases.map((lease) => lease.token)),
     };
     try {

@@ -126,6 +126,20 @@ test('the work may take its own keys again, and the lock is released when it thr
   expect(await other.withLock(['outer', 'inner'], { waitMs: 0 }, () => 'free')).toBe('free');
 });
 
+test('work that re-entered a lock and outlives it hears that the lock has ended', async () => {
+  const locks = locksOn();
+  let straggler, heard, finish;
+  await locks.withLock('lent', {}, () => {
+    straggler = locks.withLock('lent', {}, ({ signal }) => {
+      heard = signal;
+      return new Promise((resolve) => (finish = resolve));
+    });
+  });
+  expect(heard.reason).toBeInstanceOf(LockLostError);
+  finish();
+  await expect(straggler).rejects.toThrow(LockLostError);
+});
+
 test('a request whose reply is lost still gets a usable lock', async () => {
   const proxy = await scratch.adopt(new FaultProxy(redis.options.port)).start();
   let cuts = 0;
