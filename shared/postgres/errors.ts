@@ -2,7 +2,7 @@ import { DatabaseError } from 'pg';
 
 /**
  * - `race`: another transaction got there first; try again at once.
- * - `slow`: an outage that a smaller batch may get past.
+ * - `slow`: an outage in the form of a timeout, so the attempt has already waited.
  * - `outage`: try again for as long as it takes.
  * - `defect`: this data will always fail.
  */
@@ -16,21 +16,32 @@ const TROUBLE_BY_STATE: Record<string, Trouble> = {
   '25P03': 'slow', // idle in transaction
   '09': 'defect', // triggered action
   '0A': 'defect', // feature not supported
+  '20': 'defect', // case not found
   '21': 'defect', // cardinality
   '22': 'defect', // bad data
   '23': 'defect', // constraint
+  '25001': 'defect', // not allowed inside a transaction
   '25P02': 'defect', // an earlier error was swallowed
   '27': 'defect', // triggered data change
+  '2D': 'defect', // a routine tried to commit
   '2F': 'defect', // SQL routine
   '38': 'defect', // external routine
-  '42601': 'defect', // syntax
-  '42804': 'defect', // type mismatch
+  '3B': 'defect', // savepoint
+  '42': 'defect', // a wrong statement, unless a migration, a grant or a pooler may yet mend it:
+  '42501': 'outage', // no grant
+  '42703': 'outage', // no such column
+  '42704': 'outage', // no such type or other object
+  '42883': 'outage', // no such function
+  '42P01': 'outage', // no such table
+  '42P05': 'outage', // another client's prepared statement
+  '42P10': 'outage', // no unique index for ON CONFLICT
   '44': 'defect', // check option
   '54': 'defect', // too large or too complex
   P0: 'defect', // raised by PL/pgSQL
 };
 
 const UNIQUE_VIOLATION = '23505';
+const PROTOCOL_VIOLATION = '08P01';
 const MAX_CAUSES = 8;
 const driverErrors = new WeakSet<object>();
 
@@ -44,10 +55,20 @@ export function markDriverError(error: Error, { sql }: { sql?: string }): void {
   }
 }
 
-function troubleOfState({ code = '', schema, table }: DatabaseError): Trouble {
+/** Some defects bear the state of an outage. Where in PostgreSQL they arose tells them apart. */
+function isDisguisedDefect({ code, routine }: DatabaseError): boolean {
+  const raisedByUser = routine === 'exec_stmt_raise';
+  const tooManyValues = routine === 'exec_bind_message' && code === PROTOCOL_VIOLATION;
+  const refusedByRowPolicy = routine === 'ExecWithCheckOptions';
+  return raisedByUser || tooManyValues || refusedByRowPolicy;
+}
+
+function troubleOfState(error: DatabaseError): Trouble {
+  const { code = '', schema, table } = error;
   // Two lanes settled one idempotency key at once. The next attempt sees the winner's row.
   if (code === UNIQUE_VIOLATION && schema === 'keylane' && table === 'jobs') return 'race';
-  return TROUBLE_BY_STATE[code] ?? TROUBLE_BY_STATE[code.slice(0, 2)] ?? 'outage';
+  const trouble = TROUBLE_BY_STATE[code] ?? TROUBLE_BY_STATE[code.slice(0, 2)] ?? 'outage';
+  return trouble === 'outage' && isDisguisedDefect(error) ? 'defect' : trouble;
 }
 
 /** What an error says of the database, or undefined if neither it nor a cause came from there. */

@@ -5,9 +5,9 @@ import type {
   Job,
   Operation,
 } from '../../../shared/operations/operation';
-import type { Outcome } from '../../../shared/operations/outcome';
+import { familyOf } from '../../../shared/operations/operation';
+import type { JobEvent, Outcome, Refusal } from '../../../shared/operations/outcome';
 import type { Transaction } from '../../../shared/postgres/connect';
-import { query } from '../../../shared/postgres/connect';
 import { blamingOperation, troubleOf } from './trouble';
 
 const MAX_OUTCOME_CHARS = 1024 * 1024;
@@ -33,6 +33,9 @@ function checked(outcome: Outcome | undefined, { name }: Operation): Outcome {
     void Promise.resolve(outcome).catch(() => undefined);
     throw new TypeError(`${name} must return succeed(…) or reject(…), and decide cannot be async`);
   }
+  if (outcome.events && !(Array.isArray(outcome.events) && outcome.events.every(Boolean))) {
+    throw new TypeError(`The events of ${name} must be a list of { type, data }`);
+  }
   const stated = outcome.status === 'succeeded' ? outcome.result : outcome.details;
   if ((JSON.stringify(stated) ?? '').length > MAX_OUTCOME_CHARS) {
     throw new RangeError(`The outcome of ${name} is longer than ${MAX_OUTCOME_CHARS} characters`);
@@ -42,6 +45,20 @@ function checked(outcome: Outcome | undefined, { name }: Operation): Outcome {
     if (clash) throw new TypeError(`A refusal of ${name} cannot have a detail named ${clash}`);
   }
   return outcome;
+}
+
+/** A user's outcome may share objects with the state, which later jobs of the batch change. */
+function detached({ events, ...stated }: Outcome): Outcome {
+  const copy = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+  const copyEvent = (event: JobEvent): JobEvent => {
+    try {
+      return copy(event);
+    } catch {
+      // The outbox sends such an event without its data, and says why.
+      return event;
+    }
+  };
+  return { ...copy(stated), events: events?.map(copyEvent) };
 }
 
 /**
@@ -65,6 +82,21 @@ function groupsOf(cases: Case[]): Case[][] {
   return groups;
 }
 
+function refuseToEnd(): never {
+  throw new Error('An operation must not commit or roll back; return reject(…) to undo its writes');
+}
+
+/**
+ * The transaction as an operation gets it: an early commit would store effects without outcomes.
+ * The original stays whole, since knex must roll back an attempt that is abandoned midway.
+ */
+function lent(trx: Transaction): Transaction {
+  return new Proxy(trx, {
+    get: (target, name): unknown =>
+      name === 'commit' || name === 'rollback' ? refuseToEnd : Reflect.get(target, name),
+  });
+}
+
 async function decideTogether(trx: Transaction, group: Case[]): Promise<void> {
   const { ledger } = group[0]?.operation as BatchedOperation;
   const state = await ledger.load(
@@ -73,46 +105,43 @@ async function decideTogether(trx: Transaction, group: Case[]): Promise<void> {
   );
   for (const each of group) {
     const operation = each.operation as BatchedOperation;
-    each.verdict = checked(operation.decide(state, each.job), operation);
+    const outcome = checked(operation.decide(state, each.job), operation);
+    each.verdict = familyOf(operation) === 'operations' ? detached(outcome) : outcome;
   }
   await ledger.write(trx, state);
 }
 
-async function handleAlone(trx: Transaction, { job, operation }: Case): Promise<Verdict> {
-  let verdict: Verdict;
-  await query(trx, 'savepoint keylane_job');
-  try {
-    verdict = await blamingOperation(async () =>
-      checked(await (operation as HandledOperation).handle(trx, job), operation),
-    );
-  } catch (error) {
-    if (troubleOf(error) !== 'defect') throw error;
-    verdict = { status: 'failed', error: describeError(error) };
+/** Carries a refusal out of its savepoint, which knex rolls back only on a throw. */
+class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.reason);
   }
-  const undo = verdict.status === 'succeeded' ? '' : 'rollback to keylane_job; ';
-  await query(trx, `${undo}release keylane_job`);
-  return verdict;
 }
 
-function refuseToEnd(): never {
-  throw new Error('An operation must not commit or roll back; return reject(…) to undo its writes');
+async function handleAlone(trx: Transaction, { job, operation }: Case): Promise<Verdict> {
+  try {
+    // A transaction object of its own, so that what the job left running cannot write after it.
+    return await trx.transaction(async (savepoint) => {
+      const outcome = await blamingOperation(async () =>
+        checked(await (operation as HandledOperation).handle(lent(savepoint), job), operation),
+      );
+      if (outcome.status === 'rejected') throw new Refused(outcome);
+      return outcome;
+    });
+  } catch (error) {
+    if (error instanceof Refused) return error.refusal;
+    if (troubleOf(error) !== 'defect') throw error;
+    return { status: 'failed', error: describeError(error) };
+  }
 }
 
 /** Gives every case its verdict and writes the effects. */
 export async function decideAll(trx: Transaction, cases: Case[]): Promise<void> {
-  // An early commit would store effects without their outcomes.
-  // eslint-disable-next-line @typescript-eslint/unbound-method
-  const { commit, rollback } = trx;
-  Object.assign(trx, { commit: refuseToEnd, rollback: refuseToEnd });
-  try {
-    for (const group of groupsOf(cases)) {
-      if ('ledger' in (group[0] as Case).operation) {
-        await blamingOperation(() => decideTogether(trx, group));
-      } else {
-        for (const each of group) each.verdict = await handleAlone(trx, each);
-      }
+  for (const group of groupsOf(cases)) {
+    if ('ledger' in (group[0] as Case).operation) {
+      await blamingOperation(() => decideTogether(lent(trx), group));
+    } else {
+      for (const each of group) each.verdict = await handleAlone(trx, each);
     }
-  } finally {
-    Object.assign(trx, { commit, rollback });
   }
 }

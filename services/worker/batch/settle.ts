@@ -84,7 +84,9 @@ export async function settle(
   const entries = requests
     .filter(({ id }) => !settled.has(id))
     .map((request, index): Entry => {
-      const { id, type, keys, input, idempotency } = request;
+      // A user's code may change its job, and the request may have to run again.
+      const { id, type, keys, input, idempotency } =
+        batch.family === 'operations' ? structuredClone(request) : request;
       const acceptedAt = new Date(request.acceptedAt);
       const sequence = sequences[index] as number;
       const job: Job = { id, type, input, keys, sequence, acceptedAt, decidedAt };

@@ -48,7 +48,9 @@ export class Crossing {
     await Promise.all([...lanes].map((lane) => this.mark(lane)));
     for (const lane of lanes) await this.untilPassed(lane, stop);
     const terms = { waitMs: PATIENCE_MS, leaseMs: settings.leaseMs, signal: stop };
-    const lease = await locks.acquire(keys, terms);
+    // An operation's keys are the user's text, and must not meet the locks that others take.
+    const names = this.family === 'sales' ? keys : keys.map((k) => `keylane/${this.family}/${k}`);
+    const lease = await locks.acquire(names, terms);
     try {
       return await commit();
     } finally {

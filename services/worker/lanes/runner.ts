@@ -147,7 +147,10 @@ export class LaneRunner {
     }
     if (error instanceof UnknownOperation) this.lacks = error.operation;
     const trouble = troubleOf(error);
-    if (trouble === 'race') return Math.random() * Math.min(FIRST_REST_MS * failures, MAX_REST_MS);
+    if (trouble === 'race') {
+      this.lastComplaint = 'race';
+      return Math.random() * Math.min(FIRST_REST_MS * failures, MAX_REST_MS);
+    }
     if (!isBreakerRefusal(error)) {
       const facts = this.settler.blocker ?? { error: describeError(error) };
       const complaint = JSON.stringify(facts);

@@ -11,7 +11,7 @@ import { withRealKeys } from '../batch/keys';
 import type { Settlement } from '../batch/settle';
 import { settle } from '../batch/settle';
 import { BatchSize } from '../batch/size';
-import { troubleOf } from '../batch/trouble';
+import { LanePaused, troubleOf } from '../batch/trouble';
 import type { LaneBreaker } from './breaker';
 import { isBreakerRefusal } from './breaker';
 import type { CrashWatch } from './crashes';
@@ -84,16 +84,16 @@ export class Settler {
       this.blocker = undefined;
       return all;
     } catch (error) {
-      if (isBreakerRefusal(error)) throw error;
+      if (isBreakerRefusal(error) || error instanceof LanePaused) throw error;
       const key = (batch[0] ?? first).keys[0] as string;
-      const trouble = troubleOf(error);
-      if (trouble === 'slow' || trouble === 'defect') this.size.failed(batch.length);
-      if (trouble === 'defect' && !this.doomed.has(first.id)) {
+      // Whatever the trouble, one job may be its cause, and those before it need not wait.
+      if (batch.length > 0) this.size.failed(batch.length);
+      if (troubleOf(error) === 'defect' && !this.doomed.has(first.id)) {
         if (batch.length === 1) this.suspect(first.id, error);
         return [];
       }
       // While halving goes on, the first job may be an innocent one.
-      const narrowing = trouble === 'slow' && batch.length > 1;
+      const narrowing = batch.length > 1;
       this.blocker = narrowing ? undefined : { jobId: first.id, key, error: describeError(error) };
       throw error;
     }
