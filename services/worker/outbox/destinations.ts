@@ -19,13 +19,17 @@ const MAX_CODE_BACKOFF_MS = 15_000;
 const MAX_WEBHOOK_BACKOFF_MS = 3_600_000;
 
 const GATEWAY_FAULTS: Record<number, Fault> = { 400: 'refused', 410: 'refused', 422: 'refused' };
-/** Receivers answer 400 to a signature they cannot check yet, so only a 410 is for good. */
+/**
+ * Receivers answer 400 to a signature they cannot check yet, so only a 410 is for good. A 500 is
+ * often a handler's bug with one kind of event, which must not shut out the other kinds.
+ */
 const WEBHOOK_FAULTS: Record<number, Fault> = {
   400: 'deferred',
   409: 'deferred',
   410: 'refused',
   413: 'deferred',
   422: 'deferred',
+  500: 'deferred',
 };
 
 /** One provider or endpoint, with a queue and a breaker of its own. */
