@@ -12,6 +12,8 @@ import { Sender } from './sender';
 /** Finds retries, and what other workers staged or dropped. What this one stages wakes it. */
 const LOOK_EVERY_MS = 1000;
 const RELAYED_PER_STEP = 500;
+/** Taking ids costs Redis two synced writes, so they are taken for several rounds of sending. */
+const ROUNDS_TAKEN = 5;
 /** Beyond a try's timeout, for recording what came of it. */
 const CLAIM_MARGIN_MS = 5000;
 const UNCLAIMED_REST_MS = 20;
@@ -26,6 +28,8 @@ export class Courier implements Stoppable {
   private readonly reports: Gatherer<Report, void>;
   private readonly inFlight = new Set<Promise<void>>();
   private readonly loop: Stoppable;
+  /** Not claimed yet, so other workers find them again if this one is slow. */
+  private taken: string[] = [];
   private alarm = new AbortController();
   private stopped = false;
 
@@ -75,13 +79,21 @@ export class Courier implements Stoppable {
   private async step(stopping: AbortSignal): Promise<boolean> {
     const { db, presence, settings } = this.deployment;
     const { closed, halfOpen } = this.sender.breaker;
-    const room = (closed ? settings.deliveryConcurrency : Number(halfOpen)) - this.inFlight.size;
-    if (room <= 0 || !presence.layout) return false;
-    const ids = await unlessAborted(this.next(room), stopping);
+    const room = (closed ? settings.deliveryConcurrency : Number(halfOpen)) - this.sender.trying;
+    const unrecorded = this.inFlight.size - this.sender.trying;
+    if (room <= 0 || unrecorded >= settings.deliveryConcurrency || !presence.layout) return false;
+    if (this.taken.length === 0) {
+      const most = closed ? settings.deliveryConcurrency * ROUNDS_TAKEN : room;
+      this.taken = await unlessAborted(this.next(most), stopping);
+    }
+    const ids = this.taken.splice(0, room);
     if (ids.length === 0) return false;
     const claimed = await claim(db, ids, settings.deliveryTimeoutMs + CLAIM_MARGIN_MS);
-    // A row that a frozen transaction has locked looks due again at once.
-    if (claimed.length === 0) await pause(UNCLAIMED_REST_MS, stopping);
+    if (claimed.length === 0) {
+      this.taken = [];
+      // A row that a frozen transaction has locked looks due again at once.
+      await pause(UNCLAIMED_REST_MS, stopping);
+    }
     for (const delivery of claimed) {
       const flight = this.deliver(delivery).finally(() => {
         this.inFlight.delete(flight);
@@ -93,17 +105,19 @@ export class Courier implements Stoppable {
   }
 
   /** The queue is filled from the outbox whenever it runs dry, so an emptied Redis loses nothing. */
-  private async next(room: number): Promise<string[]> {
-    const waiting = await this.queue.take(room);
+  private async next(most: number): Promise<string[]> {
+    const waiting = await this.queue.take(most);
     if (waiting.length > 0) return waiting;
     const due = await findDue(this.deployment.db, this.destination.queue, RELAYED_PER_STEP);
     if (due.length === 0) return [];
     await this.queue.add(due);
-    return this.queue.take(room);
+    return this.queue.take(most);
   }
 
   private async deliver(delivery: Claimed): Promise<void> {
     const report = await this.sender.attempt(delivery);
+    // The next send need not wait for this one's commit.
+    this.wake();
     // Through an outage of PostgreSQL too: a message that is not recorded goes out again.
     for (;;) {
       try {

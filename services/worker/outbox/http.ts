@@ -1,19 +1,40 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import http from 'node:http';
+import https from 'node:https';
 import { Webhook } from 'standardwebhooks';
 import { describeError } from '../../../shared/logs/logger';
 import type { Fault, Provider } from './provider';
 import { Undelivered } from './provider';
 
-/** Redirects are not followed: a POST would arrive as a GET, and look delivered. */
-export async function post(url: string, init: RequestInit): Promise<Response> {
-  try {
-    return await fetch(url, { ...init, method: 'POST', redirect: 'manual' });
-  } catch (error) {
-    throw new Undelivered('outage', describeError((error as Error).cause ?? error));
-  }
+/** The status is the answer. The body is read only so that its connection can be used again. */
+const BODY_WITHIN_MS = 1000;
+
+export type Answer = IncomingMessage & { statusCode: number };
+
+/**
+ * Not `fetch`, which takes several times the CPU from the lanes of the same process. Redirects are
+ * not followed: a POST would arrive as a GET, and look delivered.
+ */
+export function post(
+  url: string,
+  headers: OutgoingHttpHeaders,
+  body: string,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const options = { method: 'POST', headers: { 'user-agent': 'keylane', ...headers }, signal };
+  return new Promise((resolve, reject) => {
+    (url.startsWith('https:') ? https : http)
+      .request(url, options, (answer) => {
+        const hangUp = setTimeout(() => answer.destroy(), BODY_WITHIN_MS);
+        resolve(answer.on('close', () => clearTimeout(hangUp)) as Answer);
+      })
+      .on('error', (error) => reject(new Undelivered('outage', describeError(error))))
+      .end(body);
+  });
 }
 
-export function retryAfterMs({ headers }: Response): number {
-  const value = headers.get('retry-after') ?? '';
+export function retryAfterMs({ headers }: Answer): number {
+  const value = headers['retry-after'] ?? '';
   return (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()) || 0;
 }
 
@@ -29,16 +50,15 @@ export function signedPoster(
       const now = new Date();
       const headers = {
         'content-type': 'application/json',
-        'user-agent': 'keylane',
         'webhook-id': id,
         'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
         'webhook-signature': signers.map((signer) => signer.sign(id, now, payload)).join(' '),
       };
-      const response = await post(url, { headers, body: payload, signal });
-      await response.body?.cancel().catch(() => undefined);
-      if (response.ok) return;
-      const fault = faultByStatus[response.status] ?? 'outage';
-      throw new Undelivered(fault, `HTTP ${response.status}`, retryAfterMs(response));
+      const answer = await post(url, headers, payload, signal);
+      const { statusCode: status } = answer.resume();
+      if (status < 300) return;
+      const fault = faultByStatus[status] ?? 'outage';
+      throw new Undelivered(fault, `HTTP ${status}`, retryAfterMs(answer));
     },
   };
 }

@@ -43,6 +43,10 @@ export class Sender {
     this.breaker.on('close', () => log.info('Delivery breaker closed'));
   }
 
+  get trying(): number {
+    return this.tries.size;
+  }
+
   async attempt(delivery: Claimed): Promise<Report> {
     const { id, claims, attempts } = delivery;
     const probing = !this.breaker.closed;

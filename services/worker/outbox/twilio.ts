@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers';
 import type { Settings } from '../../../shared/settings/settings';
 import { post, retryAfterMs } from './http';
 import type { LetterProvider } from './provider';
@@ -10,6 +11,7 @@ export function twilioProvider(settings: Settings): LetterProvider {
   const { twilioBaseUrl, twilioAccountSid: account, twilioAuthToken, twilioFrom = '' } = settings;
   const url = `${twilioBaseUrl.replace(/\/$/, '')}/2010-04-01/Accounts/${account}/Messages.json`;
   const authorization = `Basic ${Buffer.from(`${account}:${twilioAuthToken}`).toString('base64')}`;
+  const headers = { authorization, 'content-type': 'application/x-www-form-urlencoded' };
   const sender = /^MG[\da-f]{32}$/i.test(twilioFrom) ? 'MessagingServiceSid' : 'From';
   return {
     async send({ to, text, expiresAt }, signal) {
@@ -21,13 +23,14 @@ export function twilioProvider(settings: Settings): LetterProvider {
         // Twilio would otherwise keep it in its own queue for hours after the code has expired.
         ValidityPeriod: String(secondsLeft),
       });
-      const response = await post(url, { headers: { authorization }, body, signal });
-      const { code } = Object(await response.json().catch(() => undefined)) as { code?: unknown };
-      if (response.ok) return;
+      const answer = await post(url, headers, body.toString(), signal);
+      const { code } = Object(await json(answer).catch(() => undefined)) as { code?: unknown };
+      const { statusCode: status } = answer;
+      if (status < 300) return;
       const known = typeof code === 'number';
-      const refused = response.status === 400 && !(known && SENDER_ERRORS.includes(code));
-      const message = `HTTP ${response.status}${known ? `, Twilio error ${code}` : ''}`;
-      throw new Undelivered(refused ? 'refused' : 'outage', message, retryAfterMs(response));
+      const refused = status === 400 && !(known && SENDER_ERRORS.includes(code));
+      const message = `HTTP ${status}${known ? `, Twilio error ${code}` : ''}`;
+      throw new Undelivered(refused ? 'refused' : 'outage', message, retryAfterMs(answer));
     },
   };
 }

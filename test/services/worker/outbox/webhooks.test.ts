@@ -101,6 +101,25 @@ test('an endpoint that hangs holds up no lane, no code and no other endpoint', a
   expect(dead.requests).toHaveLength(20);
 });
 
+test('events that break the handler hold up no others', async () => {
+  await open();
+  hooks.answer = ({ data }) => (data.userId === 'breaks' ? { status: 500 } : undefined);
+  await Promise.all(range(40).map(() => buy('breaks')));
+  await buy('ada');
+  await until(() => hooks.messages.length === 1);
+  expect(t.stack.logs.map(({ msg }) => msg)).not.toContain('Delivery breaker opened');
+});
+
+test('an answer whose body never ends counts, and is hung up on', async () => {
+  let closed = false;
+  hooks.server.removeAllListeners('request').on('request', (request, response) => {
+    response.on('close', () => (closed = true)).write('…');
+  });
+  await open();
+  await buy();
+  await until(async () => closed && (await api.get('/v1/deliveries?status=sent')).data.length > 0);
+});
+
 test('deliveries that gave up are listed, and go again under the same id', async () => {
   await open({ KEYLANE_WEBHOOK_ATTEMPTS: '2' });
   const answers = {
