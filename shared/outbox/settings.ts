@@ -11,6 +11,11 @@ function urlOf(protocols: string[], text: string): URL | undefined {
 
 const httpUrl = z
   .string()
+  // The URL parser would take a second URL, or a comment, as part of the path.
+  .refine(
+    (text) => !/\s|;https?:/i.test(text),
+    'must have no spaces in a URL, and commas between URLs',
+  )
   .refine((text) => {
     const url = urlOf(['http:', 'https:'], text);
     return url && !url.username && !url.password;

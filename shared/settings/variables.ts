@@ -39,14 +39,15 @@ export function choice<const Word extends string>(words: readonly Word[]): z.Zod
 export function list<Item>(item: z.ZodType<Item, string>): z.ZodType<Item[]> {
   return z
     .string()
-    .transform((text) => text.split(',').flatMap((part) => part.trim() || []))
+    .transform((text) => text.split(/[,\n]/).flatMap((part) => tidyValue(part) ?? []))
     .pipe(z.array(item))
     .default([]);
 }
 
 /** Env files leave line ends and, under `docker run --env-file`, quotes in the value. */
 export function tidyValue(text: string | undefined): string | undefined {
-  return text?.trim().replace(/^(["'])(.*)\1$/s, '$2') || undefined;
+  // In "a","b" the quotes belong to the items of a list.
+  return text?.trim().replace(/^(["'])(?!.*\1\s*,\s*\1)(.*)\1$/s, '$2') || undefined;
 }
 
 /** Reads every variable of the table and reports all faults at once, never echoing a value. */

@@ -22,6 +22,22 @@ test('values as env files leave them read the same as clean ones', () => {
   expect(readSettings(untidy)).toEqual(readSettings(clean));
 });
 
+test.each(['"$1", "$2"', "'$1','$2'", '"$1,$2"', '$1\r\n$2'])(
+  'a list may be written %j',
+  (form) => {
+    const KEYLANE_API_KEYS = clean.KEYLANE_API_KEYS.replace(/(.*),(.*)/, form);
+    expect(readSettings({ ...clean, KEYLANE_API_KEYS })).toEqual(readSettings(clean));
+  },
+);
+
+test.each([' https://b.test/', ';https://b.test/', '  # live'])(
+  'a URL followed by %j is refused, not read as one long URL',
+  (rest) => {
+    const env = { ...clean, KEYLANE_WEBHOOK_URLS: `https://a.test/hook${rest}` };
+    expect(() => readSettings(env)).toThrow('commas between URLs');
+  },
+);
+
 test('every fault is reported at once, by name, and no value is echoed', async () => {
   const env = {
     REDIS_URL: 'cache:6379',
