@@ -17,6 +17,9 @@ async function importFile(lifetime: Lifetime, path: string, country?: string): P
   });
   const db = connectDatabase({ ...settings, patient: true }, createLogger('silent'));
   lifetime.own({ stop: () => db.destroy() });
+  if (!(await db.schema.withSchema('keylane').hasTable('contacts'))) {
+    throw new SetupError('The database is not migrated; run keylane migrate');
+  }
   const { size } = await file.stat();
   const progress = new Progress('Importing', size);
   const bytes = file.createReadStream();

@@ -53,3 +53,11 @@ test('a file in UTF-16 is refused with the cause', async () => {
     stderr: expect.stringContaining('not UTF-8'),
   });
 });
+
+test('a database without the tables is named as the cause', async () => {
+  await t.stack.sql('drop schema keylane cascade');
+  expect(await importing('ada@example.com')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('run keylane migrate'),
+  });
+});
