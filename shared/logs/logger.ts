@@ -5,6 +5,8 @@ export type Logger = pino.Logger;
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
 const MAX_ERROR_CHARS = 500;
+/** ioredis words a lost connection as advice on its own options, which no operator can set. */
+const REDIS_DOWN = /^(Stream isn't writeable|Cluster isn't ready|Reached the max retries).*/;
 
 export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
   return pino({ level, timestamp: pino.stdTimeFunctions.isoTime });
@@ -18,6 +20,7 @@ export function describeError(thrown: unknown): string {
   const { message, code } = Object(thrown) as { message?: unknown; code?: unknown };
   const text = [message, code].find((part) => typeof part === 'string' && part !== '');
   return String(text ?? thrown)
+    .replace(REDIS_DOWN, 'Redis is not connected')
     .slice(0, MAX_ERROR_CHARS)
     .replaceAll('\0', '')
     .toWellFormed();

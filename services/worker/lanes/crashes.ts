@@ -8,11 +8,20 @@ const TAKEOVERS_BEFORE_CARE = 3;
 /** Deaths of a worker while it ran one job alone, before that job is failed. */
 export const DEATHS_BEFORE_FAILING = 3;
 
-// KEYS[3] is a hash: `takeovers`, and for each job that is or was running alone, its attempts.
+// KEYS[3] is a hash: `takeovers`, and for each worker the job that it is running alone, or died in.
 const countTakeover = script<number>(`
   if redis.call('EXISTS', KEYS[1], KEYS[2]) > 0 then return redis.call('HINCRBY', KEYS[3], 'takeovers', 1) end
   redis.call('DEL', KEYS[3])
   return 0`);
+
+// By worker, so that one which lived but could not reach Redis to say so is not counted again.
+const enterSuspect = script<number>(`
+  redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
+  local deaths = -1
+  for _, jobId in ipairs(redis.call('HSCAN', KEYS[1], 0, 'COUNT', 1000)[2]) do
+    if jobId == ARGV[2] then deaths = deaths + 1 end
+  end
+  return deaths`);
 
 /** One suspect at a time in the whole process, or a killer would take other lanes' with it. */
 const dock = new Turns();
@@ -24,6 +33,7 @@ export class CrashWatch {
   constructor(
     private readonly redis: RedisClient,
     private readonly keys: LaneKeys,
+    private readonly workerId: string,
   ) {}
 
   get careful(): boolean {
@@ -50,11 +60,11 @@ export class CrashWatch {
   ): Promise<T> {
     const leave = await dock.take(['dock'], stop);
     try {
-      const deaths = (await this.redis.hincrby(this.keys.crashes, jobId, 1)) - 1;
+      const deaths = await enterSuspect(this.redis, [this.keys.crashes], [this.workerId, jobId]);
       try {
         return await attempt(deaths);
       } finally {
-        await this.redis.hdel(this.keys.crashes, jobId).catch(() => undefined);
+        await this.redis.hdel(this.keys.crashes, this.workerId).catch(() => undefined);
       }
     } finally {
       leave();

@@ -62,7 +62,7 @@ export class LaneRunner {
     this.keys = laneKeys(settings.redisPrefix, lane.name);
     this.line = new Line(redis, this.keys, settledChannel(settings.redisPrefix, layout.deployment));
     const breaker = (this.breaker = new LaneBreaker(settings.batchTimeoutMs, log));
-    const crashes = (this.crashes = new CrashWatch(redis, this.keys));
+    const crashes = (this.crashes = new CrashWatch(redis, this.keys, deployment.presence.id));
     const stop = this.stopping.signal;
     const laneCount = layout.lanes;
     this.settler = new Settler({ deployment, lane, laneCount, breaker, crashes, log, stop });
