@@ -7,6 +7,8 @@ export interface LaneKeys {
   wait: string;
   active: string;
   envelope: string;
+  /** What BullMQ sets to wake a waiting worker. */
+  marker: string;
   /** Hash of job id to note, for each request that is not yet settled. */
   notes: string;
   /** Hash of the lane's counters. */
@@ -25,6 +27,7 @@ export function laneKeys(redisPrefix: string, lane: string): LaneKeys {
     wait: `${prefix}:lane:wait`,
     active: `${prefix}:lane:active`,
     envelope: `${prefix}:lane:`,
+    marker: `${prefix}:lane:marker`,
     notes: `${prefix}:notes`,
     state: `${prefix}:state`,
     condemned: `${prefix}:condemned`,

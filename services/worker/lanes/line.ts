@@ -20,7 +20,7 @@ export interface Head {
   condemned: string[];
 }
 
-// The line is the active list and then the wait list, oldest first. Reading it changes nothing,
+// The line is the active list and then the wait list, oldest first. Reading it moves nothing,
 // so it does not matter who made an envelope active: a frozen ex-owner may move one at any time.
 const readHead = script<[string[], string[], number, string[]]>(`
   local ids, bodies, bytes, waiting = {}, {}, 0, 0
@@ -38,6 +38,8 @@ const readHead = script<[string[], string[], number, string[]]>(`
       end
     end
   end
+  -- Completing leaves BullMQ's wake-up marker set, which would cost an idle lane two more looks.
+  if redis.call('EXISTS', KEYS[1], KEYS[2]) == 0 then redis.call('DEL', KEYS[4]) end
   return { ids, bodies, waiting, redis.call('SRANDMEMBER', KEYS[3], 1000) }`);
 
 /** The worker's end of one lane's BullMQ queue. */
@@ -62,8 +64,8 @@ export class Line {
   }
 
   async head(): Promise<Head> {
-    const { active, wait, condemned, envelope } = this.keys;
-    const reply = await readHead(this.redis, [active, wait, condemned], [envelope]);
+    const { active, wait, condemned, marker, envelope } = this.keys;
+    const reply = await readHead(this.redis, [active, wait, condemned, marker], [envelope]);
     const requests = reply[1].flatMap((body) => JSON.parse(body) as QueuedRequest[]);
     return { envelopeIds: reply[0], waiting: reply[2], requests, condemned: reply[3] };
   }
