@@ -1,5 +1,6 @@
 import type { Database } from '../postgres/connect';
 import { query } from '../postgres/connect';
+import { pruning } from '../postgres/prune';
 
 const UNTRIED =
   'No worker tried it in time: its provider was down, or none has its settings and secret';
@@ -19,15 +20,4 @@ export async function giveUpOverdue(db: Database, limit: number): Promise<number
   return ended.length;
 }
 
-/** Deletes at most `limit` deliveries that finished before the given time, and says how many. */
-export async function deleteDeliveries(db: Database, before: Date, limit: number): Promise<number> {
-  const deleted = await query(
-    db,
-    `delete from keylane.outbox where id = any(array(
-       select id from keylane.outbox where finished_at < ?
-       order by finished_at limit ? for update skip locked))
-     returning 1`,
-    [before, limit],
-  );
-  return deleted.length;
-}
+export const deleteDeliveries = pruning('keylane.outbox', 'finished_at');

@@ -3,6 +3,7 @@ import { isId } from '../jobs/ids';
 import { deliveryView, lastDeliveryOf } from '../outbox/deliveries';
 import type { Database } from '../postgres/connect';
 import { query } from '../postgres/connect';
+import { pruning } from '../postgres/prune';
 import type { SealedCode } from './codes';
 import { CHANNELS, recipientOfKey } from './recipient';
 
@@ -75,22 +76,7 @@ export async function readVerification(
   };
 }
 
-/** Deletes at most `limit` verifications that expired before the given time, and says how many. */
-export async function deleteVerifications(
-  db: Database,
-  before: Date,
-  limit: number,
-): Promise<number> {
-  const deleted = await query(
-    db,
-    `delete from keylane.verifications where id = any(array(
-       select id from keylane.verifications where expires_at < ?
-       order by expires_at limit ? for update skip locked))
-     returning 1`,
-    [before, limit],
-  );
-  return deleted.length;
-}
+export const deleteVerifications = pruning('keylane.verifications', 'expires_at');
 
 /** Marks recipients, by key, as registered, and says how many were not yet. */
 export async function addContacts(db: Database, keys: string[]): Promise<number> {
