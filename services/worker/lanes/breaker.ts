@@ -2,6 +2,7 @@ import CircuitBreaker from 'opossum';
 import type { BreakerState } from '../../../shared/deployment/roster';
 import type { Logger } from '../../../shared/logs/logger';
 import { Fenced, LanePaused, troubleOf } from '../batch/trouble';
+import { openAfterFailuresInARow } from '../breakers';
 
 const OUTAGES_TO_OPEN = 3;
 const PROBE_AFTER_MS = 1000;
@@ -14,14 +15,9 @@ function provesDatabaseUp(error: unknown): boolean {
   return ['race', 'defect'].includes(troubleOf(error));
 }
 
-export function isBreakerRefusal(error: unknown): boolean {
-  return (error as { code?: string } | undefined)?.code === 'EOPENBREAKER';
-}
-
 /** Stands between one lane and PostgreSQL. */
 export class LaneBreaker {
   private readonly breaker: CircuitBreaker<[Attempt]>;
-  private outagesInARow = 0;
 
   constructor(timeoutMs: number, log: Logger) {
     this.breaker = new CircuitBreaker((attempt: Attempt) => attempt(), {
@@ -32,13 +28,7 @@ export class LaneBreaker {
       rollingPercentilesEnabled: false,
       enableSnapshots: false,
     });
-    this.breaker.on('success', () => (this.outagesInARow = 0));
-    this.breaker.on('failure', () => {
-      this.outagesInARow += 1;
-      // By rate alone, the thousands of batches just before an outage would keep it closed.
-      if (this.outagesInARow >= OUTAGES_TO_OPEN) this.breaker.open();
-      if (this.outagesInARow === OUTAGES_TO_OPEN) log.warn('Breaker opened');
-    });
+    openAfterFailuresInARow(this.breaker, OUTAGES_TO_OPEN, () => log.warn('Breaker opened'));
     this.breaker.on('close', () => log.info('Breaker closed'));
   }
 

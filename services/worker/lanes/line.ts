@@ -10,6 +10,7 @@ import { script } from '../../../shared/redis/script';
 const NO_JOB_LOCK = '0';
 const MAX_HEAD_ENVELOPES = 256;
 const MAX_HEAD_BYTES = 512 * 1024;
+const MAX_CONDEMNED = 1000;
 const IDLE_WAIT_SECONDS = 1;
 
 export interface Head {
@@ -40,7 +41,7 @@ const readHead = script<[string[], string[], number, string[]]>(`
   end
   -- Completing leaves BullMQ's wake-up marker set, which would cost an idle lane two more looks.
   if redis.call('EXISTS', KEYS[1], KEYS[2]) == 0 then redis.call('DEL', KEYS[4]) end
-  return { ids, bodies, waiting, redis.call('SRANDMEMBER', KEYS[3], 1000) }`);
+  return { ids, bodies, waiting, redis.call('SRANDMEMBER', KEYS[3], ${MAX_CONDEMNED}) }`);
 
 /** The worker's end of one lane's BullMQ queue. */
 export class Line {
@@ -68,6 +69,11 @@ export class Line {
     const reply = await readHead(this.redis, [active, wait, condemned, marker], [envelope]);
     const requests = reply[1].flatMap((body) => JSON.parse(body) as QueuedRequest[]);
     return { envelopeIds: reply[0], waiting: reply[2], requests, condemned: reply[3] };
+  }
+
+  /** As `head` gives them, for a head that is being retried. */
+  condemned(): Promise<string[]> {
+    return this.redis.srandmember(this.keys.condemned, MAX_CONDEMNED);
   }
 
   /** Returns when an envelope may have arrived, or after a second. */

@@ -1,7 +1,6 @@
 import type { Deployment } from '../../../shared/deployment/deployment';
 import type { OwnedLane } from '../../../shared/deployment/roster';
 import type { QueuedRequest } from '../../../shared/jobs/job';
-import type { LaneKeys } from '../../../shared/lanes/keys';
 import { laneKeys, settledChannel } from '../../../shared/lanes/keys';
 import type { Lane } from '../../../shared/lanes/lanes';
 import type { Layout } from '../../../shared/lanes/layout';
@@ -12,7 +11,8 @@ import { pause, unlessAborted } from '../../../shared/pacing/waits';
 import type { Tenure } from '../batch/fence';
 import { takeLane } from '../batch/fence';
 import { Fenced, LanePaused, troubleOf } from '../batch/trouble';
-import { isBreakerRefusal, LaneBreaker } from './breaker';
+import { isBreakerRefusal } from '../breakers';
+import { LaneBreaker } from './breaker';
 import { CrashWatch } from './crashes';
 import { StillWaiting } from './crossing';
 import type { Head } from './line';
@@ -42,7 +42,6 @@ export class LaneRunner {
   lacks?: string;
   private readonly stopping = new AbortController();
   private readonly log: Logger;
-  private readonly keys: LaneKeys;
   private readonly line: Line;
   private readonly breaker: LaneBreaker;
   private readonly crashes: CrashWatch;
@@ -59,10 +58,10 @@ export class LaneRunner {
   ) {
     const { redis, settings } = deployment;
     const log = (this.log = deployment.log.child({ lane: lane.name }));
-    this.keys = laneKeys(settings.redisPrefix, lane.name);
-    this.line = new Line(redis, this.keys, settledChannel(settings.redisPrefix, layout.deployment));
+    const keys = laneKeys(settings.redisPrefix, lane.name);
+    this.line = new Line(redis, keys, settledChannel(settings.redisPrefix, layout.deployment));
     const breaker = (this.breaker = new LaneBreaker(settings.batchTimeoutMs, log));
-    const crashes = (this.crashes = new CrashWatch(redis, this.keys, deployment.presence.id));
+    const crashes = (this.crashes = new CrashWatch(redis, keys, deployment.presence.id));
     const stop = this.stopping.signal;
     const laneCount = layout.lanes;
     this.settler = new Settler({ deployment, lane, laneCount, breaker, crashes, log, stop });
@@ -104,7 +103,7 @@ export class LaneRunner {
 
   /** One step: take the lane, wait for work, or settle one batch. Any step may be repeated. */
   private async pass(): Promise<void> {
-    const { db, redis } = this.deployment;
+    const { db } = this.deployment;
     if (!this.tenure) {
       const tenure = await this.breaker.fire(() => takeLane(db, this.lane.name));
       await this.crashes.begin();
@@ -112,7 +111,7 @@ export class LaneRunner {
       this.log.debug({ epoch: tenure.epoch }, 'Lane taken');
     }
     if (this.stretch && this.lastComplaint) {
-      this.stretch.head.condemned = await redis.srandmember(this.keys.condemned, 1000);
+      this.stretch.head.condemned = await this.line.condemned();
     }
     const stretch = (this.stretch ??= await this.nextStretch());
     if (!stretch) return unlessAborted(this.line.untilWork(), this.stopping.signal);

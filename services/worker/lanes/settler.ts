@@ -13,7 +13,7 @@ import { settle } from '../batch/settle';
 import { BatchSize } from '../batch/size';
 import { LanePaused, troubleOf } from '../batch/trouble';
 import type { LaneBreaker } from './breaker';
-import { isBreakerRefusal } from './breaker';
+import { isBreakerRefusal } from '../breakers';
 import type { CrashWatch } from './crashes';
 import { DEATHS_BEFORE_FAILING } from './crashes';
 import { Crossing } from './crossing';

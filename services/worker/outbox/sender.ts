@@ -1,10 +1,10 @@
 import CircuitBreaker from 'opossum';
 import type { Logger } from '../../../shared/logs/logger';
 import { describeError } from '../../../shared/logs/logger';
-import { isBreakerRefusal } from '../lanes/breaker';
 import type { Claimed, Report } from './claims';
 import type { Destination } from './destinations';
 import { faultOf, Undelivered } from './provider';
+import { isBreakerRefusal, openAfterFailuresInARow } from '../breakers';
 
 const OUTAGES_TO_OPEN = 5;
 const PROBE_AFTER_MS = 2000;
@@ -15,7 +15,6 @@ const MAX_RETRY_AFTER_MS = 3_600_000;
 export class Sender {
   readonly breaker: CircuitBreaker<[Claimed, AbortSignal]>;
   private readonly tries = new Set<AbortController>();
-  private outagesInARow = 0;
   private stopped = false;
 
   constructor(
@@ -26,20 +25,15 @@ export class Sender {
     this.breaker = new CircuitBreaker((delivery, signal) => destination.send(delivery, signal), {
       timeout: timeoutMs,
       resetTimeout: PROBE_AFTER_MS,
-      // Opened by a run of outages instead: a rate is blind just after a busy spell.
+      // Opened by a run of outages instead.
       errorThresholdPercentage: 100,
       errorFilter: (error) => faultOf(error) !== 'outage',
       rollingPercentilesEnabled: false,
       enableSnapshots: false,
     });
-    this.breaker.on('success', () => (this.outagesInARow = 0));
-    this.breaker.on('failure', (error) => {
-      this.outagesInARow += 1;
-      if (this.outagesInARow >= OUTAGES_TO_OPEN) this.breaker.open();
-      if (this.outagesInARow === OUTAGES_TO_OPEN) {
-        log.warn({ error: describeError(error) }, 'Delivery breaker opened');
-      }
-    });
+    openAfterFailuresInARow(this.breaker, OUTAGES_TO_OPEN, (error) =>
+      log.warn({ error: describeError(error) }, 'Delivery breaker opened'),
+    );
     this.breaker.on('close', () => log.info('Delivery breaker closed'));
   }
 
