@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { issuedId, jsonBytes, metadata } from '../input/fields';
-import { isId, routeOfId } from '../jobs/ids';
+import { isId, routeWithin } from '../jobs/ids';
 import type { Route } from '../lanes/lanes';
-import { LANE_SETS } from '../lanes/lanes';
 import type { Job } from '../operations/operation';
 import { defineOperation } from '../operations/operation';
 import type { Outcome } from '../operations/outcome';
@@ -30,10 +29,7 @@ const onOrder = {
   ...onInventory,
   urgent: true,
   keys: ({ orderId }: OrderRequest): string => `order:${orderId}`,
-  route({ orderId }: OrderRequest): Route | undefined {
-    const route = routeOfId(orderId);
-    return route && LANE_SETS[route.set]?.family === 'sales' ? route : undefined;
-  },
+  route: ({ orderId }: OrderRequest): Route | undefined => routeWithin('sales', orderId),
   async resolveKeys(db: Database, inputs: OrderRequest[]): Promise<(string[] | undefined)[]> {
     const orders = await findOrders(db, inputs.map(({ orderId }) => orderId).filter(isId));
     const keys = new Map(

@@ -1,5 +1,5 @@
 import { hash, randomFillSync } from 'node:crypto';
-import type { Route } from '../lanes/lanes';
+import type { Family, Route } from '../lanes/lanes';
 import { LANE_SETS } from '../lanes/lanes';
 
 /**
@@ -51,6 +51,12 @@ export function routeOfId(id: string): Route | undefined {
   const [, set, high, low] = ID_FORM.exec(id) ?? [];
   if (set === undefined || parseInt(set, 16) >= LANE_SETS.length) return undefined;
   return { set: parseInt(set, 16), keyHash: parseInt(`${high}${low}`, 16) };
+}
+
+/** The route of an id that a caller sent, unless it leads out of the family's lanes. */
+export function routeWithin(family: Family, id: string): Route | undefined {
+  const route = routeOfId(id);
+  return route && LANE_SETS[route.set]?.family === family ? route : undefined;
 }
 
 export function isId(text: string): boolean {

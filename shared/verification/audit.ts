@@ -1,8 +1,4 @@
-interface Check {
-  name: string;
-  /** Selects one text column, `finding`, with a row for each violation. It names no recipient. */
-  sql: string;
-}
+import type { Check } from '../audit/checks';
 
 /** Jobs, verifications and deliveries are each kept for a day at least; within this, all are there. */
 const RECENT = `now() - interval '12 hours'`;
@@ -29,6 +25,7 @@ function agreement(name: string, counted: string, stored: string, what: string):
 const succeeded = (verb: string): string =>
   `type = 'verification.${verb}' and status = 'succeeded'`;
 
+/** No finding names a recipient. */
 export const verificationChecks: Check[] = [
   agreement('every send is counted', succeeded('send'), 'cardinality(v.sent_at)', 'sends'),
   agreement(

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { issuedId } from '../input/fields';
 import { Problem } from '../input/problem';
-import { routeOfId } from '../jobs/ids';
-import { LANE_SETS } from '../lanes/lanes';
+import { routeWithin } from '../jobs/ids';
 import type { Operation } from '../operations/operation';
 import { defineOperation } from '../operations/operation';
 import { succeed } from '../operations/outcome';
@@ -32,10 +31,7 @@ const consume = defineOperation({
   urgent: true,
   schema: z.strictObject({ id: issuedId }),
   keys: ({ id }) => `verification:${id}`,
-  route({ id }) {
-    const route = routeOfId(id);
-    return route && LANE_SETS[route.set]?.family === 'verifications' ? route : undefined;
-  },
+  route: ({ id }) => routeWithin('verifications', id),
   async resolveKeys(db, inputs) {
     const found = await findVerifications(
       db,
