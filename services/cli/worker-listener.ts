@@ -7,13 +7,14 @@ import { withDeadline } from '../../shared/pacing/waits';
 import { SetupError } from '../../shared/settings/variables';
 import { createApp } from '../api/app';
 import { monitoringRouter } from '../api/monitoring';
+import { redisUnavailable } from '../../shared/redis/promptly';
 
 const REDIS_DEADLINE_MS = 1000;
 
 async function assertWorking({ presence }: Deployment): Promise<void> {
   await presence.untilKnown();
   await withDeadline(presence.beat(), REDIS_DEADLINE_MS, 'Redis').catch((error) => {
-    throw unavailable('Redis is unavailable.', error);
+    throw redisUnavailable(error);
   });
   const report = presence.describeWorker?.();
   if (!report) throw unavailable('The worker is starting or stopping.');

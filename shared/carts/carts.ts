@@ -6,13 +6,12 @@ import { Problem, unavailable } from '../input/problem';
 import type { Line } from '../inventory/lines';
 import { MAX_QUANTITY, pair } from '../inventory/lines';
 import { checkIdempotencyKey, idempotencyKeyReused } from '../jobs/request';
-import { withDeadline } from '../pacing/waits';
 import type { RedisClient } from '../redis/connect';
 import type { RedisGuard } from '../redis/guard';
 import type { Settings } from '../settings/settings';
 import { changeLine, removeBought, touch } from './scripts';
+import { promptly } from '../redis/promptly';
 
-const DEADLINE_MS = 1500;
 const SCAN_STEP = 500;
 const SNAPSHOT_TRIES = 20;
 /** How long a change without an Idempotency-Key is remembered: past any resend by the driver. */
@@ -26,14 +25,6 @@ export interface CartSnapshot {
 
 function fieldOf({ sku, variant }: Omit<Line, 'quantity'>): string {
   return pair(sku, variant);
-}
-
-async function promptly<T>(work: Promise<T>): Promise<T> {
-  try {
-    return await withDeadline(work, DEADLINE_MS, 'Redis');
-  } catch (error) {
-    throw error instanceof Problem ? error : unavailable('Redis is unavailable.', error);
-  }
 }
 
 /** One Redis hash a user. */

@@ -1,11 +1,12 @@
 import type { Deployment } from '../deployment/deployment';
-import { notFound, unavailable } from '../input/problem';
+import { notFound } from '../input/problem';
 import { routeOfId } from '../jobs/ids';
 import type { Database } from '../postgres/connect';
 import { query } from '../postgres/connect';
 import { laneKeys } from './keys';
 import type { Route } from './lanes';
 import { laneName } from './lanes';
+import { redisUnavailable } from '../redis/promptly';
 
 /**
  * Pauses or resumes one lane, or all, and gives their names. It waits for the batch in flight, so
@@ -29,6 +30,6 @@ export async function condemnJob(
 ): Promise<void> {
   const lane = laneName(routeOfId(jobId) as Route, (await presence.untilKnown()).lanes);
   await redis.sadd(laneKeys(settings.redisPrefix, lane).condemned, jobId).catch((error) => {
-    throw unavailable('Redis is unavailable.', error);
+    throw redisUnavailable(error);
   });
 }

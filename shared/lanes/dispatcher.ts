@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { Queue } from 'bullmq';
 import type { Activity } from '../deployment/activity';
 import type { Presence } from '../deployment/presence';
-import { Problem, unavailable } from '../input/problem';
+import { Problem } from '../input/problem';
 import type { QueuedJob, QueuedRequest } from '../jobs/job';
 import type { Parcel } from '../jobs/request';
 import { Gatherer } from '../pacing/gatherer';
-import { withDeadline } from '../pacing/waits';
 import type { RedisClient } from '../redis/connect';
 import { sendTogether, untilConnected } from '../redis/connect';
 import { RedisGuard } from '../redis/guard';
@@ -16,9 +15,8 @@ import { laneKeys } from './keys';
 import { laneName } from './lanes';
 import type { Noted } from './notes';
 import { writeNotes } from './notes';
+import { promptly } from '../redis/promptly';
 
-/** Leaves room for the 503 to reach the caller within two seconds. */
-const SEND_DEADLINE_MS = 1500;
 const RECONNECT_GRACE_MS = 500;
 const MAX_ENVELOPE_CHARS = 128 * 1024;
 /** Requests of one lane that may wait in this process for their envelope. */
@@ -68,7 +66,7 @@ export class Dispatcher {
 
   /** Throws the 503 that an ordinary request would get now. */
   assertOpen(): Promise<void> {
-    return this.promptly(async () => {
+    return this.asMember(async () => {
       await this.presence.untilKnown();
       await this.guard.assertOpen();
     });
@@ -92,7 +90,7 @@ export class Dispatcher {
     // The shared connection reports its own errors.
     queue.on('error', () => undefined);
     const gatherer = (): Outlet['urgent'] =>
-      new Gatherer((parcels) => this.promptly(() => this.send(outlet, parcels)), {
+      new Gatherer((parcels) => this.asMember(() => this.send(outlet, parcels)), {
         maxWeight: MAX_ENVELOPE_CHARS,
         weigh: (parcel) => parcel.size,
       });
@@ -107,17 +105,11 @@ export class Dispatcher {
     return outlet;
   }
 
-  private async promptly<T>(work: () => Promise<T>): Promise<T> {
-    const attempt = async (): Promise<T> => {
-      await untilConnected(this.redis, RECONNECT_GRACE_MS);
-      await this.presence.confirm();
-      return work();
-    };
-    try {
-      return await withDeadline(attempt(), SEND_DEADLINE_MS, 'Redis');
-    } catch (error) {
-      throw error instanceof Problem ? error : unavailable('Redis is unavailable.', error);
-    }
+  private asMember<T>(work: () => Promise<T>): Promise<T> {
+    const joined = untilConnected(this.redis, RECONNECT_GRACE_MS).then(() =>
+      this.presence.confirm(),
+    );
+    return promptly(joined.then(work));
   }
 
   private send(outlet: Outlet, parcels: Parcel[]): Promise<(QueuedJob | undefined)[]> {

@@ -1,11 +1,11 @@
 import type { Blocker, BreakerState } from '../deployment/roster';
 import { Roster } from '../deployment/roster';
 import type { Stores } from '../deployment/stores';
-import { unavailable } from '../input/problem';
 import { withDeadline } from '../pacing/waits';
 import { query } from '../postgres/connect';
 import { readBacklogs } from './backlog';
 import { allLanes } from './lanes';
+import { redisUnavailable } from '../redis/promptly';
 
 const DATABASE_DEADLINE_MS = 1000;
 
@@ -30,7 +30,7 @@ export async function describeLanes(stores: Stores, laneCount: number): Promise<
     new Roster(redis, settings.redisPrefix).members(),
     readBacklogs(redis, settings.redisPrefix, lanes),
   ]).catch((error) => {
-    throw unavailable('Redis is unavailable.', error);
+    throw redisUnavailable(error);
   });
   return lanes.map(({ name }, index) => {
     const owner = members.find(({ worker }) => worker?.lanes[name]);

@@ -10,6 +10,7 @@ import { laneName } from '../../../shared/lanes/lanes';
 import { readNotes } from '../../../shared/lanes/notes';
 import { Gatherer } from '../../../shared/pacing/gatherer';
 import { withDeadline } from '../../../shared/pacing/waits';
+import { redisUnavailable } from '../../../shared/redis/promptly';
 
 const IDS_PER_READ = { maxWeight: 1000 };
 const REDIS_DEADLINE_MS = 700;
@@ -42,7 +43,7 @@ export class JobFinder {
     const [note] = await Promise.allSettled([this.findNote(id, route)]);
     const [record] = await Promise.allSettled([this.findRecord(id)]);
     if (record.status === 'fulfilled' && record.value) return viewOf(record.value);
-    if (note.status === 'rejected') throw unavailable('Redis is unavailable.', note.reason);
+    if (note.status === 'rejected') throw redisUnavailable(note.reason);
     if (!note.value && record.status === 'rejected') {
       throw unavailable('PostgreSQL is unavailable.', record.reason);
     }
