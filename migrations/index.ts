@@ -10,6 +10,10 @@ import { verificationLimits } from './009-verification-limits';
 import { binding } from './010-binding';
 import { operations } from './011-operations';
 import { erasure } from './012-erasure';
+import { batchCost } from './013-batch-cost';
+import { timers } from './014-timers';
+import { waitlist } from './015-waitlist';
+import { consoleTables } from './016-console';
 
 export interface Migration {
   name: string;
@@ -30,4 +34,8 @@ export const migrations: Migration[] = [
   { name: '010-binding', sql: binding },
   { name: '011-operations', sql: operations },
   { name: '012-erasure', sql: erasure },
+  { name: '013-batch-cost', sql: batchCost },
+  { name: '014-timers', sql: timers },
+  { name: '015-waitlist', sql: waitlist },
+  { name: '016-console', sql: consoleTables },
 ];
