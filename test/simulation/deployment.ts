@@ -19,7 +19,7 @@ export class Deployment {
   readonly postgres;
   readonly workers = [];
   readonly owners = new Map();
-  private readonly options;
+  readonly options;
 
   constructor(
     private readonly world,
@@ -85,6 +85,7 @@ export class Deployment {
       operations: worker.operations,
       clock: process,
       onPass: (error) => {
+        if (error) this.world.note(() => `${process.name} meets an error: ${error.message}`);
         if (error instanceof TypeError || error instanceof RangeError)
           this.postgres.faults.push(error.stack);
       },

@@ -11,7 +11,7 @@ export class RedisModel {
     private readonly world,
     lanes,
     /** How many envelopes a worker gets to see of a lane. */
-    private readonly headSize,
+    public headSize,
   ) {
     for (const { name } of lanes)
       this.lanes.set(name, { envelopes: [], failRequests: new Set(), waiters: [] });
@@ -53,8 +53,10 @@ export class RedisModel {
             })),
           failRequests: [...lanes.get(lane).failRequests],
         })),
-      isQueued: (lane, id) =>
-        process.call(() => lanes.get(lane).envelopes.some((each) => each.id === id)),
+      areQueued: (marks) =>
+        process.call(() =>
+          marks.map(([id, lane]) => lanes.get(lane).envelopes.some((each) => each.id === id)),
+        ),
       untilAdded: (lane) =>
         process
           .call(() => {

@@ -46,11 +46,9 @@ export async function readHeads(
       marks.flatMap(([lane, id]) => (read.has(id) ? [] : [[id, lane] as const])),
     );
     // Asked only now: a mark that is missing from a head may have been added after that was read.
-    await Promise.all(
-      [...outside].map(
-        async ([id, lane]) => queued.has(id) || queued.set(id, await queues.isQueued(lane, id)),
-      ),
-    );
+    const unknown = [...outside].filter(([id]) => !queued.has(id));
+    const answers = unknown.length > 0 ? await queues.areQueued(unknown) : [];
+    unknown.forEach(([id], index) => queued.set(id, answers[index] as boolean));
     unread = new Map([...outside].filter(([id]) => queued.get(id)));
     const unmarked = envelopes.flatMap(({ marks, lane }) =>
       marks ? [] : rivalsOf(lane, lanes).map(({ name }) => name),

@@ -33,6 +33,11 @@ export class LaneScheduler {
   /** Their rows may be locked, so their jobs are left out of the ledger's read. */
   private readonly parkedKeys = new Set<string>();
   private waits = 0;
+  /**
+   * Envelopes for the next pass. A pass that is cut short starts again from its first envelope, so
+   * over a connection that keeps breaking only short ones get through.
+   */
+  private passSize = Infinity;
 
   constructor(
     private readonly ports: Ports,
@@ -63,9 +68,11 @@ export class LaneScheduler {
       const heads = await readHeads(ports, this.layout.lanes, awake, mayRead);
       for (const lane of heads.empty) if (awake.includes(lane)) this.sleepOn(lane);
       const failures = await this.failuresOf(heads);
-      const envelopes = mergeHeads(heads, this.layout.lanes, awake, paused);
+      const ready = mergeHeads(heads, this.layout.lanes, awake, paused);
+      const envelopes = ready.slice(0, this.passSize);
       if (envelopes.length > 0)
         await (this.current = this.admit(envelopes, failures, epochs, paused));
+      this.passSize *= 2;
       this.passedFrom = startedAt;
       this.waits = envelopes.length > 0 ? 0 : this.waits + 1;
       if (envelopes.length > 0) return 0;
@@ -78,6 +85,7 @@ export class LaneScheduler {
       return Math.min(IDLE_MS, holdings.msUntilPauseCheck);
     } catch (error) {
       if (['fenced', 'paused'].includes(holdings.learnFrom(error, epochs))) return 0;
+      this.passSize = 1;
       throw error;
     } finally {
       void lock?.then(

@@ -34,7 +34,8 @@ export interface ParkedJob extends LaneJob {
 
 export interface Queues {
   read(lane: string): Promise<LaneHead>;
-  isQueued(lane: string, envelopeId: string): Promise<boolean>;
+  /** For each envelope, whether it is yet to be completed. */
+  areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]>;
   /** Resolves when an envelope may have arrived, and in any case within a second or two. */
   untilAdded(lane: string): Promise<void>;
   /** The lock for settling envelopes of other workers' lanes. Gives its release, if it was free. */

@@ -54,9 +54,10 @@ export class RedisQueues implements Queues {
     return { envelopes, failRequests };
   }
 
-  isQueued(lane: string, envelopeId: string): Promise<boolean> {
-    sendTogether(this.parts.redis);
-    return isQueued(this.parts.redis, this.lane(lane).keys, envelopeId);
+  areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]> {
+    const { redis } = this.parts;
+    sendTogether(redis);
+    return Promise.all(envelopes.map(([id, lane]) => isQueued(redis, this.lane(lane).keys, id)));
   }
 
   async untilAdded(lane: string): Promise<void> {
