@@ -47,52 +47,6 @@ create table keylane.limit_locks (
   primary key (limit_group, buyer)
 );
 
--- What the buyers hold or have bought, of the items where that can decide or explain a refusal.
--- The batch itself may give items a limit or a group, and takes at most "wanted" units.
-create function keylane.read_holdings(
-  skus text[], buyers text[], newly_limited text[], new_groups text[], wanted bigint
-) returns table (
-  "userId" text, sku text, variant text, "limitGroup" text, units integer, orders json
-) language plpgsql
--- Plans are kept per connection; one made while a table was small must not scan it for ever.
-set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan
-as $$
-#variable_conflict use_column
-declare
-  groups text[];
-  limited text[];
-  scarce text[];
-begin
-  select new_groups || array_agg(limit_group) filter (where limit_group is not null),
-         newly_limited || array_agg(sku) filter (where per_user_limit is not null),
-         array(select sku from keylane.stock where sku = any(skus) and held > 0 and available < wanted)
-  into groups, limited, scarce from keylane.items where sku = any(skus);
-
-  if cardinality(groups) > 0 then
-    -- Items of a group share no key, so their batches take turns here, buyer by buyer. Each
-    -- statement below then takes a new snapshot, and sees what the other batch sold.
-    insert into keylane.limit_locks (limit_group, buyer)
-    select distinct g, hashtext(b) & 65535 from unnest(groups) g, unnest(buyers) b order by 1, 2
-    on conflict (limit_group, buyer) do update set buyer = excluded.buyer where false;
-    limited := limited || array(select sku from keylane.items where limit_group = any(groups));
-  end if;
-  if cardinality(limited) + cardinality(scarce) = 0 then return; end if;
-
-  -- OFFSET 0 pins the plan to the buyers' orders; by SKU it would read the whole sale each batch.
-  return query
-  select b, l.sku::text, l.variant::text,
-    (select i.limit_group::text from keylane.items i where i.sku = l.sku),
-    sum(l.kept)::integer,
-    to_json((array_agg(json_build_array(o.id, o.status) order by o.status desc, o.id))[:100])
-  from unnest(buyers) b,
-    lateral (select id, status from keylane.orders
-             where user_id = b and status in ('held', 'confirmed') offset 0) o,
-    lateral (select sku, variant, quantity - returned as kept from keylane.order_lines
-             where order_id = o.id offset 0) l
-  where l.kept > 0 and (l.sku = any(limited) or o.status = 'held' and l.sku = any(scarce))
-  group by b, l.sku, l.variant;
-end $$;
-
 alter table keylane.coupons
   add disabled boolean not null default false,
   -- Claims from before a limit was changed may rightly exceed it.

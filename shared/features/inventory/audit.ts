@@ -21,6 +21,17 @@ export const inventoryChecks: Check[] = [
         or s.held <> coalesce(u.held, 0) or s.sold <> coalesce(u.sold, 0)`,
   },
   {
+    name: "buyers' counts match their orders",
+    sql: `
+      select format('%s has %s of %s %s by count and %s by orders', to_json(user_id),
+        coalesce(h.units, 0), to_json(sku), variant, coalesce(u.units, 0)) as finding
+      from keylane.holdings h full join (
+        select user_id, sku, variant, sum(quantity - returned) as units
+        from keylane.orders o join keylane.order_lines on order_id = o.id where ${ACTIVE} group by 1, 2, 3
+      ) u using (user_id, sku, variant)
+      where coalesce(h.units, 0) <> coalesce(u.units, 0)`,
+  },
+  {
     name: 'per-user limits are respected',
     // The second of grace covers the difference between two workers' clocks. In a group, a buyer's
     // last order was held to one of the limits, and so to the highest.

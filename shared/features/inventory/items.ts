@@ -43,13 +43,15 @@ export function viewOfItem({ sku, rules, stock }: Item): ItemView {
   };
 }
 
-/** `rest` is the SQL after the joined tables. */
-export async function selectItems(sql: Sql, rest: string, values: unknown[]): Promise<Item[]> {
+const ITEMS = 'keylane.stock join keylane.items using (sku)';
+
+/** `source` is the SQL after FROM, and gives the columns of stock and of items. */
+async function selectItems(sql: Sql, source: string, values: unknown[]): Promise<Item[]> {
   const rows = await query<Stock & ItemRules>(
     sql,
     `select sku, variant, position, available, held, sold, shortfall, counted,
        counted_at as "countedAt", ${RULE_COLUMNS}, limit_group as "limitGroup", archived
-     from keylane.stock join keylane.items using (sku) ${rest}`,
+     from ${source}`,
     values,
   );
   const items = new Map<string, Item>();
@@ -63,8 +65,12 @@ export async function selectItems(sql: Sql, rest: string, values: unknown[]): Pr
   return [...items.values()];
 }
 
+export function lockItems(sql: Sql, skus: string[]): Promise<Item[]> {
+  return selectItems(sql, 'keylane.read_stock(?)', [skus]);
+}
+
 export function findItems(db: Database, skus: string[]): Promise<Item[]> {
-  return selectItems(db, 'where sku = any(?::text[])', [skus]);
+  return selectItems(db, `${ITEMS} where sku = any(?::text[])`, [skus]);
 }
 
 export async function findItem(db: Database, sku: string): Promise<ItemView | undefined> {
@@ -108,7 +114,7 @@ export async function listItems(
 ): Promise<Page<ItemView>> {
   const items = await selectItems(
     db,
-    `where sku = any(array(select sku from keylane.items
+    `${ITEMS} where sku = any(array(select sku from keylane.items
        where sku > ? and sku ~ ? and archived = ? order by sku limit ?)) order by sku`,
     [
       readCursor(filter, z.string()) ?? '',

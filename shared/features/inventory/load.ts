@@ -10,7 +10,7 @@ import type { Line } from '../sales/lines';
 import { itemKey } from '../sales/lines';
 import { MAX_SUPPLY } from '../sales/rules';
 import type { Holding } from './holdings';
-import { selectItems } from './items';
+import { lockItems } from './items';
 import { AWAITING_RESUBMIT, findOrders, findOrdersOfCarts } from './orders';
 import type { OrderStatus } from './schemas';
 import { Inventory } from './state';
@@ -41,29 +41,29 @@ function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: InventoryInp
   return lines?.reduce((sum, line) => sum + line.quantity, 0) ?? quantity + Math.max(-delta, 0);
 }
 
-/** Counted from the orders themselves, so a limit that is set mid-sale sees earlier purchases. */
-async function loadHoldings(
-  sql: Sql,
-  inventory: Inventory,
-  skus: string[],
-  jobs: Jobs,
-): Promise<void> {
-  const buyers = new Set<string>();
+/** Holdings are kept for every item, so a limit that is set mid-sale sees earlier purchases. */
+async function loadHoldings(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+  const buyers: string[] = [];
+  const skus: string[] = [];
   const newlyLimited: string[] = [];
   const newGroups: string[] = [];
   let wanted = 0;
   for (const { input } of jobs) {
-    if (input.userId) buyers.add(input.userId);
+    for (const { sku } of input.lines ?? [input]) {
+      if (!input.userId || !sku) continue;
+      buyers.push(input.userId);
+      skus.push(sku);
+    }
     if (input.sku && (input.perUserLimit || input.limitGroup)) newlyLimited.push(input.sku);
     if (input.limitGroup) newGroups.push(input.limitGroup);
     wanted += unitsWanted(input);
   }
-  if (buyers.size === 0) return;
+  if (buyers.length === 0) return;
   type Row = Omit<Holding, 'orders'> & { userId: string; orders: [string, OrderStatus][] };
   const rows = await query<Row>(
     sql,
     'select * from keylane.read_holdings(?::text[], ?::text[], ?::text[], ?::text[], ?)',
-    [skus, [...buyers], newlyLimited, newGroups, wanted],
+    [buyers, skus, newlyLimited, newGroups, wanted],
   );
   for (const { userId, orders, ...holding } of rows) {
     inventory.holdingsOf(userId).push({ ...holding, orders: new Map(orders) });
@@ -106,14 +106,14 @@ export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
     if (input.coupon && input.userId) spenders.push({ code: input.coupon, userId: input.userId });
   }
   const [items, coupons, orders, cartOrders] = await Promise.all([
-    selectItems(sql, 'where sku = any(?::text[]) for no key update of stock', [[...skus]]),
+    lockItems(sql, [...skus]),
     readCoupons(sql, [...codes], spenders, orderIds),
     findOrders(sql, orderIds),
     findOrdersOfCarts(sql, carts),
     loadMovesSinceCounts(sql, inventory, jobs),
     loadAwaitingResubmit(sql, inventory, jobs),
     // Last, so that a batch never waits for a row while it has the locks of a limit group.
-    loadHoldings(sql, inventory, [...skus], jobs),
+    loadHoldings(sql, inventory, jobs),
   ]);
   for (const item of items) inventory.items.set(item.sku, item);
   for (const order of orders) inventory.orders.set(order.id, order);

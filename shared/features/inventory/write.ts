@@ -21,28 +21,6 @@ const CREATE_STOCK = `
   select sku, variant, position, available + held + sold, available, held, sold, shortfall
   from json_populate_recordset(null::keylane.stock, ?)`;
 
-const ORDER_COLUMNS =
-  'id, job_id, created_at, expires_at, user_id, status, cart_version, metadata, coupon';
-const LINE_COLUMNS = 'order_id, position, quantity, sku, variant';
-
-// Stock moves by differences, so the table's checks refuse an oversell even after a stale read.
-const SELL = `
-  with moved as (
-    update keylane.stock s
-    set total = s.total + d.available + d.held + d.sold, available = s.available + d.available,
-        held = s.held + d.held, sold = s.sold + d.sold, shortfall = s.shortfall + d.shortfall
-    from json_populate_recordset(null::keylane.stock, ?) d
-    where s.sku = any(?::text[]) and s.sku = d.sku and s.variant = d.variant
-  ), noted as (
-    insert into keylane.stock_moves (sku, variant, moved_at, units)
-    select sku, variant, moved_at, units from json_populate_recordset(null::keylane.stock_moves, ?)
-  ), placed as (
-    insert into keylane.orders (${ORDER_COLUMNS})
-    select ${ORDER_COLUMNS} from json_populate_recordset(null::keylane.orders, ?)
-  )
-  insert into keylane.order_lines (${LINE_COLUMNS})
-  select ${LINE_COLUMNS} from json_populate_recordset(null::keylane.order_lines, ?)`;
-
 const CHANGE_ORDERS = `
   update keylane.orders o
   set status = c.status, expires_at = c.expires_at, metadata = c.metadata,
@@ -87,23 +65,18 @@ function sales(inventory: Inventory, stock: Stock[]): Statement[] {
     metadata: order.metadata,
     coupon: order.coupon,
   }));
-  const lines = inventory.newOrders.flatMap(({ id, lines }) =>
+  const lines = inventory.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
     lines.map(({ sku, variant = '', quantity }, position) => ({
       order_id: id,
       position,
       quantity,
       sku,
       variant,
+      holder: endedAt ? undefined : userId,
     })),
   );
-  const values = [
-    JSON.stringify(movements),
-    movements.map(({ sku }) => sku),
-    JSON.stringify(moves),
-    JSON.stringify(orders),
-    JSON.stringify(lines),
-  ];
-  return [{ sql: SELL, values }];
+  const values = [movements, moves, orders, lines].map((rows) => JSON.stringify(rows));
+  return [{ sql: 'select keylane.sell(?, ?, ?, ?)', values }];
 }
 
 function orderChanges(orders: Order[]): Statement[] {

@@ -137,6 +137,7 @@ test('however the line is cut into batches, outcomes are those of one request at
         'stock',
         'items',
         'orders',
+        'holdings',
         'order_lines',
         'coupons',
         'claims',

@@ -35,6 +35,7 @@ test.each([
   ['stock is conserved', 'update keylane.stock set available = available + 1, sold = sold - 1'],
   ['stock is conserved', `update keylane.orders set status = 'cancelled'`],
   ['stock is conserved', 'delete from keylane.stock'],
+  ["buyers' counts", 'delete from keylane.holdings'],
   ['per-user limits', `update keylane.orders set user_id = 'ada'`],
   ['each order has', `delete from keylane.jobs where type = 'purchase'`],
   ['each order has', `update keylane.jobs set status = 'rejected' where type = 'purchase'`],

@@ -91,7 +91,14 @@ test('a user id leaves both stores, and the stock, the coupons and other users s
   await api.accept('/v1/lanes/resume');
   await api.settled(failed);
   await until(() => hooks.messages.filter(({ type }) => type === 'order.confirmed').length === 232);
-  expect(await search('민지')).toEqual(['claims', 'event_batches', 'jobs', 'orders', 'outbox']);
+  expect(await search('민지')).toEqual([
+    'claims',
+    'event_batches',
+    'holdings',
+    'jobs',
+    'orders',
+    'outbox',
+  ]);
   const shop = () =>
     Promise.all(
       ['items', 'coupons', 'orders?userId=bo', 'carts/bo'].map((path) => api.get(`/v1/${path}`)),
@@ -139,6 +146,7 @@ test.each([
     'admin_changes',
     'contacts',
     'event_batches',
+    'holdings',
     'jobs',
     'orders',
     'outbox',

@@ -196,11 +196,20 @@ describe('a limit group', () => {
     const rival = await t.stack.stores.db.transaction();
     const id = '00000000-0000-8000-8000-000000000000';
     try {
-      await rival.raw(`select from keylane.read_holdings('{left}', '{ada}', '{}', '{}', 1);
-        insert into keylane.orders (id, job_id, created_at, user_id, status)
-        values ('${id}', '${id}', now(), 'ada', 'confirmed');
-        insert into keylane.order_lines (order_id, position, quantity, sku, variant)
-        values ('${id}', 0, 1, 'left', '')`);
+      const order = { id, job_id: id, created_at: new Date(), user_id: 'ada', status: 'confirmed' };
+      const line = {
+        order_id: id,
+        position: 0,
+        quantity: 1,
+        sku: 'left',
+        variant: '',
+        holder: 'ada',
+      };
+      await rival.raw(`select from keylane.read_holdings('{ada}', '{left}', '{}', '{}', 1)`);
+      await rival.raw(`select keylane.sell('[]', '[]', ?, ?)`, [
+        JSON.stringify([order]),
+        JSON.stringify([line]),
+      ]);
       expect((await buy('right', 'bo')).status).toBe('succeeded');
       const queued = await t.api.accept('/v1/purchases', { sku: 'right', userId: 'ada' });
       const waiting = `select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'
@@ -214,7 +223,8 @@ describe('a limit group', () => {
     } finally {
       await rival.rollback();
       await t.stack.sql(
-        `delete from keylane.orders where id = '${id}'; delete from keylane.order_lines where order_id = '${id}'`,
+        `update keylane.orders set status = 'cancelled' where id = '${id}';
+         delete from keylane.orders where id = '${id}'; delete from keylane.order_lines where order_id = '${id}'`,
       );
     }
   });
