@@ -7,8 +7,7 @@ import { readOptions } from './options';
 import { RESULTS_FILE, writeFolder } from './report/folder';
 import type { Row } from './report/results';
 import { faultsOf, figure, merge, readResults } from './report/results';
-import { baselineTable, targetTable, workloadTables } from './report/tables';
-import { judge } from './report/targets';
+import { baselineTable, workloadTables } from './report/tables';
 import { describeMachine } from './rig/machine';
 import { Rig } from './rig/rig';
 import type { WorkloadName } from './workloads';
@@ -83,7 +82,7 @@ async function main(): Promise<number> {
     }
   }
   if (options.baseline) console.log(baselineTable(results));
-  console.log(`${targetTable(judge(results))}\nJSON, tables and charts are in ${options.out}`);
+  console.log(`JSON, tables and charts are in ${options.out}`);
   for (const failure of failures) console.error(`FAILED ${failure}`);
   // Here and not on the way out, where there is no time for so many processes and their profiles.
   await rig.stop();

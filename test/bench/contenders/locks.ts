@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { Locks } from '../../../dist/shared/platform/locks/locks';
-import type { Buy, Context } from './writes';
+import type { Buy, Context } from './sale';
 import { readAndSettle } from './writes';
 
 const LEASE_MS = 10_000;
@@ -24,8 +24,7 @@ function keyedMutex(): WithLock {
 
 export function mutex({ pool }: Context): Buy {
   const withLock = keyedMutex();
-  return (sale) =>
-    withLock(sale.lines[0].sku, () => pool.use((client) => readAndSettle(client, sale)));
+  return (sale) => withLock(sale.skus[0], () => pool.use((client) => readAndSettle(client, sale)));
 }
 
 /** What a transaction wrapped round a method that takes a lock comes to. */
@@ -34,9 +33,9 @@ export function earlyRelease({ pool }: Context): Buy {
   return (sale) =>
     pool.use(async (client) => {
       await client.query('begin');
-      const verdict = await withLock(sale.lines[0].sku, () => readAndSettle(client, sale));
+      const outcome = await withLock(sale.skus[0], () => readAndSettle(client, sale));
       await client.query('commit');
-      return verdict;
+      return outcome;
     });
 }
 
@@ -44,9 +43,9 @@ export function spinLock({ pool, redisUrls }: Context): Buy {
   const redis = new Redis(redisUrls[0]);
   let spinners = 0;
   return async (sale) => {
-    const key = `lock:${sale.lines[0].sku}`;
+    const key = `lock:${sale.skus[0]}`;
     spinners += 1;
-    while (!(await redis.set(key, sale.jobId, 'PX', LEASE_MS, 'NX'))) {
+    while (!(await redis.set(key, sale.orderId, 'PX', LEASE_MS, 'NX'))) {
       await sleep(Math.random() * spinners * SPIN_REST_MS);
     }
     spinners -= 1;
@@ -54,7 +53,7 @@ export function spinLock({ pool, redisUrls }: Context): Buy {
       return await pool.use((client) => readAndSettle(client, sale));
     } finally {
       // The answer need not wait for this.
-      void redis.eval(RELEASE, 1, key, sale.jobId);
+      void redis.eval(RELEASE, 1, key, sale.orderId);
     }
   };
 }
@@ -63,7 +62,7 @@ export function spinLock({ pool, redisUrls }: Context): Buy {
 export function pubSubLock({ pool, redisUrls }: Context): Buy {
   const locks = new Locks({ redisUrl: redisUrls });
   return async (sale) => {
-    const lease = await locks.acquire(sale.lines[0].sku, { waitMs: WAIT_MS, renew: false });
+    const lease = await locks.acquire(sale.skus[0], { waitMs: WAIT_MS, renew: false });
     try {
       return await pool.use((client) => readAndSettle(client, sale));
     } finally {

@@ -1,12 +1,7 @@
 import { Client } from 'pg';
 
-const READ = `select sku, available, sold from keylane.stock where variant = ''`;
-
-/** Prepared by name in SQL, so that one message can hold a BEGIN and a read. */
-const PREPARATIONS = `
-  prepare read_1(text) as ${READ} and sku = $1;
-  prepare lock_1(text) as ${READ} and sku = $1 for no key update;
-  prepare lock_many(text[]) as ${READ} and sku = any($1) order by sku for no key update`;
+/** A plan that was made while a table was empty must not scan it for ever. */
+const SETTINGS = '-c enable_seqscan=off -c jit=off -c plan_cache_mode=force_generic_plan';
 
 /** A first-come pool whose size can change while its connections stay warm. */
 export class Pool {
@@ -19,9 +14,8 @@ export class Pool {
   /** Only between runs. */
   async resize(size: number): Promise<void> {
     while (this.clients.length < size) {
-      const client = new Client(this.url);
+      const client = new Client({ connectionString: this.url, options: SETTINGS, pipeline: true });
       await client.connect();
-      await client.query(PREPARATIONS);
       this.clients.push(client);
     }
     this.idle = this.clients.slice(0, size);
@@ -40,4 +34,17 @@ export class Pool {
       else this.idle.push(client);
     }
   }
+
+  async close(): Promise<void> {
+    await Promise.all(this.clients.map((client) => client.end()));
+  }
+}
+
+/** The statements that `send` starts leave in one packet, and so cost one round trip. */
+export function together<T extends unknown[]>(client: Client, send: () => [...T]) {
+  const { stream } = client.connection;
+  stream.cork();
+  const replies = Promise.all(send());
+  stream.uncork();
+  return replies;
 }

@@ -1,11 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Plan, Tally } from './plan';
-import { bodyMaker, percentile } from './plan';
+import type { Answer, Plan, Request, Tally } from './plan';
+import { percentile, requestMaker } from './plan';
 
-const SLICE_MS = 200;
+const SILENCE_LIMIT_MS = 40_000;
 
-/** Sends one request and gives the status of its job. */
-export type Send = (type: 'purchase' | 'checkout', body: object) => Promise<string>;
+/** Sends one request and gives the reason for its refusal, or else its status. */
+export type Send = (request: Request) => Promise<string>;
+
+export function senderOf(ask: (request: Request) => Promise<Answer>): Send {
+  return (request) => ask(request).then(({ status, reason }) => reason ?? status);
+}
 
 /** Runs the plan. Every client is connected before the clock starts. */
 export async function drive(plan: Plan, connect: () => Promise<Send>): Promise<Tally> {
@@ -13,39 +16,44 @@ export async function drive(plan: Plan, connect: () => Promise<Send>): Promise<T
   const senders = await Promise.all(
     crowds.map(({ clients }) => Promise.all(Array.from({ length: clients }, connect))),
   );
-  const bodies = crowds.map(bodyMaker);
+  const makers = crowds.map((crowd) => requestMaker(crowd, plan.operation));
   const answers: Tally['answers'] = {};
-  const waits = crowds.map((): number[] => []);
-  const slices: number[][] = [];
+  const waits: number[] = [];
   const start = performance.now();
-  let sent = 0;
+  let [sent, answeredAt] = [0, start];
 
   async function client(index: number, send: Send): Promise<void> {
-    const { lines = 1, restMs } = crowds[index];
     while (sent < requests) {
       const sentAt = performance.now();
       if (sentAt - start > seconds * 1000) return;
-      let status: string;
+      sent += 1;
+      let answer: string;
       try {
-        status = await send(lines > 1 ? 'checkout' : 'purchase', bodies[index]((sent += 1)));
+        answer = await send(makers[index]());
       } catch (error) {
         // The run is void anyway, and a client that went on would only spin.
         answers[String(error)] = (answers[String(error)] ?? 0) + 1;
         return;
       }
-      const now = performance.now();
-      answers[status] = (answers[status] ?? 0) + 1;
-      waits[index].push(now - sentAt);
-      if (index === 0) (slices[Math.floor((now - start) / SLICE_MS)] ??= []).push(now - sentAt);
-      if (restMs) await sleep(restMs);
+      answeredAt = performance.now();
+      answers[answer] = (answers[answer] ?? 0) + 1;
+      if (index === 0) waits.push(answeredAt - sentAt);
     }
   }
 
-  await Promise.all(senders.flatMap((all, index) => all.map((send) => client(index, send))));
+  let watch: NodeJS.Timeout | undefined;
+  await new Promise((resolve, reject) => {
+    watch = setInterval(() => {
+      if (performance.now() - answeredAt > SILENCE_LIMIT_MS) reject(new Error('No answer came'));
+    }, 1000);
+    Promise.all(senders.flatMap((all, index) => all.map((send) => client(index, send)))).then(
+      resolve,
+      reject,
+    );
+  }).finally(() => clearInterval(watch));
   return {
     seconds: (performance.now() - start) / 1000,
     answers,
-    timings: waits.map((all) => ({ p50: percentile(all, 0.5), p99: percentile(all, 0.99) })),
-    timeline: slices.flatMap((all, at) => [[((at + 1) * SLICE_MS) / 1000, percentile(all, 0.99)]]),
+    first: { count: waits.length, p50: percentile(waits, 0.5), p99: percentile(waits, 0.99) },
   };
 }

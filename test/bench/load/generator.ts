@@ -7,8 +7,7 @@ import { LOOPBACK, serveControl } from '../rig/control';
 import type { Send } from './drive';
 import { drive } from './drive';
 import type { Plan } from './plan';
-
-const SILENCE_LIMIT_MS = 60_000;
+import { pathOf } from './plan';
 
 export interface HttpPlan extends Plan {
   /** Clients are dealt out among these. */
@@ -28,7 +27,7 @@ async function openClient(port: number, headers: string, sockets: Socket[]): Pro
     const bodyAt = text.indexOf('\r\n\r\n') + 4;
     const length = Number(/content-length: (\d+)/i.exec(text)?.[1]);
     if (bodyAt < 4 || !(text.length >= bodyAt + length)) return true;
-    const status = /"status":"(\w+)"/.exec(text)?.[1];
+    const status = (/"reason":"(\w+)"/.exec(text) ?? /"status":"(\w+)"/.exec(text))?.[1];
     if (status) caller?.resolve(status);
     else caller?.reject(new Error(text.slice(bodyAt)));
     text = '';
@@ -37,16 +36,16 @@ async function openClient(port: number, headers: string, sockets: Socket[]): Pro
   const onread = { buffer: readBuffer, callback };
   const socket = connect({ host: LOOPBACK, port, noDelay: true, onread });
   sockets.push(socket);
-  socket.setTimeout(SILENCE_LIMIT_MS, () => socket.destroy(new Error('No answer')));
   socket.on('error', (error) => caller?.reject(error));
   socket.on('close', () => caller?.reject(new Error('Connection closed')));
   await once(socket, 'connect');
-  return (type, body) =>
+  return (request) =>
     new Promise((resolve, reject) => {
       caller = { resolve, reject };
-      const json = JSON.stringify(body);
-      const head = `POST /v1/${type}s HTTP/1.1\r\n${headers}Content-Length: ${json.length}`;
-      socket.write(`${head}\r\n\r\n${json}`, 'latin1');
+      const json = JSON.stringify(request.body);
+      const key = request.key ? `Idempotency-Key: ${request.key}\r\n` : '';
+      const head = `POST ${pathOf(request)} HTTP/1.1\r\n${headers}${key}`;
+      socket.write(`${head}Content-Length: ${json.length}\r\n\r\n${json}`, 'latin1');
     });
 }
 

@@ -1,13 +1,18 @@
+import { randomUUID } from 'node:crypto';
+
+/** Longer than the benchmark, so that no hold lapses in it. */
+const HOLD_SECONDS = 7200;
+
 /** Clients that each send a request, wait for its answer, and send the next. */
 export interface Crowd {
   clients: number;
   skus: string[];
-  /** The nth SKU is chosen 1/n as often as the first. Otherwise all are chosen alike. */
-  zipf?: boolean;
   /** More than one makes each request a checkout of that many different SKUs. */
   lines?: number;
-  /** A client's rest after each answer. */
-  restMs?: number;
+  /** Sends no key and asks for no hold. */
+  plain?: boolean;
+  /** Makes every request. Otherwise each comes from a new buyer. */
+  buyer?: string;
 }
 
 /** It ends after `seconds` or after `requests`, and then waits for every answer. */
@@ -15,6 +20,21 @@ export interface Plan {
   crowds: Crowd[];
   seconds?: number;
   requests?: number;
+  /** An own operation, to be sent in place of a purchase. */
+  operation?: string;
+}
+
+export interface Request {
+  type: string;
+  body: { userId: string; sku?: string; lines?: object[]; holdSeconds?: number };
+  key?: string;
+}
+
+/** The part of a job that every contender answers with. */
+export interface Answer {
+  status: string;
+  reason?: string;
+  result?: { orderId?: string };
 }
 
 export interface Timing {
@@ -25,12 +45,10 @@ export interface Timing {
 export interface Tally {
   /** From the first request to the last answer. */
   seconds: number;
-  /** How many answers had each job status, or each error. */
+  /** How many answers had each reason, or else each status, or each error. */
   answers: Record<string, number>;
-  /** For each crowd, in milliseconds. */
-  timings: Timing[];
-  /** The first crowd's p99 in each slice of the run, as [seconds, milliseconds]. */
-  timeline: [number, number][];
+  /** The first crowd's answers, and how long they took in milliseconds. */
+  first: Timing & { count: number };
 }
 
 export function percentile(values: number[], share: number): number {
@@ -43,32 +61,22 @@ function seededRandom(): () => number {
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
 
-function skuChooser({ skus, zipf }: Crowd): () => string {
-  const random = seededRandom();
-  if (!zipf) return () => skus[Math.floor(random() * skus.length)];
-  let total = 0;
-  const bounds = skus.map((_, rank) => (total += 1 / (rank + 1)));
-  return () => {
-    const point = random() * total;
-    let [low, high] = [0, skus.length - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (bounds[middle] < point) low = middle + 1;
-      else high = middle;
-    }
-    return skus[low];
-  };
+export function pathOf({ type }: Request): string {
+  return type === 'purchase' || type === 'checkout' ? `/v1/${type}s` : `/v1/operations/${type}`;
 }
 
-/** Makes the crowd's request bodies. Every buyer is a different user. */
-export function bodyMaker(crowd: Crowd): (buyer: number) => object {
-  const choose = skuChooser(crowd);
-  const { lines = 1 } = crowd;
-  return (buyer) => {
-    const userId = `user-${buyer}`;
-    if (lines === 1) return { sku: choose(), userId };
-    const skus = new Set<string>();
-    while (skus.size < lines) skus.add(choose());
-    return { userId, lines: [...skus].map((sku) => ({ sku, quantity: 1 })) };
+/** Makes the crowd's requests. Keys and buyers' ids are random, as real ones are. */
+export function requestMaker(crowd: Crowd, operation = 'purchase'): () => Request {
+  const { skus, lines = 1, plain, buyer } = crowd;
+  const random = seededRandom();
+  const choose = () => skus[Math.floor(random() * skus.length)];
+  const holdSeconds = plain ? undefined : HOLD_SECONDS;
+  return () => {
+    const [userId, key] = [buyer ?? randomUUID(), plain ? undefined : randomUUID()];
+    if (lines === 1) return { type: operation, key, body: { sku: choose(), userId, holdSeconds } };
+    const chosen = new Set<string>();
+    while (chosen.size < lines) chosen.add(choose());
+    const body = { userId, holdSeconds, lines: [...chosen].map((sku) => ({ sku, quantity: 1 })) };
+    return { type: 'checkout', key, body };
   };
 }

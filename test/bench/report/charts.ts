@@ -3,7 +3,7 @@ import { CONTENDERS } from '../contenders/roster';
 import type { Results, Row } from './results';
 import { faultsOf, median, valuesOf } from './results';
 import type { Series } from './svg';
-import { barChart, evenTicks, lineChart, logTicks } from './svg';
+import { barChart, evenTicks, lineChart } from './svg';
 
 /** Those that the line charts show, in colours that colour-blind readers can tell apart. */
 const COLOURS: Partial<Record<ContenderName, string>> = {
@@ -29,29 +29,15 @@ const along = (series: Series[], axis: 0 | 1) =>
 
 function rateChart(rows: Row[]): string | undefined {
   const bars = rows.map((row) => {
-    const { label, kind, product } = CONTENDERS[row.contender];
+    const { label, kind, ours } = CONTENDERS[row.contender];
     const rates = valuesOf(row, (run) => run.rate);
-    const colour = product ? (COLOURS.keylane as string) : kind ? '#d9dee3' : '#9aa5b1';
+    const colour = ours ? (COLOURS.keylane as string) : kind ? '#d9dee3' : '#9aa5b1';
     return { label, colour, value: median(row), low: rates[0], high: Math.max(...rates) };
   });
   if (bars.length === 0) return undefined;
   const subtitle = 'Final answers a second over HTTP: the median run, and a line for the spread';
   bars.sort((a, b) => b.value - a.value);
   return barChart({ title: 'Purchases of one hot item', subtitle }, bars);
-}
-
-function responseChart(rows: Row[]): string | undefined {
-  const series = seriesOf(
-    rows,
-    ({ runs }) => runs.toSorted((a, b) => a.rate - b.rate)[runs.length >> 1].timeline ?? [],
-  );
-  if (series.length === 0) return undefined;
-  return lineChart(
-    { title: 'Response time over the run', subtitle: 'One hot item over HTTP, the median run' },
-    { title: 'Seconds into the run', ticks: evenTicks(Math.max(...along(series, 0))) },
-    { title: 'p99 in ms, log scale', ticks: logTicks(along(series, 1)), log: true },
-    series,
-  );
 }
 
 function clientsChart(rows: Row[]): string | undefined {
@@ -71,7 +57,6 @@ export function chartsOf({ workloads }: Results): Record<string, string | undefi
   const sound = (rows: Row[] = []) => rows.filter((row) => faultsOf(row).length === 0);
   return {
     'rate.svg': rateChart(sound(workloads.hot)),
-    'response-time.svg': responseChart(sound(workloads.hot)),
     'clients.svg': clientsChart(sound(workloads.clients)),
   };
 }

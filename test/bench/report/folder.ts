@@ -4,20 +4,18 @@ import type { WorkloadName } from '../workloads';
 import { WORKLOADS } from '../workloads';
 import { chartsOf } from './charts';
 import type { Results } from './results';
-import { targetTable, workloadTables } from './tables';
-import { judge } from './targets';
+import { workloadTables } from './tables';
 
 export const RESULTS_FILE = 'results.json';
 
 export function writeFolder(folder: string, results: Results): void {
-  const targets = judge(results);
   const tables = (Object.keys(WORKLOADS) as WorkloadName[]).flatMap((name) => {
     const rows = results.workloads[name];
     return rows ? workloadTables(name, rows) : [];
   });
   const files = {
-    [RESULTS_FILE]: JSON.stringify({ ...results, targets }, undefined, 1),
-    'tables.md': [`${results.machine}\n`, targetTable(targets), ...tables].join('\n'),
+    [RESULTS_FILE]: JSON.stringify(results, undefined, 1),
+    'tables.md': [`${results.machine}\n`, ...tables].join('\n'),
     ...chartsOf(results),
   };
   mkdirSync(folder, { recursive: true });

@@ -76,15 +76,6 @@ export function evenTicks(max: number): number[] {
   return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step);
 }
 
-export function logTicks(values: number[]): number[] {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const ticks = [0.01, 0.1, 1, 10, 100, 1000, 10_000, 100_000].flatMap((tick) => [tick, tick * 3]);
-  return ticks.slice(
-    ticks.findLastIndex((tick) => tick <= low),
-    ticks.findIndex((tick) => tick > high) + 1,
-  );
-}
-
 function scale({ ticks, log }: Axis, from: number, to: number): (value: number) => number {
   const bend = log ? Math.log : Number;
   const [first, last] = [bend(ticks[0]), bend(ticks[ticks.length - 1])];

@@ -4,7 +4,6 @@ import type { WorkloadName } from '../workloads';
 import { WORKLOADS } from '../workloads';
 import type { Results, Row } from './results';
 import { faultsOf, figure, FIGURES, median, valuesOf } from './results';
-import type { Verdict } from './targets';
 
 const PART_NAMES = {
   api: 'API',
@@ -91,14 +90,4 @@ export function baselineTable({ workloads }: Results): string {
     ['Ratio', ({ row, other }) => figure(median(row) / other)],
   ]);
   return `### Against the baseline\n\n${rows}\n`;
-}
-
-export function targetTable(verdicts: Verdict[]): string {
-  const rows = table(verdicts, [
-    ['Work', ({ work }) => work],
-    ['Target', ({ target }) => target],
-    ['Measured', ({ measured }) => measured],
-    ['Verdict', ({ verdict }) => verdict],
-  ]);
-  return `### Targets\n\n${rows}\n`;
 }

@@ -4,6 +4,8 @@ import type { Client } from 'pg';
 export interface Shelf {
   skus: string[];
   units: number;
+  /** For plain purchases. Otherwise a buyer may have one of each, and every order is a hold. */
+  plain?: boolean;
 }
 
 export interface Audit {
@@ -13,86 +15,123 @@ export interface Audit {
   faults: string[];
 }
 
-export async function stockShelf(db: Client, { skus, units }: Shelf): Promise<void> {
-  await db.query(
-    `with items as (insert into keylane.items (sku) select unnest($1::text[]) returning sku)
-     insert into keylane.stock (sku, variant, position, total, available)
-     select sku, '', 0, $2, $2 from items`,
-    [skus, units],
-  );
-  await db.query('analyze keylane.items, keylane.stock');
+/** Where a contender keeps its books. Each statement may read `shelf (sku, units, limit)`. */
+interface Books {
+  /** Puts the shelf on sale. */
+  fill: string;
+  /** sku, available, taken */
+  stock: string;
+  /** id, sku, user_id, quantity, held */
+  orders: string;
+  /** sku, status */
+  outcomes: string;
+}
+
+const rival: Books = {
+  fill: 'insert into stock (sku, available) select sku, units from shelf',
+  stock: 'select sku, available, held as taken from stock',
+  orders: `select id, sku, user_id, 1 as quantity, status = 'held' and expires_at > now() as held
+    from orders`,
+  outcomes: `select sku, outcome->>'status' as status from answers`,
+};
+
+const keylane: Books = {
+  fill: `, items as (insert into keylane.items (sku, per_user_limit) select sku, "limit" from shelf)
+    insert into keylane.stock (sku, variant, position, total, available)
+    select sku, '', 0, units, units from shelf`,
+  stock: 'select sku, available, held + sold as taken from keylane.stock',
+  orders: `select id, sku, user_id, quantity, status = 'held' and expires_at > now() as held
+    from keylane.orders join keylane.order_lines on order_id = id`,
+  outcomes: `select substring(key from ':(.*)') as sku, status from keylane.jobs
+    where finished_at > now() - interval '1 hour'`,
+};
+
+const BOOKS = {
+  rival,
+  keylane,
+  units: {
+    ...rival,
+    fill: 'insert into units select sku, generate_series(1, units) from shelf',
+    stock: `select sku, count(number) as available, units - count(number) as taken
+      from shelf left join units using (sku) group by sku, shelf.units`,
+  },
+  /** An own operation works on the rivals' tables, and Keylane keeps its outcomes. */
+  own: { ...rival, outcomes: keylane.outcomes },
+};
+export type BooksName = keyof typeof BOOKS;
+
+/** What sales add to. A checkout need not have them all. */
+const SALE_TABLES = [
+  ...['stock', 'units', 'orders', 'answers'],
+  ...['items', 'stock', 'stock_moves', 'orders', 'order_lines', 'holdings', 'jobs', 'timers'].map(
+    (table) => `keylane.${table}`,
+  ),
+];
+
+function onShelf(db: Client, { skus, units, plain }: Shelf, statement: string) {
+  const shelf = `with shelf as (
+    select unnest($1::text[]) collate "C" as sku, $2::integer as units, $3::integer as "limit")`;
+  return db.query(`${shelf} ${statement}`, [skus, units, plain ? null : 1]);
+}
+
+export async function stockShelf(db: Client, books: BooksName, shelf: Shelf): Promise<void> {
+  await onShelf(db, shelf, BOOKS[books].fill);
+  await db.query(books === 'keylane' ? 'analyze keylane.items, keylane.stock' : 'analyze stock');
 }
 
 export async function clearBooks(db: Client): Promise<void> {
-  await db.query(
-    'truncate keylane.items, keylane.stock, keylane.orders, keylane.order_lines, keylane.jobs',
+  const { rows } = await db.query(
+    'select name from unnest($1::text[]) name where pg_relation_size(to_regclass(name)) > 0',
+    [SALE_TABLES],
   );
+  if (rows.length > 0) await db.query(`truncate ${rows.map(({ name }) => name)} cascade`);
 }
 
-const COUNT = `
-  with shelf as (select unnest($1::text[]) collate "C" as sku),
-  lines as (select * from keylane.order_lines join shelf using (sku)),
-  stock as (
-    select total, available, sold, coalesce(units, 0) as units
-    from keylane.stock join shelf using (sku)
-    left join (select sku, sum(quantity) as units from lines group by sku) ordered using (sku))
+const count = ({ stock, orders, outcomes }: Books) => `,
+  lines as materialized (select * from (${orders}) o where sku = any($1)),
+  stocked as (
+    select units, available, taken, coalesce(ordered, 0) as ordered
+    from shelf left join (${stock}) s using (sku)
+    left join (select sku, sum(quantity) as ordered from lines group by sku) l using (sku))
   select * from
-    (select sum(greatest(units - total, 0))::integer as oversold, sum(available)::float as unsold,
-       count(*) filter (where sold <> units or available <> total - units)::integer as miscounted
-     from stock) s,
-    (select count(*)::integer as orders from keylane.orders
-     where id in (select order_id from lines)) o,
+    (select sum(greatest(ordered - units, 0))::integer as oversold, sum(available)::float as unsold,
+       count(*) filter (where (taken, available) is distinct from (ordered, units - ordered))::integer
+         as miscounted
+     from stocked) s,
+    (select count(distinct id)::integer as orders, count(*) filter (where not held)::integer as unheld
+     from lines) o,
+    (select count(*)::integer as greedy
+     from (select from lines group by sku, user_id having sum(quantity) > $3) g) g,
     (select count(*) filter (where status = 'succeeded')::integer as succeeded,
        count(*) filter (where status = 'rejected')::integer as rejected
-     from keylane.jobs where key in (select 'item:' || sku from shelf)) j`;
+     from (${outcomes}) o where sku in (select sku from shelf)) j`;
 
 export function strayAnswers(answers: Record<string, number>): string[] {
   return Object.entries(answers)
-    .filter(([status]) => status !== 'succeeded' && status !== 'rejected')
-    .map(([status, count]) => `${count} answers were not final: ${status}`);
+    .filter(([answer]) => !['succeeded', 'sold_out', 'limit_reached'].includes(answer))
+    .map(([answer, count]) => `${count} answers were neither a win nor a refusal: ${answer}`);
 }
 
 /** Compares stock, orders and outcome rows with each other and with the clients' answers. */
 export async function checkBooks(
   db: Client,
+  name: BooksName,
   shelf: Shelf,
   answers: Record<string, number>,
 ): Promise<Audit> {
-  const [books] = (await db.query(COUNT, [shelf.skus])).rows;
-  const { succeeded = 0, rejected = 0 } = answers;
+  const [books] = (await onShelf(db, shelf, count(BOOKS[name]))).rows;
+  const { succeeded = 0, sold_out: soldOut = 0, limit_reached: limited = 0 } = answers;
+  const rejected = soldOut + limited;
   const faults = [
     books.oversold > 0 && `${books.oversold} units were oversold`,
     books.miscounted > 0 && `${books.miscounted} stock rows disagree with their orders`,
+    books.greedy > 0 && `${books.greedy} buyers are over the limit`,
+    !shelf.plain && books.unheld > 0 && `${books.unheld} orders are not holds`,
     books.orders !== succeeded && `${books.orders} orders for ${succeeded} winners`,
     books.succeeded !== succeeded && `${books.succeeded} outcome rows for ${succeeded} winners`,
     books.rejected !== rejected && `${books.rejected} outcome rows for ${rejected} refusals`,
-    rejected > 0 && books.unsold > 0 && `${rejected} were refused with ${books.unsold} units left`,
+    soldOut > 0 && books.unsold > 0 && `${soldOut} were refused with ${books.unsold} units left`,
     ...strayAnswers(answers),
   ];
   return { oversold: books.oversold, faults: faults.filter((fault) => fault !== false) };
-}
-
-/** Fills the tables as earlier sales would have, with ids that sort before today's. */
-export async function storeOrders(db: Client, count: number): Promise<void> {
-  await db.query(
-    `with past as (
-       select n, (lpad(to_hex(n), 12, '0') || left(md5(n::text), 20))::uuid as id,
-         'past-' || n % 100 as sku, now() - interval '1 day' as at
-       from generate_series(1, $1::integer) n
-     ), orders as (
-       insert into keylane.orders (id, job_id, created_at, user_id, status)
-       select id, id, at, 'user-' || n, 'confirmed' from past
-     ), lines as (
-       insert into keylane.order_lines (order_id, position, quantity, sku, variant)
-       select id, 0, 1, sku, '' from past
-     )
-     insert into keylane.jobs (id, sequence, accepted_at, finished_at, type, key, status, outcome)
-     select id, n, at, at, 'purchase', 'item:' || sku, 'succeeded',
-       json_build_object('result', json_build_object('orderId', id, 'status', 'confirmed'))
-     from past`,
-    [count],
-  );
-  // Otherwise autovacuum and the writing of these pages would fall into somebody's run.
-  await db.query('vacuum analyze keylane.orders, keylane.order_lines, keylane.jobs');
-  await db.query('checkpoint');
 }

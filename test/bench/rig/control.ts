@@ -23,8 +23,8 @@ export async function serveControl(
 }
 
 /** On a connection of its own: one kept open would not survive the other end being frozen. */
-export async function post<Reply>(port: number, path: string, body: unknown, key = '') {
-  const headers = { 'Content-Type': 'application/json', Authorization: `Bearer ${key}` };
+export async function post<Reply>(port: number, path: string, body: unknown, extra = {}) {
+  const headers = { 'Content-Type': 'application/json', ...extra };
   const sending = request({ host: LOOPBACK, port, path, method: 'POST', headers, agent: false });
   const [response] = await once(sending.end(JSON.stringify(body)), 'response');
   const reply = await text(response);

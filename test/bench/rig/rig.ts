@@ -7,8 +7,6 @@ import { createLogger } from '../../../dist/shared/platform/logs/logger';
 import { readVariables } from '../../../dist/shared/platform/settings/variables';
 import type { HttpPlan } from '../load/generator';
 import type { Tally } from '../load/plan';
-import type { Shelf } from './books';
-import { stockShelf } from './books';
 import type { Distance } from './distance';
 import { startDistance } from './distance';
 import type { ByPart } from './meter';
@@ -33,7 +31,6 @@ export class Rig extends Scratch {
   private generator!: Program;
   private proxy?: Distance;
   private readonly stands = new Map<string, Stand>();
-  private shelves = 0;
 
   constructor(readonly options: { profileFolder?: string } = {}) {
     super();
@@ -70,13 +67,6 @@ export class Rig extends Scratch {
     await (known ? stand.thaw() : stand.start());
     this.stands.set(name, stand);
     return stand;
-  }
-
-  /** Stocks items whose SKUs start with a prefix that has not been used before. */
-  async shelf(stand: Stand, units: number, skusFor: (prefix: string) => string[]): Promise<Shelf> {
-    const shelf = { skus: skusFor(`sale${(this.shelves += 1)}-`), units };
-    await stockShelf(stand.db, shelf);
-    return shelf;
   }
 
   /** Sends the load from the generator's process. */

@@ -7,8 +7,13 @@ import { newSecret, Scratch } from '../../../dist/services/cli/local/scratch';
 import { Roster } from '../../../dist/shared/engine/membership/roster';
 import { pause } from '../../../dist/shared/platform/pacing/waits';
 import type { Contender, ContenderName } from '../contenders/roster';
-import { CONTENDERS } from '../contenders/roster';
-import { storeOrders } from './books';
+import { commandOf, CONTENDERS } from '../contenders/roster';
+import { TABLES } from '../contenders/sale';
+import type { Answer, Request } from '../load/plan';
+import { pathOf } from '../load/plan';
+import type { Audit, BooksName, Shelf } from './books';
+import { checkBooks, stockShelf } from './books';
+import { post } from './control';
 import type { ByPart } from './meter';
 import type { Program } from './program';
 import { binOf, startProgram } from './program';
@@ -24,8 +29,6 @@ export interface Setup {
   workers?: number;
   /** Reaches PostgreSQL through the delaying proxy. */
   far?: boolean;
-  /** Orders that are in the tables from the start. Such tables are never cleared. */
-  stored?: number;
   /** Adds a process that queues purchases through the library, faster than HTTP could. */
   intake?: boolean;
   smtpUrl?: string;
@@ -46,6 +49,7 @@ export class Stand extends Scratch {
   inspector?: Redis;
   /** The best pool size found for each kind of load that has warmed these processes. */
   readonly warmedFor = new Map<string, number | undefined>();
+  private shelves = 0;
 
   constructor(
     private readonly rig: Rig,
@@ -55,6 +59,10 @@ export class Stand extends Scratch {
     super();
     this.contender = { ...CONTENDERS[setup.contender] };
     if (setup.workers) this.contender.workers = setup.workers;
+  }
+
+  get books(): BooksName {
+    return this.contender.books ?? 'rival';
   }
 
   get pids(): ByPart<number[]> {
@@ -69,12 +77,11 @@ export class Stand extends Scratch {
 
   async start(): Promise<void> {
     const { rig, setup, name } = this;
-    const { product, approach = setup.contender, apis = 1, workers = 0 } = this.contender;
+    const { ours, apis = 1, workers = 0 } = this.contender;
     const postgres = rig.database;
     const { checkout } = setup;
-    await postgres.query(
-      `create database "${name}" template ${checkout ? 'template0' : 'migrated'}`,
-    );
+    const template = ours && !checkout ? 'migrated' : 'template0';
+    await postgres.query(`create database "${name}" template ${template}`);
     if (checkout) {
       const env = { DATABASE_URL: postgres.urlVia(postgres.options.port, name) };
       execFileSync(process.execPath, [binOf(checkout), 'migrate'], { env });
@@ -82,7 +89,7 @@ export class Stand extends Scratch {
     this.db = new Client(postgres.urlVia(postgres.options.port, name));
     await this.db.connect();
     this.adopt({ stop: () => this.db.end() });
-    if (setup.stored) await storeOrders(this.db, setup.stored);
+    if (this.books !== 'keylane') await this.db.query(TABLES);
     while (this.redises.length < (this.contender.redises ?? 0)) {
       this.redises.push(await this.redis());
     }
@@ -99,18 +106,47 @@ export class Stand extends Scratch {
     const launch = (role: string, index: number, command: string[]) =>
       startProgram(this, { name: `${name}-${role}-${index}`, command, env, ...rig.options });
     const launchAll = (role: string, length: number) => {
-      const command = product ? ['keylane', role] : ['contenders/server.ts', approach, role];
+      const command = [...commandOf(setup.contender), role];
       return Promise.all(Array.from({ length }, (_, index) => launch(role, index + 1, command)));
     };
     const started = await Promise.all([launchAll('api', apis), launchAll('worker', workers)]);
     this.apis.push(...started[0]);
     this.workers.push(...started[1]);
-    if (setup.intake) this.intake = await launch('intake', 1, ['contenders/server.ts', 'intake']);
-    if (product || approach === 'embedded') {
+    if (setup.intake) this.intake = await launch('intake', 1, ['contenders/embedded.ts', 'intake']);
+    if (ours) {
       const inspector = (this.inspector = new Redis(env.REDIS_URL));
       this.adopt({ stop: async () => inspector.disconnect() });
     }
     await this.untilLanesShared();
+  }
+
+  /** Stocks items whose SKUs start with a prefix that has not been used before. */
+  async shelf(items: number, terms: Omit<Shelf, 'skus'>): Promise<Shelf> {
+    const prefix = `sale${(this.shelves += 1)}`;
+    const shelf = { skus: Array.from({ length: items }, (_, at) => `${prefix}-${at}`), ...terms };
+    await stockShelf(this.db, this.books, shelf);
+    return shelf;
+  }
+
+  /** Sends one request as the clients do, and gives the whole answer. */
+  ask(request: Request): Promise<Answer> {
+    const [api] = this.apis;
+    if (this.contender.inside) return api.call('ask', request);
+    return post(api.port, pathOf(request), request.body, {
+      Authorization: `Bearer ${this.apiKey}`,
+      Prefer: 'wait=30',
+      'Idempotency-Key': request.key,
+    });
+  }
+
+  /** Resolves once PostgreSQL has all that was answered. */
+  async untilWritten(): Promise<void> {
+    if (this.contender.writesBehind) await this.workers[0].call('untilWritten', {});
+  }
+
+  async audit(shelf: Shelf, answers: Record<string, number>): Promise<Audit> {
+    await this.untilWritten();
+    return checkBooks(this.db, this.books, shelf, answers);
   }
 
   /** Frozen, it costs the contender that runs nothing, and its compiled code stays warm. */

@@ -5,11 +5,11 @@ import { pause } from '../../../dist/shared/platform/pacing/waits';
 import type { Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
-import { checkBooks, clearBooks } from '../rig/books';
+import { clearBooks } from '../rig/books';
 import { metered, SIZED_PARTS } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Stand } from '../rig/stand';
-import { AMPLE_UNITS, numbered } from './workload';
+import { AMPLE_UNITS } from './workload';
 
 const FILL_IN_FLIGHT = 2000;
 /** Where a quicker intake process fills the line, the API still takes the last of it. */
@@ -65,7 +65,7 @@ export async function runBacklog(
     await runBacklog(rig, stand, Math.min(count, WARM_UP_REQUESTS));
   }
   const { db } = stand;
-  const shelf = await rig.shelf(stand, AMPLE_UNITS, numbered(1));
+  const shelf = await stand.shelf(1, { units: AMPLE_UNITS });
   const pids = rig.pidsOf(stand);
   await db.query(`update keylane.lanes set paused = true where name like 'sales-%'`);
   const [, filling] = await metered(pids, () => fill(rig, stand, shelf.skus, count));
@@ -79,7 +79,7 @@ export async function runBacklog(
     `select min(finished_at) from keylane.jobs where type = 'purchase'`,
   );
   const answers = { succeeded: count };
-  const audit = await checkBooks(db, shelf, answers);
+  const audit = await stand.audit(shelf, answers);
   await clearBooks(db);
   for (const part of SIZED_PARTS) {
     usage.peakMb[part] &&= Math.max(usage.peakMb[part], filling.peakMb[part] ?? 0);

@@ -42,7 +42,12 @@ async function timeCode({ apis, apiKey }: Stand): Promise<number> {
   const start = performance.now();
   await Promise.all([
     once(arrivals, to, { signal: AbortSignal.timeout(MAIL_LIMIT_MS) }),
-    post(apis[0].port, '/v1/verifications', { channel: 'email', to }, apiKey),
+    post(
+      apis[0].port,
+      '/v1/verifications',
+      { channel: 'email', to },
+      { Authorization: `Bearer ${apiKey}` },
+    ),
   ]);
   return performance.now() - start;
 }

@@ -1,7 +1,3 @@
-import { LaneMap } from '../../../dist/shared/engine/routing/lanes';
-import { families } from '../../../dist/shared/features';
-import { salesFamily } from '../../../dist/shared/features/sales/family';
-import { itemKey } from '../../../dist/shared/features/sales/lines';
 import type { ContenderName } from '../contenders/roster';
 import type { Crowd } from '../load/plan';
 import type { Setup } from '../rig/stand';
@@ -11,40 +7,23 @@ import { parkJobs } from './parked';
 import type { Race } from './race';
 import { runRace } from './race';
 import type { Cell, Terms, Workload } from './workload';
-import { numbered } from './workload';
 
 const CLIENTS = 256;
 
-const MAIN: ContenderName[] = ['keylane', 'update', 'for-update'];
+const MAIN: ContenderName[] = ['keylane', 'update', 'group'];
 const CORRECT: ContenderName[] = [
   ...MAIN,
-  ...(['optimistic', 'advisory', 'mutex', 'spin', 'pubsub', 'redlock'] as const),
-  ...(['bullmq', 'groupmq'] as const),
+  ...(['lua', 'skip-locked', 'for-update', 'optimistic', 'advisory'] as const),
+  ...(['mutex', 'spin', 'pubsub', 'redlock', 'groupmq', 'pg-boss'] as const),
 ];
 const CONTROLS: ContenderName[] = ['no-lock', 'early-release', 'two-mutexes'];
 
 function raceOf(kind: string, keys: number, crowd: Partial<Crowd> = {}): Race {
-  return { kind, skus: numbered(keys), crowds: (skus) => [{ clients: CLIENTS, skus, ...crowd }] };
+  return { kind, items: keys, crowds: (skus) => [{ clients: CLIENTS, skus, ...crowd }] };
 }
 
 const hot = raceOf('hot', 1);
 const uniform = raceOf('uniform', 10_000);
-
-/** The hot key, a quiet key in another lane, and a quiet key in the hot key's own lane. */
-const quiet: Race = {
-  kind: 'hot',
-  skus(prefix, lanes) {
-    const laneOf = (sku: string) =>
-      new LaneMap(families, lanes).ofKey(salesFamily, itemKey(sku)).name;
-    const [first, ...rest] = numbered(200)(prefix);
-    const find = (same: boolean) => rest.find((sku) => (laneOf(sku) === laneOf(first)) === same);
-    return [first, find(false), find(true)] as string[];
-  },
-  crowds: ([first, ...others]) => [
-    { clients: CLIENTS, skus: [first] },
-    ...others.map((sku) => ({ clients: 4, skus: [sku], restMs: 10 })),
-  ],
-};
 
 function cell(terms: Terms, setup: Setup, race: Race, size?: number): Cell {
   const { contender } = setup;
@@ -84,12 +63,6 @@ const workloads = {
   }),
   far: contest('One hot key, database 1 ms further', MAIN, hot, { far: true }),
   uniform: contest('10,000 uniform keys', MAIN, uniform),
-  zipf: contest('10,000 Zipf keys', MAIN, raceOf('zipf', 10_000, { zipf: true })),
-  checkout: contest(
-    'Three-line checkouts over 10 SKUs',
-    ['keylane', 'for-update'],
-    raceOf('checkout', 10, { lines: 3 }),
-  ),
   mixed: contest(
     'Half purchases and half three-line checkouts over 10 SKUs',
     ['keylane', 'for-update'],
@@ -116,18 +89,13 @@ const workloads = {
     ...raceOf('embedded', 1, { clients: 2000 }),
     embedded: true,
   }),
-  lone: contest('A lone request on an idle system', ['keylane', 'update'], {
-    ...raceOf('lone', 1, { clients: 1, restMs: 10 }),
-    length: 0.5,
-  }),
-  quiet: contest('Quiet keys beside a saturated one', ['keylane'], quiet),
   clients: {
     title: 'One hot key, by number of clients',
     sizeOf: 'Clients',
     cells: (terms) =>
       MAIN.flatMap((contender) =>
-        [1, 4, 16, 64, 256, 1000].map((clients) =>
-          cell(terms, { contender }, { ...raceOf('hot', 1, { clients }), length: 0.4 }, clients),
+        [256, 16, 1].map((clients) =>
+          cell(terms, { contender }, raceOf('hot', 1, { clients }), clients),
         ),
       ),
   },
@@ -137,14 +105,6 @@ const workloads = {
     cells: (terms) =>
       [1, 2, 4].map((workers) =>
         cell(terms, { contender: 'keylane', ...(workers > 1 && { workers }) }, uniform, workers),
-      ),
-  },
-  stored: {
-    title: 'One hot key, by orders already stored',
-    sizeOf: 'Orders',
-    cells: (terms) =>
-      scaled([100_000, 1_000_000], terms).map((stored) =>
-        cell(terms, { contender: 'keylane', stored }, hot, stored),
       ),
   },
   backlog: {

@@ -2,7 +2,7 @@ import { Client } from 'pg';
 import { pause } from '../../../dist/shared/platform/pacing/waits';
 import type { Stand } from '../rig/stand';
 import type { Race } from './race';
-import { AMPLE_UNITS, numbered } from './workload';
+import { AMPLE_UNITS } from './workload';
 
 const LOOK_EVERY_MS = 100;
 const LIMIT_MS = 120_000;
@@ -21,7 +21,7 @@ async function untilTrue({ db }: Stand, condition: string): Promise<void> {
  */
 export function parkJobs(jobs: number, keys: number): Race['prepare'] {
   return async (rig, stand) => {
-    const { skus } = await rig.shelf(stand, AMPLE_UNITS, numbered(keys));
+    const { skus } = await stand.shelf(keys, { units: AMPLE_UNITS });
     const locker = new Client(rig.database.urlVia(rig.database.options.port, stand.db.database));
     await locker.connect();
     await locker.query('begin');

@@ -1,14 +1,16 @@
 import type { Crowd, Plan, Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
-import { checkBooks, clearBooks, strayAnswers } from '../rig/books';
+import { clearBooks, strayAnswers } from '../rig/books';
 import { distanceFaults } from '../rig/distance';
 import { metered } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Setup, Stand } from '../rig/stand';
+import { ruleFaults } from './rules';
 import { AMPLE_UNITS } from './workload';
 
-const POOL_SIZES = [1, 2, 4, 8, 16, 32];
+/** Where each unit is a row, there are this many for each second of load. */
+const ROWS_A_SECOND = 15_000;
 const FINALISTS = 3;
 /** Enough to fill the largest pool, and few enough that a slow contender answers them soon. */
 const TRIAL_CLIENTS = 64;
@@ -16,9 +18,11 @@ const TRIAL_CLIENTS = 64;
 export interface Race {
   /** Races of one kind share their first warm-up and their pool size. */
   kind: string;
-  skus(prefix: string, lanes: number): string[];
+  items: number;
   crowds(skus: string[]): Crowd[];
   units?: number;
+  /** The items have no limit, for crowds that send no key and ask for no hold. */
+  plain?: boolean;
   /** Ends the run after this many requests instead of after a time. */
   requests?: number;
   /** The share of the usual time that the run takes. */
@@ -29,8 +33,13 @@ export interface Race {
   prepare?(rig: Rig, stand: Stand): Promise<() => Promise<Run['figures']>>;
 }
 
+function shelfFor(stand: Stand, { items, plain }: Race, seconds: number, units?: number) {
+  const ample = stand.books === 'units' ? Math.ceil(ROWS_A_SECOND * (seconds + 1)) : AMPLE_UNITS;
+  return stand.shelf(items, { units: units ?? ample, plain });
+}
+
 function countOf({ answers }: Tally): number {
-  return (answers.succeeded ?? 0) + (answers.rejected ?? 0);
+  return Object.values(answers).reduce((sum, count) => sum + count, 0);
 }
 
 function send(rig: Rig, stand: Stand, race: Race, plan: Plan): Promise<Tally> {
@@ -45,8 +54,8 @@ async function resize(stand: Stand, size: number | undefined): Promise<void> {
 type Load = (share: number, clients: number) => Promise<number>;
 
 /** The best few are tried twice, so that one lucky moment does not saddle a contender with a size. */
-async function bestPoolSize(stand: Stand, load: Load): Promise<number> {
-  let trials = POOL_SIZES.map((size) => ({ size, score: 0 }));
+async function bestPoolSize(stand: Stand, sizes: number[], load: Load): Promise<number> {
+  let trials = sizes.map((size) => ({ size, score: 0 }));
   for (const kept of [FINALISTS, 1]) {
     for (const trial of trials) {
       await resize(stand, trial.size);
@@ -61,7 +70,7 @@ async function bestPoolSize(stand: Stand, load: Load): Promise<number> {
 
 /** Warms the stand on items of its own, and gives the pool size that serves this load best. */
 async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
-  const { skus } = await rig.shelf(stand, AMPLE_UNITS, (prefix) => race.skus(prefix, rig.lanes));
+  const { skus } = await shelfFor(stand, race, stand.warmedFor.has(race.kind) ? 0 : seconds * 2);
   const load: Load = async (share, limit) => {
     const crowds = race
       .crowds(skus)
@@ -71,13 +80,14 @@ async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
   };
   if (stand.warmedFor.size === 0) await load(1, Infinity);
   if (!stand.warmedFor.has(race.kind)) {
-    const tuned = stand.contender.tuned && race.crowds(skus)[0].clients > 1;
-    if (!tuned) await load(0.5, Infinity);
-    stand.warmedFor.set(race.kind, tuned ? await bestPoolSize(stand, load) : undefined);
+    const { pools } = stand.contender;
+    if (!pools) await load(0.5, Infinity);
+    stand.warmedFor.set(race.kind, pools && (await bestPoolSize(stand, pools, load)));
   }
   const pool = stand.warmedFor.get(race.kind);
   await resize(stand, pool);
   await load(0.12, TRIAL_CLIENTS);
+  await stand.untilWritten();
   return pool;
 }
 
@@ -85,8 +95,8 @@ async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
 export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: number): Promise<Run> {
   const stand = await rig.wake(setup);
   const pool = await warmUp(rig, stand, race, seconds);
-  const { units = AMPLE_UNITS, requests, length = 1 } = race;
-  const shelf = await rig.shelf(stand, units, (prefix) => race.skus(prefix, rig.lanes));
+  const { units, requests, length = 1 } = race;
+  const shelf = await shelfFor(stand, race, seconds, units);
   const end = requests ? { requests } : { seconds: seconds * length };
   const plan = { crowds: race.crowds(shelf.skus), ...end };
   const clear = await race.prepare?.(rig, stand);
@@ -95,25 +105,21 @@ export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: numbe
   const audit =
     stand.contender.kind === 'ceiling'
       ? { oversold: 0, faults: strayAnswers(tally.answers) }
-      : await checkBooks(stand.db, shelf, tally.answers);
+      : await stand.audit(shelf, tally.answers);
+  if (!units && tally.answers.sold_out) audit.faults.push('the item sold out');
+  if (!stand.contender.kind) audit.faults.push(...(await ruleFaults(stand)));
   // Empty tables leave autovacuum nothing to do during the next contender's run.
-  if (!setup.stored) await clearBooks(stand.db);
+  await clearBooks(stand.db);
   const addedMs = setup.far ? await (await rig.distance()).addedMs() : undefined;
   audit.faults.push(...distanceFaults(addedMs));
-  const [timing, ...others] = tally.timings;
+  const { p50, p99 } = tally.first;
   return {
     rate: countOf(tally) / tally.seconds,
-    ...timing,
+    p50,
+    p99,
     ...perRequest(usage, countOf(tally)),
     ...audit,
     answers: tally.answers,
-    timeline: tally.timeline,
-    figures: {
-      pool,
-      otherLaneP99: others[0]?.p99,
-      sameLaneP99: others[1]?.p99,
-      addedMs,
-      ...cleared,
-    },
+    figures: { pool, addedMs, ...cleared },
   };
 }

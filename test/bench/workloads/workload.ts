@@ -29,7 +29,3 @@ export interface Workload {
 }
 
 export const AMPLE_UNITS = 1_000_000_000;
-
-export function numbered(count: number): (prefix: string) => string[] {
-  return (prefix) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
-}
