@@ -17,10 +17,21 @@ export type Authorize = (request: IncomingMessage, needed: Guarded | Role) => st
 type KeySettings = Pick<EngineSettings, 'apiKeys' | 'adminKeys'> &
   Partial<Pick<EngineSettings, 'namedKeys'>>;
 
-/** Keys are looked up by digest, so the time taken tells nothing of them. Empty if none was sent. */
-function digestOfKey({ headers }: IncomingMessage): string {
-  const key = /^bearer\s+(\S+)$/i.exec(headers.authorization ?? '')?.[1];
-  return key ? hash('sha256', key) : '';
+/** Requests that a console session vouches for, each with the digest of the session's key. */
+const granted = new WeakMap<IncomingMessage, string>();
+
+export function grant(request: IncomingMessage, { key }: NamedKey): void {
+  granted.set(request, hash('sha256', key));
+}
+
+export function sentKey({ headers }: IncomingMessage): string | undefined {
+  return /^bearer\s+(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+}
+
+/** Keys are looked up by digest, so the time taken tells nothing of them. Empty if there is none. */
+function digestOfKey(request: IncomingMessage): string {
+  const key = sentKey(request);
+  return key ? hash('sha256', key) : (granted.get(request) ?? '');
 }
 
 /** A key without a name is called after its role and the start of its digest. */
@@ -35,6 +46,10 @@ export function keysOf({ apiKeys, adminKeys, namedKeys = [] }: KeySettings): Nam
     ...[...new Set(adminKeys)].map((key) => unnamed('admin', key)),
     ...[...new Set(namedKeys)].map(parseNamedKey),
   ];
+}
+
+export function adminKeysOf(settings: KeySettings): NamedKey[] {
+  return keysOf(settings).filter(({ scopes }) => scopes.includes('admin'));
 }
 
 /** A misspelt scope would otherwise show only as a 403 in production. */

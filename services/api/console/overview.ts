@@ -4,6 +4,8 @@ import { endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { laneView, tryDescribeLanes } from '../../../shared/engine/lanes/status';
 import type { Presence } from '../../../shared/engine/membership/presence';
 import type { Stores } from '../../../shared/engine/stores/stores';
+import { findDeliveryTroubles } from '../../../shared/features/deliveries/reads';
+import { deliveryTrouble } from '../../../shared/features/deliveries/schemas';
 import { withDeadline } from '../../../shared/platform/pacing/waits';
 import { second, Timeline, WINDOW_SECONDS } from './timeline';
 
@@ -11,15 +13,18 @@ const FRESH_MS = 900;
 const DATABASE_DEADLINE_MS = 2000;
 
 const overview = z.object({
-  at: z.iso.datetime(),
+  at: z.iso.datetime().describe('When this was read.'),
   dev: z.boolean().describe('Whether this is `keylane dev`.'),
-  reachesDatabase: z.boolean(),
-  workers: z.int(),
+  reachesDatabase: z.boolean().describe('Whether PostgreSQL answered in time.'),
+  workers: z.int().describe('How many are running.'),
   lanes: z.array(laneView).nullable().describe('Null while Redis cannot be asked.'),
   seconds: z.array(second).describe(`Of the last ${WINDOW_SECONDS}, oldest first.`),
+  deliveryTroubles: z
+    .array(deliveryTrouble)
+    .describe('Where deliveries are not getting through, judged by the newest 1,000.'),
 });
 
-type Overview = z.output<typeof overview>;
+export type Overview = z.output<typeof overview>;
 
 /** Callers share a call in flight, and then its result for `FRESH_MS`. */
 function shared<T>(read: () => Promise<T>): () => Promise<T> {
@@ -37,19 +42,20 @@ function shared<T>(read: () => Promise<T>): () => Promise<T> {
 export function overviewEndpoint(api: Stores & { presence: Presence; dev?: boolean }): Endpoint {
   const timeline = new Timeline(api.db, api.settings.batchTimeoutMs);
   // Shared in its own right, since a refresh that misses its deadline goes on.
-  const refresh = shared(() => timeline.refresh().then(() => true));
+  const refresh = shared(() => timeline.refresh().then(() => findDeliveryTroubles(api.db)));
   const read = shared(async (): Promise<Overview> => {
-    const [lanes, reachesDatabase] = await Promise.all([
+    const [lanes, troubles] = await Promise.all([
       tryDescribeLanes(api),
-      withDeadline(refresh(), DATABASE_DEADLINE_MS, 'PostgreSQL').catch(() => false),
+      withDeadline(refresh(), DATABASE_DEADLINE_MS, 'PostgreSQL').catch(() => undefined),
     ]);
     return {
       at: new Date().toISOString(),
       dev: api.dev ?? false,
-      reachesDatabase,
+      reachesDatabase: troubles !== undefined,
       workers: api.presence.members.filter(({ work }) => work).length,
       lanes,
       seconds: timeline.seconds,
+      deliveryTroubles: troubles ?? [],
     };
   });
   return endpoint({

@@ -63,7 +63,11 @@ export function sampleSaleEndpoint(
     path: '/v1/dev/sample-sale',
     summary: 'Stock sample items and a coupon, and send a crowd to buy them',
     admin: true,
-    reply: z.object({ skus: z.array(z.string()), code: z.string(), seconds: z.int() }),
+    reply: z.object({
+      skus: z.array(z.string()).describe('The items on sale.'),
+      code: z.string().describe('The coupon on offer.'),
+      seconds: z.int().describe('How long the crowd buys.'),
+    }),
     async handle() {
       if (running) throw new Problem(409, 'already_running', 'A sample sale is already running.');
       running = true;

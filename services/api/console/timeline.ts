@@ -13,11 +13,11 @@ const FIRST_READ_AFTER_MS = 500;
 
 export const second = z.object({
   at: z.iso.datetime().describe('When the second began.'),
-  succeeded: z.int(),
-  rejected: z.int(),
-  failed: z.int(),
+  succeeded: z.int().describe('Jobs that succeeded in it.'),
+  rejected: z.int().describe('Jobs that were refused in it.'),
+  failed: z.int().describe('Jobs that failed in it.'),
   p50Ms: z.number().nullable().describe('Median time from acceptance to decision.'),
-  p99Ms: z.number().nullable(),
+  p99Ms: z.number().nullable().describe('The 99th percentile of that time.'),
 });
 
 export type Second = z.output<typeof second>;

@@ -5,7 +5,6 @@ import { jobView } from '../../../shared/engine/jobs/job';
 import { findRecords, listFailedJobs } from '../../../shared/engine/jobs/records';
 import { requestFailure } from '../../../shared/engine/lanes/control';
 import type { Catalog } from '../../../shared/engine/operations/catalog';
-import { submissionOf } from '../../../shared/engine/operations/submission';
 import { findParked } from '../../../shared/engine/parking/reads';
 import { isId } from '../../../shared/engine/routing/ids';
 import { preferredWaitMs } from '../../../shared/platform/http/headers';
@@ -15,11 +14,12 @@ import { parseInput } from '../../../shared/platform/input/parse';
 import { invalid, Problem } from '../../../shared/platform/input/problem';
 import type { Database } from '../../../shared/platform/postgres/connect';
 import type { Authorize } from '../auth';
+import { findResubmissions, resubmissionOf } from '../console/resubmission';
 import type { ApiContext } from '../context';
 
 const MAX_IDS = 100;
 
-const params = z.strictObject({ id: issuedId });
+const params = z.strictObject({ id: issuedId.describe("The job's id.") });
 
 const search = pageQuery.extend({
   ids: z
@@ -28,7 +28,10 @@ const search = pageQuery.extend({
     .transform((text) => [...new Set(text.toLowerCase().split(/[\s,]+/))].filter(Boolean))
     .refine((ids) => ids.length <= MAX_IDS, `may name at most ${MAX_IDS} jobs`)
     .optional(),
-  status: z.literal('failed', { error: 'must be "failed"' }).optional(),
+  status: z
+    .literal('failed', { error: 'must be "failed"' })
+    .optional()
+    .describe('Lists the failed jobs, newest first, in place of `ids`. It needs an admin key.'),
 });
 
 function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
@@ -48,19 +51,15 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
       }
       if (failed.input == null) throw new Problem(409, 'erased', 'The request has been erased.');
       const operation = found(operations.get(failed.type), `operation as ${failed.type} here`);
-      // Never the caller's key: two admins with a key each must still make one new job.
-      const idempotencyKey = `resubmit ${id}`;
-      const submission = {
-        ...submissionOf(operation, failed.input, {
-          idempotencyKey,
-          version: failed.version ?? undefined,
-        }),
-        urgent: true,
-      };
-      // What was in time then is in time now.
-      submission.request.acceptedAt = Date.parse(failed.accepted_at);
+      const [earlier] = await findResubmissions({ db, intake, operations }, [failed]);
       const waitMs = preferredWaitMs(request);
-      return jobReply(request, await intake.enqueue(submission, waitMs), waitMs);
+      // One that is still queued is enqueued again, as every repeat is; the worker drops it.
+      const job =
+        earlier && earlier.status !== 'queued'
+          ? earlier
+          : await intake.enqueue(resubmissionOf(failed, operation), waitMs);
+      const reply = jobReply(request, job, waitMs);
+      return { ...reply, headers: { ...reply.headers, 'Keylane-Repeat': String(!!earlier) } };
     },
   };
 }

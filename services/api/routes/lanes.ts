@@ -9,7 +9,7 @@ import type { Stores } from '../../../shared/engine/stores/stores';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 
-const switched = z.object({ lanes: z.array(z.string()) });
+const switched = z.object({ lanes: z.array(z.string()).describe('The names of the lanes.') });
 
 export function laneEndpoints(api: Stores & { presence: Presence }): Endpoint[] {
   const switches = (['pause', 'resume'] as const).flatMap((verb) => {
@@ -29,7 +29,7 @@ export function laneEndpoints(api: Stores & { presence: Presence }): Endpoint[] 
         ...common,
         path: `/v1/lanes/:lane/${verb}`,
         summary: `${title} one lane`,
-        params: z.strictObject({ lane: issuedId }),
+        params: z.strictObject({ lane: issuedId.describe("The lane's name, such as `sales-0`.") }),
         handle: ({ params }) => turn(params.lane),
       }),
     ];

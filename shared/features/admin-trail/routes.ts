@@ -9,22 +9,24 @@ import { query } from '../../platform/postgres/connect';
 
 const adminChangeView = z
   .object({
-    id: z.int(),
-    at: time,
+    id: z.int().describe('Rises with each entry.'),
+    at: time.describe('When it was decided.'),
     actor: z.string().nullable().describe("The key's name. Null for a job that came with no key."),
     action: z.string().describe("The job's type, or the route."),
-    key: z.string().nullable(),
-    jobId: z.uuid().nullable(),
-    input: z.unknown(),
-    status: z.enum(['started', 'succeeded', 'rejected', 'failed']),
-    reason: z.string().nullable(),
+    key: z.string().nullable().describe('What a job changed, such as `item:poster`.'),
+    jobId: z.uuid().nullable().describe('Null for a request that is not a job.'),
+    input: z.unknown().describe('What was sent, except to erasures.'),
+    status: z
+      .enum(['started', 'succeeded', 'rejected', 'failed'])
+      .describe('`started` if the outcome of a request is not known.'),
+    reason: z.string().nullable().describe('Why it was rejected.'),
   })
   .meta({ title: 'AdminChange' });
 
 export type AdminChangeView = z.output<typeof adminChangeView>;
 
 const changeQuery = pageQuery.extend({
-  actor: z.string().optional(),
+  actor: z.string().optional().describe('The name of the key that made the change.'),
   key: z.string().optional().describe('What was changed, such as `item:poster`.'),
 });
 

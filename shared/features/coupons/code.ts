@@ -14,7 +14,8 @@ export const couponCode = z
   .union([z.string(), z.int()], { error: 'must be text' })
   .transform((value) => normalise(String(value)))
   .refine(fitsNameLength, `must have 1 to ${MAX_NAME_CHARS} characters besides spaces and dashes`)
-  .refine((code) => !/\p{Cc}/u.test(code), 'must not contain control characters');
+  .refine((code) => !/\p{Cc}/u.test(code), 'must not contain control characters')
+  .describe("The coupon's code. Case, spaces and dashes make no difference.");
 
 export const COUPON_PREFIX = 'coupon:';
 

@@ -9,12 +9,12 @@ import { couponKey } from './code';
 import type { Coupon, CouponBook } from './ledger';
 import { couponLedger } from './ledger';
 import { viewOfCoupon } from './reads';
-import { claimant, couponChange, newCoupon, ranked } from './schemas';
+import { claimant, couponChange, newCoupon, ranked, storedCode } from './schemas';
 import { claimEvent, claimToSpend, spend, SPENDING_REASONS } from './spending';
 
 const onCoupons = { family: salesFamily, ledger: couponLedger, keys: couponKey };
 
-const couponReceipt = z.object({ code: z.string() });
+const couponReceipt = z.object({ code: storedCode });
 
 function save(book: CouponBook, coupon: Coupon, what: string): Success<{ code: string }> {
   book.coupons.set(coupon.code, coupon);
@@ -48,7 +48,7 @@ export const changeCoupon = defineOperation({
   result: couponReceipt,
   refusals: [
     refusal(['unknown_coupon', 'invalid_window']),
-    refusal(['below_claimed'], { claimed: z.int() }),
+    refusal(['below_claimed'], { claimed: z.int().describe('How many have been won already.') }),
   ],
   decide(book, { input, decidedAt }) {
     const coupon = book.coupons.get(input.code);
@@ -70,7 +70,7 @@ export const claimCoupon = defineOperation({
   result: ranked,
   refusals: [
     refusal(['unknown_coupon', 'coupon_disabled', 'closed', 'limit_reached', 'sold_out']),
-    refusal(['not_open'], { opensAt: time }),
+    refusal(['not_open'], { opensAt: time.describe('When claims begin.') }),
   ],
   decide(book, { id, input: { code, userId }, acceptedAt, decidedAt }) {
     const coupon = book.coupons.get(code);

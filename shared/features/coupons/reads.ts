@@ -6,7 +6,7 @@ import { query } from '../../platform/postgres/connect';
 import { viewOfRules } from '../sales/rules';
 import type { Claim, Coupon } from './ledger';
 import { COUPON_COLUMNS } from './ledger';
-import type { ClaimView, CouponView } from './schemas';
+import type { ClaimView, CouponQuery, CouponView, UserClaim } from './schemas';
 
 export function viewOfCoupon(coupon: Coupon): CouponView {
   const { code, quantity, claimed, redeemed, disabled } = coupon;
@@ -27,12 +27,28 @@ export async function findCoupon(db: Database, code: string): Promise<CouponView
   return (await selectCoupons(db, 'where code = ?', [code]))[0];
 }
 
-export async function listCoupons(db: Database, page: PageQuery): Promise<Page<CouponView>> {
-  const coupons = await selectCoupons(db, 'where code > ? order by code limit ?', [
-    readCursor(page, z.string()) ?? '',
-    page.limit + 1,
-  ]);
+export async function listCoupons(db: Database, page: CouponQuery): Promise<Page<CouponView>> {
+  const coupons = await selectCoupons(
+    db,
+    'where code > ? and strpos(code, ?) > 0 order by code limit ?',
+    [readCursor(page, z.string()) ?? '', page.search ?? '', page.limit + 1],
+  );
   return toPage(coupons, page, (coupon) => coupon.code);
+}
+
+type ClaimRow = Omit<Claim, 'code' | 'jobId'>;
+
+const CLAIM_COLUMNS = `rank, user_id as "userId", claimed_at as "claimedAt",
+  redeemed_at as "redeemedAt", order_id as "orderId"`;
+
+function viewOfClaim({ rank, userId, claimedAt, redeemedAt, orderId }: ClaimRow): ClaimView {
+  return {
+    rank,
+    userId,
+    claimedAt: claimedAt.toISOString(),
+    redeemedAt: redeemedAt?.toISOString() ?? null,
+    orderId: orderId ?? undefined,
+  };
 }
 
 export async function listClaims(
@@ -41,19 +57,28 @@ export async function listClaims(
   page: PageQuery & { userId?: string },
 ): Promise<Page<ClaimView>> {
   const { userId = null } = page;
-  const claims = await query<Omit<Claim, 'code' | 'jobId'>>(
+  const claims = await query<ClaimRow>(
     db,
-    `select rank, user_id as "userId", claimed_at as "claimedAt", redeemed_at as "redeemedAt",
-       order_id as "orderId"
-     from keylane.claims where code = ? and (?::text is null or user_id = ?) and rank > ?
-     order by rank limit ?`,
+    `select ${CLAIM_COLUMNS} from keylane.claims
+     where code = ? and (?::text is null or user_id = ?) and rank > ? order by rank limit ?`,
     [code, userId, userId, readCursor(page, z.int32()) ?? 0, page.limit + 1],
   );
-  const views = claims.map(({ claimedAt, redeemedAt, orderId, ...claim }) => ({
-    ...claim,
-    claimedAt: claimedAt.toISOString(),
-    redeemedAt: redeemedAt?.toISOString() ?? null,
-    orderId: orderId ?? undefined,
-  }));
-  return toPage(views, page, (claim) => claim.rank);
+  return toPage(claims.map(viewOfClaim), page, (claim) => claim.rank);
+}
+
+/** By code and rank. */
+export async function listClaimsOfUser(
+  db: Database,
+  page: PageQuery & { userId: string },
+): Promise<Page<UserClaim>> {
+  const [code, rank] = readCursor(page, z.tuple([z.string(), z.int32()])) ?? ['', 0];
+  // OFFSET 0 pins the plan to the user; in the order of codes it could read every claim.
+  const claims = await query<ClaimRow & { code: string }>(
+    db,
+    `select code, ${CLAIM_COLUMNS} from (select * from keylane.claims where user_id = ? offset 0) c
+     where (code, rank) > (?, ?) order by code, rank limit ?`,
+    [page.userId, code, rank, page.limit + 1],
+  );
+  const views = claims.map((claim) => ({ code: claim.code, ...viewOfClaim(claim) }));
+  return toPage(views, page, (claim) => [claim.code, claim.rank]);
 }

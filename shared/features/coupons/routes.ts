@@ -6,8 +6,8 @@ import { pageOf, pageQuery } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
 import { couponCode } from './code';
 import { changeCoupon, claimCoupon, createCoupon, redeemCoupon } from './operations';
-import { findCoupon, listClaims, listCoupons } from './reads';
-import { claimView, couponView } from './schemas';
+import { findCoupon, listClaims, listClaimsOfUser, listCoupons } from './reads';
+import { claimView, couponQuery, couponView, userClaim } from './schemas';
 
 const params = z.strictObject({ code: couponCode });
 
@@ -20,10 +20,10 @@ export function couponEndpoints({ db }: { db: Database }): Endpoint[] {
     endpoint({
       method: 'get',
       path: '/v1/coupons',
-      summary: 'List coupons',
+      summary: 'List or search coupons',
       reply: pageOf(couponView),
       admin: true,
-      query: pageQuery,
+      query: couponQuery,
       handle: ({ query }) => listCoupons(db, query),
     }),
     endpoint({
@@ -40,11 +40,22 @@ export function couponEndpoints({ db }: { db: Database }): Endpoint[] {
       summary: "List the winners by rank, or one user's claims",
       reply: pageOf(claimView),
       params,
-      query: pageQuery.extend({ userId: identifier.optional() }),
+      query: pageQuery.extend({
+        userId: identifier.optional().describe("Only this user's claims."),
+      }),
       async handle({ params, query }) {
         found(await findCoupon(db, params.code), 'coupon');
         return listClaims(db, params.code, query);
       },
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/claims',
+      summary: "List a user's claims on every coupon",
+      admin: true,
+      reply: pageOf(userClaim),
+      query: pageQuery.extend({ userId: identifier.describe('Whose claims to list.') }),
+      handle: ({ query }) => listClaimsOfUser(db, query),
     }),
   ];
 }

@@ -9,6 +9,7 @@ import type { Claimed, Report } from './claims';
 import { claim, findDue, findProbe, record } from './claims';
 import type { Destination } from './provider';
 import { Sender } from './sender';
+import { RENEW_SERVED_MS, renewServed } from './served';
 import type { DeliverySettings } from './settings';
 
 /** Finds retries, and what other workers staged or dropped. What this one stages wakes it. */
@@ -33,6 +34,7 @@ export class DeliveryWorker implements Stoppable {
   /** Not claimed yet, so other workers find them again if this one is slow. */
   private taken: string[] = [];
   private alarm = new AbortController();
+  private renewAt = 0;
   private stopped = false;
 
   constructor(
@@ -82,8 +84,15 @@ export class DeliveryWorker implements Stoppable {
     while (!stopping.aborted) {
       // Set before looking, so that a wake-up during the look is not missed.
       const { signal } = (this.alarm = new AbortController());
+      await unlessAborted(this.renewIfDue(), stopping);
       if (!(await this.step(stopping))) await pause(LOOK_EVERY_MS, signal);
     }
+  }
+
+  private async renewIfDue(): Promise<void> {
+    if (performance.now() < this.renewAt || !this.parts.presence.layout) return;
+    await renewServed(this.parts.db, this.destination.queue);
+    this.renewAt = performance.now() + RENEW_SERVED_MS;
   }
 
   /** Starts as many deliveries as there is room for, and says whether it found any. */

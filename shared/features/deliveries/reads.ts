@@ -2,91 +2,103 @@ import { z } from 'zod';
 import { isId } from '../../engine/routing/ids';
 import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
-import { notFound, Problem } from '../../platform/input/problem';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
-import { DELIVERY_KINDS } from './stage';
+import type { DeliveryQuery, DeliveryTrouble, DeliveryView } from './schemas';
+import { STATUSES, UNDELIVERED } from './schemas';
+import { STRANDED } from './served';
 
-export const deliveryStatus = z.enum(['queued', 'sent', 'failed', 'expired'], {
-  error: 'must be queued, sent, failed or expired',
-});
+export type { DeliveryView };
 
-export const deliveryView = z.object({
-  id: z.string(),
-  kind: z.enum(DELIVERY_KINDS),
-  target: z.string(),
-  jobId: z.string(),
-  status: deliveryStatus,
-  attempts: z.int(),
-  error: z.string().nullable(),
-  createdAt: z.iso.datetime(),
-  finishedAt: z.iso.datetime().nullable(),
-});
-
-export type DeliveryView = z.output<typeof deliveryView>;
+/** Trouble is looked for among this many of the newest, so that it is cheap behind any backlog. */
+const MAX_TROUBLED = 1000;
 
 type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt'> & {
   createdAt: Date;
   finishedAt: Date | null;
 };
 
-const COLUMNS = `id, kind, target, job_id as "jobId", status, attempts, error,
-  created_at as "createdAt", finished_at as "finishedAt"`;
+// The payload is not read as JSON, since PostgreSQL refuses some escapes that an event may hold.
+export const COLUMNS = `id, kind, target, job_id as "jobId", status, attempts, error,
+  case when kind = 'webhook' then substring(left(payload, 1000) from '"type":"([^"]*)"') end as event,
+  ${STRANDED} as stranded, created_at as "createdAt", finished_at as "finishedAt"`;
 
-async function views(db: Database, sql: string, values: unknown[]): Promise<DeliveryView[]> {
-  return (await query<Row>(db, sql, values)).map((row) => ({
+function viewOf(row: Row): DeliveryView {
+  const { createdAt, finishedAt } = row;
+  return {
     ...row,
-    createdAt: row.createdAt.toISOString(),
-    finishedAt: row.finishedAt?.toISOString() ?? null,
-  }));
+    createdAt: createdAt.toISOString(),
+    finishedAt: finishedAt?.toISOString() ?? null,
+  };
 }
 
-function select(db: Database, rest: string, values: unknown[]): Promise<DeliveryView[]> {
-  return views(db, `select ${COLUMNS} from keylane.outbox ${rest}`, values);
+/** Runs a statement that gives `COLUMNS`. */
+export async function views(db: Database, sql: string, values: unknown[]): Promise<DeliveryView[]> {
+  return (await query<Row>(db, sql, values)).map(viewOf);
+}
+
+/** The id below which a walk from the newest delivery goes on. */
+export function idBefore(page: PageQuery): string {
+  return readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
+}
+
+export async function findDelivery(db: Database, id: string): Promise<DeliveryView | undefined> {
+  if (!isId(id)) return undefined;
+  return (await views(db, `select ${COLUMNS} from keylane.outbox where id = ?`, [id]))[0];
 }
 
 /** Newest first. */
 export async function listDeliveries(
   db: Database,
-  page: PageQuery & { status?: DeliveryView['status'] },
+  filter: DeliveryQuery,
 ): Promise<Page<DeliveryView>> {
-  const before = readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
-  const rows = await select(
+  const { status, jobId, limit } = filter;
+  if (jobId !== undefined && !isId(jobId)) return { data: [], nextCursor: null };
+  const statuses = status === 'undelivered' ? UNDELIVERED : status ? [status] : STATUSES;
+  // OFFSET 0 pins the plan to the job; in the order of ids it could read the whole table.
+  const source = jobId
+    ? '(select * from keylane.outbox where job_id = ? offset 0) of_job'
+    : 'keylane.outbox';
+  const rows = await views(
     db,
-    'where status = coalesce(?, status) and id < ? order by id desc limit ?',
-    [page.status ?? null, before, page.limit + 1],
+    `select ${COLUMNS} from unnest(?::text[]) wanted, lateral (
+       select * from ${source} where status = wanted and id < ? order by id desc limit ?) newest
+     order by id desc limit ?`,
+    [statuses, ...(jobId ? [jobId] : []), idBefore(filter), limit + 1, limit + 1],
   );
-  return toPage(rows, page, ({ id }) => id);
+  return toPage(rows, filter, ({ id }) => id);
 }
 
-export async function lastDeliveryOf(
+/** By subject, newest first. */
+export async function deliveriesAbout(
   db: Database,
-  subjectId: string,
-): Promise<DeliveryView | undefined> {
-  const rest = 'where subject_id = ? order by created_at desc, id desc limit 1';
-  return (await select(db, rest, [subjectId]))[0];
+  subjectIds: string[],
+): Promise<Map<string, DeliveryView[]>> {
+  const rows = await query<Row & { subjectId: string }>(
+    db,
+    `select subject_id as "subjectId", ${COLUMNS} from keylane.outbox
+     where subject_id = any(?::uuid[]) order by created_at desc, id desc`,
+    [subjectIds],
+  );
+  const deliveries = new Map(subjectIds.map((id): [string, DeliveryView[]] => [id, []]));
+  for (const { subjectId, ...row } of rows) deliveries.get(subjectId)?.push(viewOf(row));
+  return deliveries;
 }
 
-/** Puts a delivery that gave up back in its queue. A code keeps its deadline. */
-export async function resendDelivery(
-  db: Database,
-  id: string,
-  webhookRetryHours: number,
-): Promise<DeliveryView> {
-  if (!isId(id)) throw notFound('delivery');
-  const [queued] = await views(
+/** The endpoints and providers that deliveries are not getting through to. */
+export function findDeliveryTroubles(db: Database): Promise<DeliveryTrouble[]> {
+  const newest = (where: string): string =>
+    `(select id, kind, target, queue, status, error, finished_at from keylane.outbox
+      where ${where} order by id desc limit ${MAX_TROUBLED})`;
+  return query(
     db,
-    `update keylane.outbox set status = 'queued', attempts = 0, error = null, finished_at = null,
-       due_at = now(), expires_at = case kind when 'webhook' then now() + make_interval(hours => ?)
-                                    else expires_at end
-     where id = ? and status = 'failed' and (kind = 'webhook' or expires_at > now())
-     returning ${COLUMNS}`,
-    [webhookRetryHours, id],
+    `select kind, case when kind = 'webhook' then target end as target,
+       count(*) filter (where status = 'queued')::int as waiting,
+       count(*) filter (where status <> 'queued')::int as "givenUp",
+       bool_or(${STRANDED}) as stranded,
+       (array_agg(error order by id desc) filter (where error is not null))[1] as error
+     from (${newest('error is not null')} union ${newest(`status = 'queued'`)}) undelivered
+     where ${STRANDED} or error is not null and coalesce(finished_at, now()) > now() - interval '1 hour'
+     group by 1, 2 order by 1, 2`,
   );
-  if (queued) return queued;
-  const [delivery] = await select(db, 'where id = ?', [id]);
-  if (!delivery) throw notFound('delivery');
-  throw delivery.kind !== 'webhook' && ['failed', 'expired'].includes(delivery.status)
-    ? new Problem(409, 'code_expired', 'Its code is no longer valid. Ask for a new one.')
-    : new Problem(409, 'not_failed', 'Only a failed delivery can be sent again.');
 }

@@ -53,7 +53,9 @@ const consume = defineOperation({
   name: 'verification.consume',
   summary: 'Spend a passed verification, once; for signup that registers the recipient',
   urgent: true,
-  schema: z.strictObject({ id: issuedId }),
+  schema: z.strictObject({
+    id: issuedId.describe('The `verificationId` that the passing check gave.'),
+  }),
   // A job's key is shown and logged, and this id is a secret.
   keys: ({ id }) => `verification:${hash('sha256', id)}`,
   lane: ({ id }) => ({ ofId: id }),

@@ -5,32 +5,38 @@ import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
-import type { DeliveryView } from '../deliveries/reads';
-import { deliveryView, lastDeliveryOf } from '../deliveries/reads';
+import { deliveriesAbout } from '../deliveries/reads';
+import type { DeliveryView } from '../deliveries/schemas';
+import { deliveryView } from '../deliveries/schemas';
 import type { Recipient } from './recipient';
 import { recipientKey, recipientOfKey } from './recipient';
 import type { Verification } from './records';
 import { attemptsLeft, findVerifications, isOpen, SELECT_VERIFICATIONS } from './records';
-import { contact } from './schemas';
+import { contact, verificationReceipt } from './schemas';
 
 export const verificationView = z.object({
   id: z.string().describe('The id that the send gave, whichever id was asked for.'),
   ...contact.shape,
-  purpose: z.string(),
-  status: z.enum(['pending', 'verified', 'consumed', 'cancelled', 'expired']),
-  attemptsLeft: z.int(),
-  sends: z.int(),
-  expiresAt: time,
-  verifiedAt: time.optional(),
-  consumedAt: time.optional(),
-  delivery: deliveryView.optional(),
+  purpose: verificationReceipt.shape.purpose,
+  status: z
+    .enum(['pending', 'verified', 'consumed', 'cancelled', 'expired'])
+    .describe('`verified` once the code has passed; `cancelled` if it was replaced or released.'),
+  attemptsLeft: z.int().describe('How many more wrong codes it allows.'),
+  sends: z.int().describe('How often the code was sent.'),
+  expiresAt: time.describe(
+    'When the code runs out, or once it has passed, the right to consume it.',
+  ),
+  verifiedAt: time.optional().describe('When the code passed.'),
+  consumedAt: time.optional().describe('When it was consumed.'),
+  delivery: deliveryView.optional().describe('The latest email or SMS.'),
 });
 
 export const listedVerification = verificationView.extend({
   deliveries: z.array(deliveryView).describe('One for each send, newest first.'),
 });
 
-type VerificationView = z.output<typeof verificationView>;
+export type VerificationView = z.output<typeof verificationView>;
+export type ListedVerification = z.output<typeof listedVerification>;
 
 function viewOf(verification: Verification, delivery?: DeliveryView): VerificationView {
   const { id, recipient, purpose, status, sentAt, expiresAt, verifiedAt, consumedAt } =
@@ -54,33 +60,9 @@ export async function readVerification(
   id: string,
 ): Promise<VerificationView | undefined> {
   const [verification] = await findVerifications(db, [id]);
-  return verification && viewOf(verification, await lastDeliveryOf(db, verification.id));
-}
-
-type DeliveryRow = Omit<DeliveryView, 'createdAt' | 'finishedAt'> & {
-  subjectId: string;
-  createdAt: Date;
-  finishedAt: Date | null;
-};
-
-/** By the verification's id, newest first. */
-async function deliveriesOf(db: Database, ids: string[]): Promise<Map<string, DeliveryView[]>> {
-  const rows = await query<DeliveryRow>(
-    db,
-    `select subject_id as "subjectId", id, kind, target, job_id as "jobId", status, attempts, error,
-       created_at as "createdAt", finished_at as "finishedAt"
-     from keylane.outbox where subject_id = any(?::uuid[]) order by created_at desc, id desc`,
-    [ids],
-  );
-  const deliveries = new Map(ids.map((id): [string, DeliveryView[]] => [id, []]));
-  for (const { subjectId, createdAt, finishedAt, ...row } of rows) {
-    const times = {
-      createdAt: createdAt.toISOString(),
-      finishedAt: finishedAt?.toISOString() ?? null,
-    };
-    deliveries.get(subjectId)?.push({ ...row, ...times });
-  }
-  return deliveries;
+  if (!verification) return undefined;
+  const deliveries = await deliveriesAbout(db, [verification.id]);
+  return viewOf(verification, deliveries.get(verification.id)?.[0]);
 }
 
 /** Newest first. */
@@ -88,7 +70,7 @@ export async function listVerifications(
   db: Database,
   recipients: Recipient[],
   page: PageQuery,
-): Promise<Page<z.output<typeof listedVerification>>> {
+): Promise<Page<ListedVerification>> {
   const before = readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
   // OFFSET 0 pins the plan to the recipient; in the order of ids it could read the whole table.
   const rows = await query<Verification>(
@@ -97,7 +79,7 @@ export async function listVerifications(
      where id < ? order by id desc limit ?`,
     [recipients.map(recipientKey), before, page.limit + 1],
   );
-  const byId = await deliveriesOf(
+  const byId = await deliveriesAbout(
     db,
     rows.map(({ id }) => id),
   );

@@ -13,16 +13,22 @@ const word = z.string({ error: 'must be text' }).trim().toLowerCase();
 export const recipientRequest = z.strictObject({
   channel: word
     .meta({ enum: [...CHANNELS] })
-    .pipe(z.enum(CHANNELS, { error: 'must be email or sms' })),
-  to: z.string({ error: 'must be text' }),
-  country: countryCode.optional(),
+    .pipe(z.enum(CHANNELS, { error: 'must be email or sms' }))
+    .describe('How the recipient is reached.'),
+  to: z
+    .string({ error: 'must be text' })
+    .describe('An email address or a phone number, as it was typed.'),
+  country: countryCode
+    .optional()
+    .describe('For a number without +, such as `KR`. The default is KEYLANE_DEFAULT_COUNTRY.'),
 });
 
 // A misspelt sign-up would be a purpose of its own, open to those already registered.
 const purpose = word
   .overwrite((text) => text.replace(/^sign[ _-]up$/, SIGNUP))
   .regex(/^[a-z][a-z\d._-]{0,63}$/, 'must be up to 64 letters, digits, dots, dashes or underscores')
-  .default(SIGNUP);
+  .default(SIGNUP)
+  .describe('What the code is for. A code passes only for its own purpose.');
 
 const requester = z
   .union([z.string(), z.int()], { error: 'must be text' })
@@ -48,13 +54,16 @@ export const sendRequest = recipientRequest.extend({
     .optional(),
   locale: word
     .regex(/^[a-z]{2,3}([_-][a-z\d]{1,8}){0,8}$/, 'must be a language tag, such as en or ko-KR')
-    .optional(),
+    .optional()
+    .describe('The language of the message, such as `en` or `ko-KR`.'),
 });
 
 export const checkRequest = recipientRequest.extend({
   purpose,
   requester,
-  code: z.union([z.string(), z.int()], { error: 'must be text' }),
+  code: z
+    .union([z.string(), z.int()], { error: 'must be text' })
+    .describe('As it was typed. Spaces and dashes are ignored.'),
 });
 
 /** Undefined for a language that Keylane has no text in. */

@@ -9,27 +9,32 @@ import { verificationOperations } from './operations';
 import type { Mailbox } from './providers/mailbox';
 import { listedVerification, listVerifications, readVerification, verificationView } from './reads';
 import type { Recipient } from './recipient';
-import { channelOf, CHANNELS, recipientOf } from './recipient';
+import { channelOf, recipientOf } from './recipient';
 import { searchRequest } from './requests';
+import { contact } from './schemas';
 import type { VerificationSettings } from './settings';
 
-const params = z.strictObject({ id: issuedId });
+const params = z.strictObject({
+  id: issuedId.describe('The id that the send or the passing check gave.'),
+});
+
+const mailboxMessage = z.object({
+  id: z.string().describe("The delivery's id."),
+  ...contact.shape,
+  subject: z.string().optional().describe('Of an email.'),
+  text: z.string().describe('The message, with its code.'),
+  sentAt: time.describe('When it arrived.'),
+});
+
+export type MailboxMessage = z.output<typeof mailboxMessage>;
 
 function mailboxEndpoint(mailbox: Mailbox): Endpoint {
-  const message = z.object({
-    id: z.string(),
-    channel: z.enum(CHANNELS),
-    to: z.string(),
-    subject: z.string().optional(),
-    text: z.string(),
-    sentAt: time,
-  });
   return endpoint({
     method: 'get',
     path: '/v1/dev/mailbox',
     summary: 'Read the local mailbox, newest first',
     admin: true,
-    reply: pageOf(message),
+    reply: pageOf(mailboxMessage),
     handle: () => Promise.resolve({ data: mailbox.messages, nextCursor: null }),
   });
 }

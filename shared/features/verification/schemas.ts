@@ -3,26 +3,29 @@ import { refusal } from '../../engine/operations/outcome';
 import { time } from '../../platform/input/fields';
 import { CHANNELS } from './recipient';
 
-export const contact = z.object({ channel: z.enum(CHANNELS), to: z.string() });
+export const contact = z.object({
+  channel: z.enum(CHANNELS).describe('How the recipient is reached.'),
+  to: z.string().describe('A lower-case address, or a number in E.164.'),
+});
 
 export const verificationReceipt = z.object({
-  verificationId: z.uuid(),
+  verificationId: z.uuid().describe("The verification's id."),
   ...contact.shape,
-  purpose: z.string(),
+  purpose: z.string().describe('What the code is for, such as `signup`.'),
 });
 
 export const codePassed = verificationReceipt.extend({
   verificationId: z.uuid().describe('A fresh secret id, and the only one that can be consumed.'),
-  expiresAt: time,
+  expiresAt: time.describe('Until when it can be consumed.'),
 });
 
 export const codeSent = verificationReceipt.extend({
-  expiresAt: time,
-  resendAfterSeconds: z.int(),
+  expiresAt: time.describe('When the code runs out.'),
+  resendAfterSeconds: z.int().describe('How long until another send is allowed.'),
 });
 
-const retryAfterSeconds = z.int();
-const scope = z.enum(['recipient', 'requester', 'deployment']);
+const retryAfterSeconds = z.int().describe('How long until the limit allows it.');
+const scope = z.enum(['recipient', 'requester', 'deployment']).describe('Whose limit was reached.');
 
 export const sendRefusals = [
   refusal(['cooldown', 'too_many_attempts'], { retryAfterSeconds }),
@@ -31,7 +34,10 @@ export const sendRefusals = [
 ];
 
 export const checkRefusals = [
-  refusal(['wrong_code'], { verificationId: z.uuid(), attemptsLeft: z.int() }),
+  refusal(['wrong_code'], {
+    verificationId: z.uuid().describe('The verification that was checked.'),
+    attemptsLeft: z.int().describe('How many more wrong codes it allows.'),
+  }),
   refusal(['too_many_attempts'], {
     scope: z
       .literal('requester')

@@ -10,8 +10,8 @@ import { eventCursor } from '../events/schemas';
 
 const webhookView = z
   .object({
-    name: z.string(),
-    target: z.string(),
+    name: z.string().describe('Its name in the settings, or a digest of its URL.'),
+    target: z.string().describe('Its URL, without the query.'),
     cursor: z.string().describe('Events up to here have become deliveries.'),
     behind: z.int().describe('How many events of the log come after that.'),
   })
@@ -20,7 +20,10 @@ const webhookView = z
 export type WebhookView = z.output<typeof webhookView>;
 
 export const replayPoint = z
-  .strictObject({ after: eventCursor.optional(), from: instant.optional() })
+  .strictObject({
+    after: eventCursor.optional().describe("An event's `id`. What follows it is sent again."),
+    from: instant.optional().describe('Events from this time on are sent again.'),
+  })
   .refine(({ after, from }) => !after !== !from, {
     path: ['after'],
     error: 'give either after or from',
@@ -75,7 +78,7 @@ export function webhookEndpoints({ db }: { db: Database }): Endpoint[] {
       path: '/v1/webhooks/:name/replay',
       summary: "Send an endpoint's events again, from a cursor or a time",
       admin: true,
-      params: z.strictObject({ name: identifier }),
+      params: z.strictObject({ name: identifier.describe("The endpoint's name.") }),
       body: replayPoint,
       reply: webhookView,
       handle: async ({ params, body }) => found(await replay(db, params.name, body), 'webhook'),

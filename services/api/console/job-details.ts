@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
+import { endpoint, found } from '../../../shared/engine/endpoints/endpoint';
+import type { JobView } from '../../../shared/engine/jobs/job';
+import { jobView } from '../../../shared/engine/jobs/job';
+import { findRecords, listFailedJobs } from '../../../shared/engine/jobs/records';
+import { findParked } from '../../../shared/engine/parking/reads';
+import { issuedId } from '../../../shared/platform/input/fields';
+import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
+import type { ApiContext } from '../context';
+import { findResubmissions } from './resubmission';
+
+/** The rest of a verification's input is its sealed code, its digest or the secret id of its pass. */
+const SHOWN_OF_VERIFICATION = ['channel', 'to', 'purpose', 'locale'];
+
+const failure = z.object({
+  job: jobView.describe('The job, as `GET /v1/jobs/{id}` gives it.'),
+  resubmission: jobView.optional().describe('The job that a failed one was submitted again as.'),
+});
+
+const jobDetails = failure.extend({
+  input: z.unknown().optional().describe('Kept while a job is parked, and once it has failed.'),
+  parked: z
+    .object({
+      tries: z.int().describe('How often it has been tried.'),
+      error: z.string().optional().describe('Why it cannot end.'),
+    })
+    .optional()
+    .describe('Present while it is parked. A decided job is, if its work after the commit fails.'),
+});
+
+export interface JobDetails extends Pick<z.output<typeof jobDetails>, 'input' | 'parked'> {
+  job: JobView;
+  resubmission?: JobView;
+}
+
+function shownInput(type: string, input: unknown): unknown {
+  if (input == null || !type.startsWith('verification.')) return input ?? undefined;
+  const fields = Object.entries(input).filter(([name]) => SHOWN_OF_VERIFICATION.includes(name));
+  return Object.fromEntries(fields);
+}
+
+async function readDetails(api: ApiContext, id: string): Promise<JobDetails> {
+  const job = found(await api.intake.read(id), 'job');
+  const [record] = job.status === 'failed' ? await findRecords(api.db, 'id', [id]) : [];
+  const [resubmission] = record ? await findResubmissions(api, [record]) : [];
+  const [parked] = await findParked(api.db, [id]);
+  return {
+    job,
+    resubmission,
+    input: shownInput(job.type, (record ?? parked)?.input),
+    parked: parked && { tries: parked.tries, error: parked.error },
+  };
+}
+
+export function jobDetailEndpoints(api: ApiContext): Endpoint[] {
+  return [
+    endpoint({
+      method: 'get',
+      path: '/v1/jobs/:id/details',
+      summary: 'Read a job with its input, why it is parked, and its resubmission',
+      admin: true,
+      params: z.strictObject({ id: issuedId.describe("The job's id.") }),
+      reply: jobDetails,
+      handle: ({ params }) => readDetails(api, params.id),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/failed-jobs',
+      summary: 'List failed jobs, newest first, each with its resubmission',
+      admin: true,
+      query: pageQuery,
+      reply: pageOf(failure),
+      async handle({ query }) {
+        const { data: jobs, nextCursor } = await listFailedJobs(api.db, query);
+        const ids = jobs.map(({ id }) => id);
+        const records = (await findRecords(api.db, 'id', ids)).flatMap((each) => each ?? []);
+        const resubmissions = await findResubmissions(api, records);
+        const byId = new Map(records.map(({ id }, index) => [id, resubmissions[index]]));
+        return { data: jobs.map((job) => ({ job, resubmission: byId.get(job.id) })), nextCursor };
+      },
+    }),
+  ];
+}
