@@ -36,7 +36,10 @@ export interface Endpoint extends Description {
   params?: z.ZodType;
   query?: z.ZodType;
   body?: z.ZodType;
-  /** Set on a job route, whose path parameters and body together are the operation's input. */
+  /**
+   * Set on a job route, whose path parameters and body together are the operation's input.
+   * `POST /v1/jobs` then takes the operation too, so `answer` must do no more than submit it.
+   */
   operation?: Operation;
   /** Answers like a job route, though it has no operation of its own. */
   queuesJob?: boolean;

@@ -13,7 +13,10 @@ export function scopesFor({ method, path, admin }: Guarded): string[] {
   return [...(method === 'get' ? [`${area}.read`] : []), area, 'caller', ...admins];
 }
 
-/** Whoever may submit a job must be able to wait for it, and its id is what they need for that. */
+/**
+ * Whoever may submit a job must be able to wait for it, and its id is what they need for that.
+ * Each entry of a list of jobs needs the scope of its own route.
+ */
 export function isOpenToEveryKey({ method, path, admin }: Guarded): boolean {
-  return method === 'get' && !admin && path.startsWith('/v1/jobs');
+  return !admin && (method === 'get' ? path.startsWith('/v1/jobs') : path === '/v1/jobs');
 }

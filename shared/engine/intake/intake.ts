@@ -26,7 +26,7 @@ export interface SubmitOptions {
 /** Requests in, jobs out. It knows nothing of HTTP. */
 export class Intake {
   readonly finder: JobFinder;
-  private readonly waiters: Waiters;
+  readonly waiters: Waiters;
 
   constructor(
     private readonly parts: Stores & {
@@ -43,7 +43,12 @@ export class Intake {
   }
 
   async submit(operation: Operation, raw: unknown, options: SubmitOptions = {}): Promise<JobView> {
-    const { idempotencyKey, actor, waitMs } = options;
+    return this.enqueue(await this.prepare(operation, raw, options), options.waitMs);
+  }
+
+  /** Checks a request and gives it its keys, lane and id. Nothing is queued yet. */
+  async prepare(operation: Operation, raw: unknown, options: SubmitOptions): Promise<Submission> {
+    const { idempotencyKey, actor } = options;
     const { operations } = this.parts;
     const traceparent = callerTraceparent(options.traceparent);
     const schema = operations.versionOf(operation.name);
@@ -63,17 +68,28 @@ export class Intake {
     });
     // Both, since a schema may rename what was sent, or add a default.
     submission.request.version = schema?.stamp([raw, input]);
-    return this.enqueue(submission, waitMs);
+    return submission;
+  }
+
+  /** The settled job that this request repeats, if there is one. */
+  async findRepeat({ request }: Submission): Promise<JobView | undefined> {
+    const earlier = request.idempotency && (await this.finder.findKeyUse(request.idempotency));
+    if (!earlier) return undefined;
+    if (!isSameRequest(earlier, request)) throw idempotencyKeyReused();
+    return viewOf(earlier);
+  }
+
+  /** Calls that have the same route and urgency join their line in the order of calling. */
+  dispatch(submission: Submission): Promise<JobView> {
+    return this.parts.dispatcher.dispatch(submission);
   }
 
   async enqueue(submission: Submission, waitMs = 0): Promise<JobView> {
-    const { id, idempotency } = submission.request;
-    const earlier = idempotency && (await this.finder.findKeyUse(idempotency));
-    if (earlier && !isSameRequest(earlier, submission.request)) throw idempotencyKeyReused();
-    if (earlier) return viewOf(earlier);
-    const watch = this.waiters.watch(id, waitMs);
+    const repeat = await this.findRepeat(submission);
+    if (repeat) return repeat;
+    const watch = this.waiters.watch(submission.request.id, waitMs);
     try {
-      return await this.outcomeOr(await this.parts.dispatcher.dispatch(submission), watch);
+      return await this.outcomeOr(await this.dispatch(submission), watch);
     } finally {
       watch?.cancel();
     }
