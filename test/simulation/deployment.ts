@@ -4,6 +4,7 @@ import { Scheduler } from '../../shared/engine/scheduling/scheduler';
 import { assignLanes } from '../../shared/engine/workers/assignment';
 import { PostgresModel } from './postgres';
 import { RedisModel } from './redis';
+import { TimersModel } from './timers';
 import { Process } from './world';
 
 const REBALANCE_EVERY_MS = 150;
@@ -17,6 +18,7 @@ export class Deployment {
   readonly lanes;
   readonly redis;
   readonly postgres;
+  readonly timers;
   readonly workers = [];
   readonly owners = new Map();
   readonly options;
@@ -28,6 +30,7 @@ export class Deployment {
     this.lanes = new LaneMap([defaultFamily], world.between(1, 3));
     this.redis = new RedisModel(world, this.lanes.all, world.pick([1, 3, 100]));
     this.postgres = new PostgresModel(world);
+    this.timers = new TimersModel(world, this);
     this.options = {
       lanes: this.lanes.all,
       batchSize: world.pick([1, 4, 100]),
@@ -50,18 +53,22 @@ export class Deployment {
   async send(api, lane, requests) {
     for (;;) {
       try {
-        const marks = {};
-        await Promise.all(
-          lanesToMark(this.lanes, lane, requests).map(async ({ name }) => {
-            const id = await api.call(() => this.redis.newestId(name));
-            if (id) marks[name] = id;
-          }),
-        );
-        return await api.call(() => this.redis.add(lane.name, requests, marks));
+        return await this.trySend(api, lane, requests);
       } catch {
         await api.sleep(5);
       }
     }
+  }
+
+  async trySend(api, lane, requests) {
+    const marks = {};
+    await Promise.all(
+      lanesToMark(this.lanes, lane, requests).map(async ({ name }) => {
+        const id = await api.call(() => this.redis.newestId(name));
+        if (id) marks[name] = id;
+      }),
+    );
+    return api.call(() => this.redis.add(lane.name, requests, marks));
   }
 
   startWorker({ older }) {
@@ -82,6 +89,7 @@ export class Deployment {
     const ports = {
       queues: this.redis.portFor(process),
       jobs: this.postgres.portFor(worker),
+      timers: this.timers.portFor(process),
       operations: worker.operations,
       clock: process,
       onPass: (error) => {

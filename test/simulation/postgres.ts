@@ -18,6 +18,8 @@ export class PostgresModel {
   readonly faults = [];
   /** By position. */
   parked = [];
+  /** By time, and then in the order of adding. */
+  timers = [];
   readonly epochs = new Map();
   readonly paused = new Set();
   /** Keys whose rows another program holds. */
@@ -41,13 +43,16 @@ export class PostgresModel {
     this.open.clear();
   }
 
+  call(process, work) {
+    return process.call(() => {
+      if (this.down) throw new Error('PostgreSQL is down');
+      return work();
+    });
+  }
+
   /** The scheduler's `Jobs`, as one worker reaches them. */
   portFor(worker) {
-    const call = (work) =>
-      worker.process.call(() => {
-        if (this.down) throw new Error('PostgreSQL is down');
-        return work();
-      });
+    const call = (work) => this.call(worker.process, work);
     const starts = ({ lane, type }, { owned, paused }) =>
       !paused.includes(lane) &&
       worker.operations.has(type) &&
@@ -197,6 +202,8 @@ export class PostgresModel {
       this.parked.push({ ...job, position: (this.positions += 1), tries: 0 });
 
     const fromParking = batch.from === 'parking';
+    if (!fromParking)
+      this.timers = this.timers.filter(({ id }) => !jobs.some((job) => job.timer && job.id === id));
     const final = jobs.filter(({ id }) => this.settledIds.has(id));
     const unfinished = [];
     for (const job of batch.parkSettled ? [] : final) {

@@ -11,6 +11,7 @@ import { parkJobs, unparkJobs } from '../parking/writes';
 import { sortJobs } from '../scheduling/batching';
 import type { Batch, LaneJob } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
+import { dropTimers } from '../timers/writes';
 import type { Begun } from './bounds';
 import { BatchBounds } from './bounds';
 import { Decider, errorKindOf, jobOf } from './decide';
@@ -145,6 +146,7 @@ export class BatchTransaction {
       ...insertRecords(records),
       ...(decided.length > 0 ? parts.recordBatch(decided) : []),
       ...parkJobs(parts.family, sorted.park, errorOf),
+      ...(fromParking ? [] : dropTimers(all)),
       // A parked job keeps its place until its work after the commit is done.
       ...unparkJobs(fromParking ? begun.parkedIds.filter((id) => !pending.has(id)) : []),
     ]);

@@ -97,7 +97,7 @@ export function jobReply(request: Request, job: JobView, waitMs: number): Reply 
 
 /** A route that queues the operation. Path parameters are named after fields of its input. */
 export function jobEndpoint(
-  method: 'post' | 'put' | 'patch',
+  method: 'post' | 'put' | 'patch' | 'delete',
   path: string,
   operation: Operation,
 ): Endpoint {

@@ -20,6 +20,10 @@ export interface QueuedRequest {
   traceparent?: string;
   /** `keys` stands in for the real ones, which a worker looks up. */
   namesId?: true;
+  /** It came from a timer, whose row is still there. */
+  timer?: true;
+  /** Keylane scheduled it for itself, so no caller may cancel it. */
+  internal?: true;
 }
 
 /** Lane to the envelope that was last in it. A job follows all that was there by then. */

@@ -4,7 +4,7 @@ import type { QueuedRequest } from '../jobs/job';
 import type { Operation } from '../operations/operation';
 import { familyOf } from '../operations/operation';
 import { derivedId, freshId, idempotencyDigest, routeWithin } from '../routing/ids';
-import type { Route } from '../routing/lanes';
+import type { Family, Route } from '../routing/lanes';
 import { keyRoute, multiKeyRoute } from '../routing/lanes';
 
 export const MAX_KEYS_PER_JOB = 1000;
@@ -17,10 +17,13 @@ const MAX_IDEMPOTENCY_KEY_CHARS = 255;
 /** A request with all that is needed to put it in line. */
 export interface Submission {
   request: QueuedRequest;
+  family: Family;
   route: Route;
   urgent: boolean;
   /** About how many characters of JSON the request takes. */
   size: number;
+  /** When it is to join its line, in milliseconds since 1970. */
+  runAt?: number;
 }
 
 function canonicalJson(value: unknown): string {
@@ -80,13 +83,14 @@ export interface Origin extends Pick<QueuedRequest, 'actor' | 'version' | 'trace
   cleaned?: unknown;
   /** The input before its schema, where that may clean the same request differently next time. */
   sent?: unknown;
+  runAt?: number;
 }
 
 /** Takes input that the operation's schema has already cleaned. */
 export function submissionOf(
   operation: Operation,
   input: unknown,
-  { idempotencyKey, cleaned = input, sent, actor, version, traceparent }: Origin = {},
+  { idempotencyKey, cleaned = input, sent, actor, version, traceparent, runAt }: Origin = {},
 ): Submission {
   const inputChars = sizeOfOutput(operation, input);
   const keys = keysOf(operation, input);
@@ -119,5 +123,6 @@ export function submissionOf(
     traceparent,
     namesId: operation.resolveKeys && (true as const),
   };
-  return { request, route, size, urgent: Boolean(operation.urgent || operation.admin) };
+  const urgent = Boolean(operation.urgent || operation.admin);
+  return { request, family: familyOf(operation), route, size, urgent, runAt };
 }

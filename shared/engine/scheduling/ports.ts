@@ -127,6 +127,21 @@ export interface Jobs {
   watch<T>(job: ParkedJob, attempt: (deaths: number) => Promise<T>): Promise<T>;
 }
 
+export interface DueTimer extends Pick<LaneJob, 'id' | 'lane' | 'keys'> {
+  bytes: number;
+  /** Where it stands among the timers. */
+  place: [runAt: string, position: number];
+}
+
+export interface Timers {
+  /** Earliest first, from just after the one given. */
+  due(after: DueTimer | undefined, limit: number): Promise<DueTimer[]>;
+  /** Those that are still there, in order. */
+  read(ids: string[]): Promise<LaneJob[]>;
+  /** Adds the jobs to their lanes, and gives how far those lanes then reach. */
+  send(jobs: LaneJob[]): Promise<Marks>;
+}
+
 export interface Operations {
   has(type: string): boolean;
   /** Whether this worker's definition of the operation is fit for the job. */
@@ -144,6 +159,7 @@ export interface Clock {
 export interface Ports {
   queues: Queues;
   jobs: Jobs;
+  timers: Timers;
   operations: Operations;
   clock: Clock;
   /** A pass ended in an outage, or without one (no error). */

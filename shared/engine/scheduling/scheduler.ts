@@ -6,6 +6,7 @@ import type { ParkedLimits } from './parked-scheduler';
 import { ParkedScheduler } from './parked-scheduler';
 import type { Ports } from './ports';
 import { backoffMs } from './retries';
+import { TimerScheduler } from './timer-scheduler';
 
 export interface SchedulerOptions extends ParkedLimits {
   /** All lanes of the family. */
@@ -29,7 +30,11 @@ export class Scheduler {
     this.holdings = new Holdings(ports);
     this.parking = new ParkedScheduler(ports, options, this.holdings, parkingAlarm);
     this.lanes = new LaneScheduler(ports, options, this.holdings, this.parking, laneAlarm);
-    this.loops = [this.loop(this.lanes, laneAlarm), this.loop(this.parking, parkingAlarm)];
+    this.loops = [
+      this.loop(this.lanes, laneAlarm),
+      this.loop(this.parking, parkingAlarm),
+      this.loop(new TimerScheduler(ports, options.lanes, this.holdings), this.newAlarm()),
+    ];
   }
 
   get hasParkedJobs(): boolean {

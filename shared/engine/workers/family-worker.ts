@@ -21,6 +21,7 @@ import { DatabaseBreaker } from './breaker';
 import type { WorkerParts } from './parts';
 import { PostgresJobs } from './postgres-jobs';
 import { RedisQueues } from './redis-queues';
+import { StoredTimers } from './stored-timers';
 
 /** How long a lane that is handed over waits for its batches. A slower job is run again. */
 const HAND_OVER_MS = 1000;
@@ -82,6 +83,7 @@ export class FamilyWorker {
       {
         queues: this.queues,
         jobs: new PostgresJobs(batchParts, parts),
+        timers: new StoredTimers(batchParts, parts),
         operations,
         clock: realClock,
         onPass: (error) => this.noteOutage(error),

@@ -1,0 +1,44 @@
+import type { Database } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import type { QueuedRequest } from '../jobs/job';
+import type { Family } from '../routing/lanes';
+import type { DueTimer } from '../scheduling/ports';
+
+type Due = Omit<DueTimer, 'lane'>;
+
+/** By PostgreSQL's clock, earliest first, from just after the one given. */
+export function readDueTimers(
+  db: Database,
+  { name }: Family,
+  after: Due | undefined,
+  limit: number,
+): Promise<Due[]> {
+  const [runAt = '-infinity', position = 0] = after?.place ?? [];
+  return query(
+    db,
+    `select id, request->'keys' as keys, octet_length(request::text) as bytes,
+       json_build_array(run_at, position) as place
+     from keylane.timers
+     where family = ? and run_at <= now() and (run_at, position) > (?::timestamptz, ?::bigint)
+     order by run_at, position limit ?`,
+    [name, runAt, position, limit],
+  );
+}
+
+/** The requests of those that are still there, in order, as accepted at this moment. */
+export async function readTimers(db: Database, ids: string[]): Promise<QueuedRequest[]> {
+  const rows = await query<{ id: string; runAt: number; request: QueuedRequest }>(
+    db,
+    `select id, ceil(extract(epoch from run_at) * 1000)::float8 as "runAt", request
+     from keylane.timers where id = any(?::uuid[]) order by run_at, position`,
+    [ids],
+  );
+  const now = Date.now();
+  return rows.map(({ id, runAt, request }) => ({
+    ...request,
+    id,
+    // This clock may be behind PostgreSQL's.
+    acceptedAt: Math.max(now, runAt),
+    timer: true,
+  }));
+}
