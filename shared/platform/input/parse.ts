@@ -47,7 +47,7 @@ function valueAt(root: unknown, path: PropertyKey[]): unknown {
 /** What zod and Valibot add to the standard form of an issue. */
 type Issue = StandardSchemaV1.Issue & { code?: string; keys?: string[]; expected?: unknown };
 
-function problemOf(issues: readonly Issue[], raw: unknown): Problem {
+function problemOf(issues: readonly Issue[], raw: unknown, whole = 'body'): Problem {
   const pathOf = ({ path = [] }: Issue): PropertyKey[] =>
     Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
   // A misspelt field is also a missing one; the misspelling is the cause.
@@ -61,13 +61,32 @@ function problemOf(issues: readonly Issue[], raw: unknown): Problem {
     );
   const issue = issues[0] as Issue;
   const missing = issue.code !== 'custom' && valueAt(raw, pathOf(issue)) === undefined;
-  return invalid(pathOf(issue).join('.') || 'body', missing ? 'is required' : issue.message);
+  return invalid(pathOf(issue).join('.') || whole, missing ? 'is required' : issue.message);
 }
 
-/** Gives the clean form of `raw`, or throws a 400 that names the field at fault. */
+/** Gives the clean form of `raw`, or throws a 400 that names the field at fault, or else `whole`. */
+export function parseShape<Output>(
+  schema: z.ZodType<Output>,
+  raw: unknown,
+  whole?: string,
+): Output {
+  const parsed = schema.safeParse(raw);
+  if (parsed.success) return parsed.data;
+  throw problemOf(parsed.error.issues, raw, whole);
+}
+
+/** The same, for input that may be stored. */
 export function parseInput<Output>(schema: z.ZodType<Output>, raw: unknown): Output {
   assertStorable(raw);
-  const parsed = schema.safeParse(raw);
+  return parseShape(schema, raw);
+}
+
+/**
+ * The standard form of zod first tries a schema synchronously, and abandons an asynchronous check
+ * that it meets. That check would run twice, and end the process if it threw.
+ */
+async function parseZod<Output>(schema: z.ZodType<Output>, raw: unknown): Promise<Output> {
+  const parsed = await schema.safeParseAsync(raw);
   if (parsed.success) return parsed.data;
   throw problemOf(parsed.error.issues, raw);
 }
@@ -78,6 +97,7 @@ export async function parseStandard<Output>(
   raw: unknown,
 ): Promise<Output> {
   assertStorable(raw);
+  if ('safeParseAsync' in schema) return await parseZod(schema as z.ZodType<Output>, raw);
   const parsed = await schema['~standard'].validate(raw);
   if (parsed.issues) throw problemOf(parsed.issues, raw);
   return parsed.value;
