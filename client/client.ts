@@ -139,34 +139,35 @@ export function createClient(options: ClientOptions): KeylaneClient {
         lane === undefined ? `POST /v1/lanes/${verb}` : `POST /v1/lanes/:lane/${verb}`,
       )(lane, options);
   const resubmit = routes.job('POST /v1/jobs/:id/resubmit');
+  const consume = routes.job('POST /v1/verifications/:id/consume', 'verification.consume');
   const findJobs = routes.list<{ ids: string }, Job>('GET /v1/jobs');
   const probe = (path: string, options?: CallOptions): Promise<{ status: string }> =>
     routes.plain<object, { status: string }>(`GET /${path}`)({}, options);
   return {
-    purchase: routes.job('POST /v1/purchases'),
-    checkout: routes.job('POST /v1/checkouts'),
+    purchase: routes.job('POST /v1/purchases', 'purchase'),
+    checkout: routes.job('POST /v1/checkouts', 'checkout'),
     items: {
-      create: routes.job('POST /v1/items'),
-      change: routes.job('PATCH /v1/items/:sku'),
-      adjust: routes.job('POST /v1/items/:sku/adjustments'),
-      addVariant: routes.job('POST /v1/items/:sku/variants'),
-      count: routes.job('PUT /v1/items/:sku/stock'),
+      create: routes.job('POST /v1/items', 'item.create'),
+      change: routes.job('PATCH /v1/items/:sku', 'item.change'),
+      adjust: routes.job('POST /v1/items/:sku/adjustments', 'item.adjust'),
+      addVariant: routes.job('POST /v1/items/:sku/variants', 'item.add-variant'),
+      count: routes.job('PUT /v1/items/:sku/stock', 'item.count'),
       get: routes.byId('GET /v1/items/:sku'),
       list: routes.list('GET /v1/items'),
     },
     orders: {
-      confirm: routes.job('POST /v1/orders/:orderId/confirm'),
-      cancel: routes.job('POST /v1/orders/:orderId/cancel'),
-      extend: routes.job('POST /v1/orders/:orderId/extend'),
-      return: routes.job('POST /v1/orders/:orderId/returns'),
+      confirm: routes.job('POST /v1/orders/:orderId/confirm', 'order.confirm'),
+      cancel: routes.job('POST /v1/orders/:orderId/cancel', 'order.cancel'),
+      extend: routes.job('POST /v1/orders/:orderId/extend', 'order.extend'),
+      return: routes.job('POST /v1/orders/:orderId/returns', 'order.return'),
       get: routes.byId('GET /v1/orders/:orderId'),
       list: routes.list('GET /v1/orders'),
     },
     coupons: {
-      create: routes.job('POST /v1/coupons'),
-      change: routes.job('PATCH /v1/coupons/:code'),
-      claim: routes.job('POST /v1/coupons/:code/claims'),
-      redeem: routes.job('POST /v1/coupons/:code/redemptions'),
+      create: routes.job('POST /v1/coupons', 'coupon.create'),
+      change: routes.job('PATCH /v1/coupons/:code', 'coupon.change'),
+      claim: routes.job('POST /v1/coupons/:code/claims', 'coupon.claim'),
+      redeem: routes.job('POST /v1/coupons/:code/redemptions', 'coupon.redeem'),
       get: routes.byId('GET /v1/coupons/:code'),
       list: routes.list('GET /v1/coupons'),
       claims: routes.list('GET /v1/coupons/:code/claims'),
@@ -179,16 +180,19 @@ export function createClient(options: ClientOptions): KeylaneClient {
       lines: routes.list('GET /v1/carts/:userId'),
     },
     verifications: {
-      send: routes.job('POST /v1/verifications'),
-      check: routes.job('POST /v1/verifications/check'),
-      consume: routes.job('POST /v1/verifications/:verificationId/consume'),
+      send: routes.job('POST /v1/verifications', 'verification.send'),
+      check: routes.job('POST /v1/verifications/check', 'verification.check'),
+      consume: ((
+        { verificationId: id, ...rest }: { verificationId: string },
+        options: JobOptions,
+      ) => consume({ ...rest, id }, options)) as KeylaneClient['verifications']['consume'],
       get: routes.byId('GET /v1/verifications/:verificationId'),
       list: routes.list('GET /v1/verifications'),
     },
     contacts: {
-      register: routes.job('POST /v1/contacts'),
-      release: routes.job('POST /v1/contacts/release'),
-      liftLimits: routes.job('POST /v1/contacts/lift-limits'),
+      register: routes.job('POST /v1/contacts', 'contact.register'),
+      release: routes.job('POST /v1/contacts/release', 'contact.release'),
+      liftLimits: routes.job('POST /v1/contacts/lift-limits', 'contact.lift-limits'),
     },
     events: { list: routes.plain('GET /v1/events') },
     webhooks: {
@@ -219,7 +223,8 @@ export function createClient(options: ClientOptions): KeylaneClient {
       pause: steer('pause'),
       resume: steer('resume'),
     },
-    operation: (name) => routes.job(`POST /v1/operations/${encodeURIComponent(name)}`) as never,
+    operation: (name) =>
+      routes.job(`POST /v1/operations/${encodeURIComponent(name)}`, name) as never,
     health: (options) => probe('healthz', options),
     ready: (options) => probe('readyz', options),
   };

@@ -1,6 +1,7 @@
+import type { Call } from './connection';
 import { KeylaneError, StillQueuedError } from './errors';
 import type { AnyRefusal, AnyResult, FinalJob, Job } from './jobs';
-import type { Call, CallOptions, Transport } from './transport';
+import type { CallOptions, Transport } from './transport';
 
 export interface KeyedOptions extends CallOptions {
   /** By default each call gets a new one, which its retries share. */
@@ -48,6 +49,8 @@ type Fields = Record<string, string | number | undefined>;
 /** An API that is shutting down answers a wait at once; this keeps the asking calm. */
 const MIN_POLL_MS = 100;
 
+const PATH_FIELD = /:(\w+)/g;
+
 /** A URL drops an empty, "." or ".." segment, which would name another route. The API trims. */
 function segment(value: Fields[string]): string {
   return encodeURIComponent(String(value ?? '').replace(/^\.{0,2}$/, '$& '));
@@ -62,6 +65,14 @@ function assertUserIsNamed(query: Fields): void {
 
 function queryValue(value: unknown): string {
   return value instanceof Date ? value.toISOString() : String(value);
+}
+
+/** The fields of a call's path and body together, as the API would read them. */
+function wholeInput({ body }: Call, input: Fields, inPath: string[]): string {
+  if (body && inPath.length === 0) return body;
+  const whole = { ...input };
+  for (const field of inPath) whole[field] = String(whole[field] ?? '');
+  return JSON.stringify(whole);
 }
 
 /** Makes the client's methods. Fields that the path names go there, the rest in query or body. */
@@ -100,27 +111,40 @@ export class Routes {
     return Object.assign(page, { all });
   }
 
-  job<Input, Result, Refusal>(route: Route): JobMethod<Input, Result, Refusal> {
+  /** With the `type` of its jobs, calls to the route may be gathered into lists. */
+  job<Input, Result, Refusal>(route: Route, type?: string): JobMethod<Input, Result, Refusal> {
+    const inPath = route.match(PATH_FIELD)?.map((field) => field.slice(1)) ?? [];
     const submit = async (input: Input, options: JobOptions = {}): Promise<Job> => {
       const { wait = true, idempotencyKey = crypto.randomUUID() } = options;
       const call = this.callOf(route, input, options);
-      const job = await this.transport.send<Job>({ ...call, wait, idempotencyKey });
-      return wait ? this.untilFinal(job, call) : job;
+      call.wait = wait;
+      call.idempotencyKey = idempotencyKey;
+      if (type) call.entry = { type, input: wholeInput(call, input as Fields, inPath) };
+      const sentAt = performance.now();
+      const job = await this.transport.send<Job>(call);
+      return wait && job.status === 'queued' ? this.untilFinal(job, call, sentAt) : job;
     };
     return submit as JobMethod<Input, Result, Refusal>;
   }
 
   async waitFor(id: string, options: CallOptions = {}): Promise<FinalJob> {
     const call = this.callOf('GET /v1/jobs/:id', { id }, options);
-    return this.untilFinal(await this.transport.send<Job>({ ...call, wait: true }), call);
+    const sentAt = performance.now();
+    return this.untilFinal(await this.transport.send<Job>({ ...call, wait: true }), call, sentAt);
   }
 
-  private async untilFinal(job: Job, { signal, deadline }: Call): Promise<FinalJob> {
+  private async untilFinal(
+    job: Job,
+    { signal, deadline }: Call,
+    sentAt: number,
+  ): Promise<FinalJob> {
     const { id } = job;
     const call = { method: 'GET', path: `/v1/jobs/${segment(id)}`, wait: true, signal, deadline };
     while (job.status === 'queued') {
       if (performance.now() + MIN_POLL_MS >= deadline) throw new StillQueuedError(id);
-      await new Promise((resolve) => setTimeout(resolve, MIN_POLL_MS));
+      const restMs = sentAt + MIN_POLL_MS - performance.now();
+      if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
+      sentAt = performance.now();
       job = await this.transport.send<Job>(call).catch((error) => {
         // Whatever went wrong, the caller must learn that the job was accepted.
         throw error instanceof KeylaneError ? new StillQueuedError(id, error) : error;
@@ -132,17 +156,20 @@ export class Routes {
   private callOf(route: Route, input: unknown, options: CallOptions): Call {
     const [method = '', pattern = ''] = route.split(' ');
     const rest = { ...(input as Fields) };
-    const path = pattern.replace(/:(\w+)/g, (_match, field: string) => {
+    const path = pattern.replace(PATH_FIELD, (_match, field: string) => {
       const value = rest[field];
       delete rest[field];
       return segment(value);
     });
-    const call = { method, signal: options.signal, deadline: this.transport.deadlineOf(options) };
-    if (method !== 'GET' && method !== 'DELETE') return { ...call, path, body: rest };
+    const { signal } = options;
+    const deadline = this.transport.deadlineOf(options);
+    if (method !== 'GET' && method !== 'DELETE') {
+      return { method, path, body: JSON.stringify(rest), signal, deadline };
+    }
     const given = Object.entries(rest).filter(([, value]) => value !== undefined && value !== null);
     const query = new URLSearchParams(
       given.map(([name, value]): [string, string] => [name, queryValue(value)]),
     ).toString();
-    return { ...call, path: query ? `${path}?${query}` : path };
+    return { method, path: query ? `${path}?${query}` : path, signal, deadline };
   }
 }

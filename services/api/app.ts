@@ -1,6 +1,6 @@
 import type { Express, RequestHandler } from 'express';
 import express from 'express';
-import { problemHandler } from '../../shared/platform/http/replies';
+import { problemHandler, refuser } from '../../shared/platform/http/replies';
 import { notFound } from '../../shared/platform/input/problem';
 import type { Logger } from '../../shared/platform/logs/logger';
 
@@ -12,6 +12,6 @@ export function createApp(log: Logger, router: RequestHandler): Express {
   app.use(() => {
     throw notFound('route');
   });
-  app.use(problemHandler(log));
+  app.use(problemHandler(refuser(log)));
   return app;
 }

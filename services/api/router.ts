@@ -2,11 +2,13 @@ import type { NextFunction, Request, Response } from 'express';
 import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
-import { bodyOf, readJson } from '../../shared/platform/http/body';
-import { problemHandler, sendJson } from '../../shared/platform/http/replies';
+import { bodyOf, jsonReader, readJson } from '../../shared/platform/http/body';
+import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { assertStorable } from '../../shared/platform/input/parse';
 import { assertScopesExist, authorizer } from './auth';
 import type { ApiContext } from './context';
+import { JOB_LIST_PATH, jobListEndpoint } from './job-list/endpoint';
+import { MAX_LIST_BYTES } from './job-list/schemas';
 import { monitoringRouter } from './monitoring';
 import { describeApi } from './openapi/document';
 import { pagesRouter } from './pages';
@@ -36,16 +38,20 @@ function answerOf(
 export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const router = Router({ caseSensitive: true });
   const authorize = authorizer(api.settings);
-  const endpoints = [...allEndpoints(api, authorize), ...extras];
+  const metrics = new Metrics(api);
+  const refuse = refuser(api.log, (code) => metrics.countRefusal(code));
+  const routes = allEndpoints(api, authorize);
+  const endpoints = [...routes, jobListEndpoint(routes, authorize, refuse), ...extras];
   assertScopesExist(api.settings, endpoints);
 
   for (const endpoint of endpoints) {
+    const read = endpoint.path === JOB_LIST_PATH ? jsonReader(MAX_LIST_BYTES) : readJson;
     router[endpoint.method](
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
       (request: Request, response: Response, next: NextFunction) => {
         response.locals.actor = authorize(request, endpoint);
-        readJson(request, response, next);
+        read(request, response, next);
       },
       async (request: Request, response: Response) => {
         const actor = response.locals.actor as string;
@@ -61,10 +67,9 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
     document ??= describeApi(endpoints);
     sendJson(response, 200, { ...document, servers: [{ url: baseUrl || '/' }] });
   });
-  const metrics = new Metrics(api);
   // PostgreSQL is left out of readiness on purpose: intake goes on without it.
   router.use(monitoringRouter(api.settings, metrics, () => api.dispatcher.assertOpen()));
   router.use(pagesRouter());
-  router.use(problemHandler(api.log, (code) => metrics.countRefusal(code)));
+  router.use(problemHandler(refuse));
   return router;
 }

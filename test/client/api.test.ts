@@ -4,7 +4,7 @@ import { FaultProxy } from '../../services/cli/local/proxy';
 import { ADMIN_KEY, API_KEY } from '../support/caller';
 import { MailServer, otherThan } from '../support/providers';
 import { sharedStack } from '../support/stack';
-import { range, until } from '../support/until';
+import { range, tally, until } from '../support/until';
 
 let broken = false;
 const double = defineOperation({
@@ -209,4 +209,56 @@ test('a request whose answer is lost is sent again and applied once', async () =
   expect(posts).toBe(4);
   expect(await client.items.get('cap')).toMatchObject({ sold: 1 });
   expect((await client.carts.lines({ userId: 'lost' })).data).toMatchObject([{ quantity: 1 }]);
+});
+
+test('every job method gives the same job in a list as on its own route', async () => {
+  const sent = [];
+  const fetch = (url, init) => (sent.push(new URL(url).pathname), globalThis.fetch(url, init));
+  const watched = createClient({ url: t.api.url, apiKey: ADMIN_KEY, fetch });
+  const { items, orders, coupons, verifications, contacts } = watched;
+  const [sku, code, userId, orderId] = ['a/b', 'no-such', 1, 'none'];
+  const recipient = { channel: 'email', to: 'list@example.com' };
+  const calls = [
+    [watched.purchase, { sku, userId }],
+    [watched.checkout, { userId, lines: [{ sku }] }],
+    [items.create, { sku: 'listed', stock: 1 }],
+    [items.change, { sku: 1.5, closesAt: new Date() }],
+    [items.adjust, { sku, delta: 1 }],
+    [items.addVariant, { sku, name: 'S', stock: 1 }],
+    [items.count, { sku, unsold: 1, countedAt: new Date() }],
+    [orders.confirm, { orderId }],
+    [orders.cancel, { orderId }],
+    [orders.extend, { orderId, holdSeconds: 1 }],
+    [orders.return, { orderId, lines: [{ sku, quantity: 1 }] }],
+    [coupons.create, { code: 'listed', quantity: 1 }],
+    [coupons.change, { code, disabled: true }],
+    [coupons.claim, { code, userId }],
+    [coupons.redeem, { code, userId }],
+    [verifications.send, recipient],
+    [verifications.check, { ...recipient, code: '000000' }],
+    [verifications.consume, { verificationId: 'none' }],
+    [contacts.register, recipient],
+    [contacts.release, recipient],
+    [contacts.liftLimits, recipient],
+    [watched.operation('double'), { n: 1 }],
+  ];
+  const run = ([method, input], index) => method(input, { idempotencyKey: `목록 ${index}` });
+  const gathered = await Promise.all(calls.map(run));
+  expect(sent[0]).toBe('/v1/jobs');
+  for (const [index, call] of calls.entries())
+    expect(await run(call, index)).toEqual(gathered[index]);
+});
+
+test('a list whose answer is lost is applied once', async () => {
+  const proxy = await t.stack.adopt(new FaultProxy(Number(new URL(t.api.url).port))).start();
+  const distant = createClient({ url: `http://127.0.0.1:${proxy.port}`, apiKey: API_KEY });
+  let posts = 0;
+  proxy.tamper = (chunk) => (chunk.includes('POST') && ++posts === 1 ? 'cut-reply' : 'pass');
+  await client.items.create({ sku: 'mug', stock: 50 });
+  const jobs = await Promise.all(
+    range(20).map((userId) => distant.purchase({ sku: 'mug', userId })),
+  );
+  expect(tally(jobs)).toEqual({ succeeded: 20 });
+  expect(posts).toBeGreaterThan(1);
+  expect(await client.items.get('mug')).toMatchObject({ sold: 20 });
 });

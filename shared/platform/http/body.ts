@@ -1,18 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import type { Request, RequestHandler } from 'express';
 import express from 'express';
-import { MAX_NESTING } from '../input/parse';
+import { jsonBytes } from '../input/fields';
+import { assertStorable, MAX_NESTING } from '../input/parse';
 import { invalid, Problem } from '../input/problem';
 
 export const MAX_BODY_BYTES = 256 * 1024;
 
-const parseJson = express.json({
-  limit: MAX_BODY_BYTES,
-  strict: false,
-  verify(_request, _response, bytes, charset) {
-    if (charset === 'utf-8' && !isUtf8(bytes)) throw invalid('body', 'is not valid UTF-8');
-  },
-});
+export function tooLarge(maxBytes: number): Problem {
+  return new Problem(413, 'too_large', `A body may have at most ${maxBytes} bytes.`);
+}
 
 /** Decoding would turn every bad byte into U+FFFD, and so make different names the same. */
 function assertUtf8Query(url: string): void {
@@ -24,10 +21,21 @@ function assertUtf8Query(url: string): void {
   }
 }
 
-export const readJson: RequestHandler = (request, response, next) => {
-  if (request.url.includes('?')) assertUtf8Query(request.url);
-  parseJson(request, response, next);
-};
+export function jsonReader(maxBytes = MAX_BODY_BYTES): RequestHandler {
+  const parseJson = express.json({
+    limit: maxBytes,
+    strict: false,
+    verify(_request, _response, bytes, charset) {
+      if (charset === 'utf-8' && !isUtf8(bytes)) throw invalid('body', 'is not valid UTF-8');
+    },
+  });
+  return (request, response, next) => {
+    if (request.url.includes('?')) assertUtf8Query(request.url);
+    parseJson(request, response, next);
+  };
+}
+
+export const readJson = jsonReader();
 
 /** JSON.parse has rounded such a number. Deeper values are refused later for their depth. */
 function assertExactNumbers(value: unknown, path: string[]): void {
@@ -45,17 +53,29 @@ function assertExactNumbers(value: unknown, path: string[]): void {
   }
 }
 
-/** The JSON object that was sent. No body at all is an empty object. */
+/** The JSON that was sent, unchecked. No body at all is an empty object. */
+export function rawBodyOf(request: Request): unknown {
+  if (request.body !== undefined) return request.body;
+  const { 'content-length': length = '0', 'transfer-encoding': chunked } = request.headers;
+  if (length === '0' && !chunked) return {};
+  throw new Problem(415, 'unsupported_media_type', 'Send "Content-Type: application/json".');
+}
+
+export function objectOf(value: unknown, field: string): Record<string, unknown> {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw invalid(field, 'must be a JSON object');
+  }
+  assertExactNumbers(value, []);
+  return value as Record<string, unknown>;
+}
+
 export function bodyOf(request: Request): Record<string, unknown> {
-  const body: unknown = request.body;
-  if (body === undefined) {
-    const { 'content-length': length = '0', 'transfer-encoding': chunked } = request.headers;
-    if (length === '0' && !chunked) return {};
-    throw new Problem(415, 'unsupported_media_type', 'Send "Content-Type: application/json".');
-  }
-  if (typeof body !== 'object' || body === null || Array.isArray(body)) {
-    throw invalid('body', 'must be a JSON object');
-  }
-  assertExactNumbers(body, []);
-  return body as Record<string, unknown>;
+  return objectOf(rawBodyOf(request), 'body');
+}
+
+/** Holds a part of a larger body to the limit that it would have if it were sent alone. */
+export function assertFitsBody(part: object): void {
+  // This goes first because JSON.stringify overflows the stack on very deep values.
+  assertStorable(part);
+  if (jsonBytes(part) > MAX_BODY_BYTES) throw tooLarge(MAX_BODY_BYTES);
 }

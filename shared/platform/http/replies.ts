@@ -1,12 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
+import type { ProblemView } from '../input/problem';
 import { invalid, Problem, unavailable } from '../input/problem';
 import type { Logger } from '../logs/logger';
 import { describeError } from '../logs/logger';
 import { DeadlineError } from '../pacing/waits';
 import { databaseErrorKind } from '../postgres/errors';
-import { MAX_BODY_BYTES } from './body';
+import { tooLarge } from './body';
 
 /** Writes straight to the socket; Express's `json()` spends a tenth of a request on ETags. */
 export function sendJson(
@@ -35,11 +36,12 @@ function asProblem(error: unknown): Problem | undefined {
   if (error instanceof URIError) return invalid('path', 'is not valid percent-encoding');
   if (isStoreOutage(error)) return unavailable('PostgreSQL is unavailable.', error);
   // The body parser's own messages quote the body, which may hold a code.
-  switch ((Object(error) as { status?: number }).status) {
+  const { status, limit } = Object(error) as { status?: number; limit: number };
+  switch (status) {
     case 400:
       return invalid('body', 'is not valid JSON');
     case 413:
-      return new Problem(413, 'too_large', `A body may have at most ${MAX_BODY_BYTES} bytes.`);
+      return tooLarge(limit);
     case 415:
       return new Problem(415, 'unsupported_media_type', 'Send JSON in UTF-8.');
     default:
@@ -47,25 +49,31 @@ function asProblem(error: unknown): Problem | undefined {
   }
 }
 
-export function problemHandler(log: Logger, count?: (code: string) => void): ErrorRequestHandler {
-  return (error, request, response, next) => {
-    if (response.headersSent) return next(error);
+/** Gives what the caller is told of an error. */
+export type Refuse = (error: unknown, route?: string) => ProblemView;
+
+/** It counts each problem by its code, and logs the errors that nobody expected. */
+export function refuser(log: Logger, count?: (code: string) => void): Refuse {
+  return (error, route) => {
     const known = asProblem(error);
-    const route = (request.route as { path?: string } | undefined)?.path;
     if (!known) log.error({ route, error: describeError(error) }, 'Request failed');
     const { status, code, message, field, retryAfterSeconds } =
       known ?? new Problem(500, 'internal_error', 'Something went wrong; the log has the cause.');
     count?.(code);
-    const title = STATUS_CODES[status];
-    sendJson(
-      response,
-      status,
-      { type: 'about:blank', title, status, code, detail: message, field },
-      {
-        'Content-Type': 'application/problem+json',
-        ...(status === 401 && { 'WWW-Authenticate': 'Bearer' }),
-        ...(retryAfterSeconds && { 'Retry-After': String(retryAfterSeconds) }),
-      },
-    );
+    const title = STATUS_CODES[status] ?? '';
+    return { type: 'about:blank', title, status, code, detail: message, field, retryAfterSeconds };
+  };
+}
+
+export function problemHandler(refuse: Refuse): ErrorRequestHandler {
+  return (error, request, response, next) => {
+    if (response.headersSent) return next(error);
+    const problem = refuse(error, (request.route as { path?: string } | undefined)?.path);
+    const { status, retryAfterSeconds } = problem;
+    sendJson(response, status, problem, {
+      'Content-Type': 'application/problem+json',
+      ...(status === 401 && { 'WWW-Authenticate': 'Bearer' }),
+      ...(retryAfterSeconds && { 'Retry-After': String(retryAfterSeconds) }),
+    });
   };
 }

@@ -38,11 +38,14 @@ export function unavailable(why: string, cause?: unknown): Problem {
 
 export const problemView = z
   .object({
-    type: z.string(),
-    title: z.string(),
-    status: z.int(),
+    type: z.string().describe('Always `about:blank`; `code` tells problems apart.'),
+    title: z.string().describe('The name of the HTTP status.'),
+    status: z.int().describe('The HTTP status.'),
     code: z.string().describe('A stable word, such as `invalid` or `backlog_full`.'),
-    detail: z.string(),
+    detail: z.string().describe('What is wrong, for people to read.'),
     field: z.string().optional().describe('The field or header at fault.'),
+    retryAfterSeconds: z.int().optional().describe('How long to wait before sending it again.'),
   })
   .meta({ title: 'Problem' });
+
+export type ProblemView = z.output<typeof problemView>;

@@ -12,12 +12,13 @@ export function traceparentOf(span?: Span): string | undefined {
   return `00-${known.traceId}-${known.spanId}-${known.traceFlags.toString(16).padStart(2, '0')}`;
 }
 
+export function isTraceparent(text?: string): boolean {
+  return text !== undefined && TRACEPARENT.test(text);
+}
+
 /** The active span, or else the header if it is well formed. */
 export function callerTraceparent(header?: string): string | undefined {
-  return (
-    traceparentOf(trace.getActiveSpan()) ??
-    (header && TRACEPARENT.test(header) ? header : undefined)
-  );
+  return traceparentOf(trace.getActiveSpan()) ?? (isTraceparent(header) ? header : undefined);
 }
 
 function contextOf(traceparent?: string): Context {

@@ -191,6 +191,9 @@ test('every route answers as it is described', async () => {
   await call('POST /v1/contacts', { body: recipient });
 
   await call('POST /v1/operations/seat.book', { body: { seat: 'A1', n: 1 } });
+  await call('POST /v1/jobs', {
+    body: { jobs: ['purchase', 'unknown'].map((type) => ({ type, input: hold })) },
+  });
   const failed = await call('POST /v1/operations/broken', { body: {} });
   await call('GET /v1/jobs', { query: '?status=failed' });
   await call('POST /v1/jobs/{id}/resubmit', { id: failed.id });

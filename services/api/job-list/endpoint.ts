@@ -1,0 +1,87 @@
+import type { Request } from 'express';
+import { z } from 'zod';
+import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
+import type { Intake } from '../../../shared/engine/intake/intake';
+import { familyOf } from '../../../shared/engine/operations/operation';
+import { assertFitsBody, objectOf, rawBodyOf } from '../../../shared/platform/http/body';
+import { asHeaderText, preferredMs, preferredWaitMs } from '../../../shared/platform/http/headers';
+import type { Refuse } from '../../../shared/platform/http/replies';
+import { parseShape } from '../../../shared/platform/input/parse';
+import { invalid, Problem } from '../../../shared/platform/input/problem';
+import { isTraceparent } from '../../../shared/platform/tracing/tracing';
+import type { Authorize } from '../auth';
+import type { Queueable } from './rounds';
+import { entrySchema, listOutline, listReply, listSchema, MAX_ENTRIES } from './schemas';
+import { submitList } from './submit';
+
+export const JOB_LIST_PATH = '/v1/jobs';
+
+/** Ignoring one of these would apply a job twice, or at the wrong time. */
+const HEADERS_OF_ONE_JOB = ['Idempotency-Key', 'Keylane-Run-At', 'Keylane-Expires-At'];
+
+const noQuery = z.strictObject({});
+
+function unknownType(): Problem {
+  const detail = 'type: is not the name of an operation that has a job route here';
+  return new Problem(404, 'not_found', detail, { field: 'type' });
+}
+
+/** Gives the function that checks an entry of this request as the entry's own route would. */
+function entryChecker(
+  request: Request,
+  intake: Intake,
+  routes: Map<string, Endpoint>,
+  authorize: Authorize,
+): (raw: unknown) => Promise<Queueable> {
+  const actors = new Map<Endpoint, string>();
+  const traceparent = request.get('traceparent');
+  return async (raw) => {
+    const entry = parseShape(entrySchema, raw, 'entry');
+    const route = routes.get(entry.type);
+    if (!route?.operation) throw unknownType();
+    const { operation } = route;
+    if (!actors.has(route)) actors.set(route, authorize(request, route));
+    const input = objectOf(entry.input, 'input');
+    assertFitsBody(input);
+    const submission = await intake.prepare(operation, input, {
+      idempotencyKey: entry.idempotencyKey && asHeaderText(entry.idempotencyKey),
+      actor: operation.admin ? actors.get(route) : undefined,
+      traceparent,
+    });
+    if (isTraceparent(entry.traceparent)) submission.request.traceparent = entry.traceparent;
+    return { submission, family: familyOf(operation) };
+  };
+}
+
+/** Takes the operations of the job routes among `endpoints`, and no others. */
+export function jobListEndpoint(
+  endpoints: Endpoint[],
+  authorize: Authorize,
+  refuse: Refuse,
+): Endpoint {
+  const routes = new Map(
+    endpoints.flatMap((route) => (route.operation ? [[route.operation.name, route] as const] : [])),
+  );
+  return {
+    method: 'post',
+    path: JOB_LIST_PATH,
+    summary: `Submit up to ${MAX_ENTRIES} jobs in one request`,
+    headers: ['Prefer'],
+    body: listSchema,
+    reply: listReply,
+    async answer(request, intake) {
+      if (request.url.includes('?')) parseShape(noQuery, { ...request.query });
+      const stray = HEADERS_OF_ONE_JOB.find((name) => request.get(name) !== undefined);
+      if (stray) throw invalid(stray, 'belongs in each entry, as a field');
+      const { jobs, ordered } = parseShape(listOutline, rawBodyOf(request));
+      const checks = jobs.map(entryChecker(request, intake, routes, authorize));
+      const answers = await submitList(intake, checks, {
+        ordered,
+        waitMs: preferredWaitMs(request),
+        lingerMs: preferredMs(request, 'linger'),
+      });
+      const data = answers.map(({ job, error }) => job ?? refuse(error, JOB_LIST_PATH));
+      return { status: 200, body: { data } };
+    },
+  };
+}

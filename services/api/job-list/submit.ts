@@ -1,0 +1,135 @@
+import type { Intake } from '../../../shared/engine/intake/intake';
+import type { Watch } from '../../../shared/engine/intake/waiters';
+import type { JobView } from '../../../shared/engine/jobs/job';
+import { Problem } from '../../../shared/platform/input/problem';
+import { linger } from './linger';
+import type { Queueable } from './rounds';
+import { planRounds } from './rounds';
+
+/** An entry's keys are unknown until it is checked, so the whole list waits for the slowest. */
+const CHECK_LIMIT_MS = 5000;
+/** For all the rounds of one list. */
+const QUEUE_LIMIT_MS = 20_000;
+
+export interface ListTerms {
+  ordered: boolean;
+  waitMs: number;
+  /** How long entries that have their answer wait for those that have not. */
+  lingerMs?: number;
+}
+
+/** One entry's job, or else what was thrown for it. */
+export interface Answer {
+  job?: JobView;
+  error?: unknown;
+}
+
+interface Entry extends Queueable {
+  answer: Answer;
+  watch?: Watch;
+  /** It, or an entry that it must follow, may yet reach Redis at an unknown time. */
+  inDoubt?: boolean;
+}
+
+const TOO_SLOW = new Problem(
+  503,
+  'too_slow',
+  'The list could not wait for this entry, which was not queued. Send it to its own route.',
+);
+
+/** Gives the entries that were checked in time. The others have their error. */
+async function checkAll(
+  checks: Promise<Queueable>[],
+  answers: Answer[],
+  lingerMs?: number,
+): Promise<Entry[]> {
+  const ended: (Queueable | { error: unknown } | undefined)[] = checks.map(() => undefined);
+  const checking = checks.map((check, index) =>
+    check.then(
+      (checked) => (ended[index] = checked),
+      (error: unknown) => (ended[index] = { error }),
+    ),
+  );
+  await linger(checking, { lingerMs, limitMs: CHECK_LIMIT_MS });
+  const entries: Entry[] = [];
+  answers.forEach((answer, index) => {
+    const end = ended[index] ?? { error: TOO_SLOW };
+    if ('error' in end) answer.error = end.error;
+    else entries.push({ submission: end.submission, family: end.family, answer });
+  });
+  return entries;
+}
+
+async function withoutRepeats(intake: Intake, entries: Entry[]): Promise<Entry[]> {
+  await Promise.all(
+    entries.map(({ submission, answer }) =>
+      intake.findRepeat(submission).then(
+        (job) => (answer.job = job),
+        (error: unknown) => (answer.error = error),
+      ),
+    ),
+  );
+  return entries.filter(({ answer }) => !answer.job && !answer.error);
+}
+
+function dispatch(intake: Intake, entry: Entry, waitMs: number): Promise<unknown> {
+  entry.watch = intake.waiters.watch(entry.submission.request.id, waitMs);
+  return intake.dispatch(entry.submission).then(
+    (job) => (entry.answer.job = job),
+    (error: unknown) => {
+      entry.answer.error = error;
+      entry.inDoubt = !(error instanceof Problem && error.status < 500);
+      entry.watch?.cancel();
+    },
+  );
+}
+
+async function dispatchInOrder(intake: Intake, entries: Entry[], waitMs: number): Promise<void> {
+  const startedAt = performance.now();
+  for (const round of planRounds(entries)) {
+    const spentMs = Math.floor(performance.now() - startedAt);
+    const accepting: Promise<unknown>[] = [];
+    for (const { entry, after } of round) {
+      const doubtful = after.find((rival) => rival.entry.inDoubt)?.entry;
+      if (doubtful) {
+        entry.inDoubt = true;
+        entry.answer.error = doubtful.answer.error;
+      } else if (spentMs > QUEUE_LIMIT_MS) entry.answer.error = TOO_SLOW;
+      else accepting.push(dispatch(intake, entry, waitMs - spentMs));
+    }
+    await Promise.all(accepting);
+  }
+}
+
+async function awaitOutcomes(
+  intake: Intake,
+  entries: Entry[],
+  othersAreAnswered: boolean,
+  lingerMs?: number,
+): Promise<void> {
+  let waiting = true;
+  const outcomes = entries.map(async ({ answer, watch }) => {
+    if (!answer.job) return;
+    const { id } = answer.job;
+    const settled = await watch?.settled;
+    if (!waiting) return;
+    answer.job = settled ?? (await intake.read(id).catch(() => undefined)) ?? answer.job;
+  });
+  await linger(othersAreAnswered ? [...outcomes, Promise.resolve()] : outcomes, { lingerMs });
+  waiting = false;
+  for (const { watch } of entries) watch?.cancel();
+}
+
+/** Queues the entries whose checks pass, and gives an answer for each check. */
+export async function submitList(
+  intake: Intake,
+  checks: Promise<Queueable>[],
+  { ordered, waitMs, lingerMs }: ListTerms,
+): Promise<Answer[]> {
+  const answers = checks.map((): Answer => ({}));
+  const entries = await withoutRepeats(intake, await checkAll(checks, answers, lingerMs));
+  if (ordered) await dispatchInOrder(intake, entries, waitMs);
+  else await Promise.all(entries.map((entry) => dispatch(intake, entry, waitMs)));
+  if (waitMs > 0) await awaitOutcomes(intake, entries, entries.length < answers.length, lingerMs);
+  return answers;
+}
