@@ -1,4 +1,4 @@
-import type { DeliveryView } from '../shared/features/deliveries/reads';
+import type { DeliveryView } from '../shared/features/deliveries/schemas';
 
 export type Delivery = DeliveryView;
 export type DeliveryStatus = Delivery['status'];

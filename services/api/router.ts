@@ -6,6 +6,7 @@ import { bodyOf, jsonReader, readJson } from '../../shared/platform/http/body';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { assertStorable } from '../../shared/platform/input/parse';
 import { assertScopesExist, authorizer } from './auth';
+import { consoleSessions } from './console/session';
 import type { ApiContext } from './context';
 import { JOB_LIST_PATH, jobListEndpoint } from './job-list/endpoint';
 import { MAX_LIST_BYTES } from './job-list/schemas';
@@ -44,6 +45,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const endpoints = [...routes, jobListEndpoint(routes, authorize, refuse), ...extras];
   assertScopesExist(api.settings, endpoints);
 
+  router.use(consoleSessions(api));
   for (const endpoint of endpoints) {
     const read = endpoint.path === JOB_LIST_PATH ? jsonReader(MAX_LIST_BYTES) : readJson;
     router[endpoint.method](

@@ -1,7 +1,7 @@
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { jobEndpoint } from '../../../shared/engine/endpoints/endpoint';
 import type { Authorize } from '../auth';
-import { overviewEndpoint } from '../console/overview';
+import { consoleEndpoints } from '../console/routes';
 import type { ApiContext } from '../context';
 import { jobEndpoints } from './jobs';
 import { laneEndpoints } from './lanes';
@@ -11,7 +11,7 @@ export function allEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
     ...api.features.flatMap((feature) => feature.endpoints?.(api) ?? []),
     ...jobEndpoints(api, authorize),
     ...laneEndpoints(api),
-    overviewEndpoint(api),
+    ...consoleEndpoints(api),
     ...api.operations.own.map((operation) =>
       jobEndpoint('post', `/v1/operations/${operation.name}`, operation),
     ),
