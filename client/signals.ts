@@ -1,6 +1,6 @@
 interface Watchers {
   actions: Set<() => void>;
-  runAll(): void;
+  runAll: () => void;
 }
 
 /** Thousands of calls may share a signal, and it gets one listener for them all. */

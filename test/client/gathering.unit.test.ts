@@ -10,7 +10,7 @@ const silence = (_entries, { signal }) =>
   new Promise((_resolve, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 
 /** A client whose API answers the entries of a request, or its one call, with `answer`. */
-function scripted(answer = (entries, _init) => entries.map(done), options = {}) {
+function scripted(answer = (entries) => entries.map(done), options = {}) {
   const sent = [];
   const fetch = async (url, init) => {
     const { pathname: path } = new URL(url);

@@ -25,7 +25,7 @@ export const entrySchema = z.strictObject(
   { error: 'must be a JSON object' },
 );
 
-function listOf<Entry extends z.ZodType>(entry: Entry) {
+function listOf(entry: z.ZodType): z.ZodType<{ jobs: unknown[]; ordered: boolean }> {
   return z.strictObject({
     jobs: z
       .array(entry, { error: 'must be a list' })
