@@ -14,7 +14,4 @@ alter table keylane.jobs
   add column version text;
 
 alter table keylane.outbox add column traceparent text;
-
-create index parked_expiries on keylane.parked ((request->'input'->>'orderId'))
-  where type = 'order.expire';
 `;

@@ -69,23 +69,29 @@ end $$;
 create trigger holdings after update of returned on keylane.order_lines for each row
 execute function keylane.follow_return();
 
+alter table keylane.stock
+  -- People on its waiting list, and the units that they want. Here, they cost a sale no statement.
+  add waiting integer not null default 0 check (waiting >= 0),
+  add wanted bigint not null default 0 check (wanted >= 0);
+
 -- Locks the items' stock, and gives it with their rules.
 create function keylane.read_stock(skus text[]) returns table (
   sku text, variant text, "position" integer, available integer, held integer, sold integer,
   shortfall integer, counted integer, counted_at timestamptz, per_user_limit integer,
-  opens_at timestamptz, closes_at timestamptz, limit_group text, archived boolean
+  opens_at timestamptz, closes_at timestamptz, limit_group text, archived boolean,
+  waiting integer, wanted bigint
 ) ${KEPT_PLANS} as $$
 #variable_conflict use_column
 begin
   return query select sku, variant, position, available, held, sold, shortfall, counted, counted_at,
-    per_user_limit, opens_at, closes_at, limit_group, archived
+    per_user_limit, opens_at, closes_at, limit_group, archived, waiting, wanted
   from keylane.stock join keylane.items using (sku) where sku = any(skus) for no key update of stock;
 end $$;
 
 -- What each buyer has of the item beside them and of its group, where that can decide or explain a
--- refusal. The batch itself may give items a limit or a group, and takes at most "wanted" units.
+-- refusal. The batch itself may give items a limit or a group, and takes at most "taken" units.
 create function keylane.read_holdings(
-  buyers text[], skus text[], newly_limited text[], new_groups text[], wanted bigint
+  buyers text[], skus text[], newly_limited text[], new_groups text[], taken bigint
 ) returns table (
   "userId" text, sku text, variant text, "limitGroup" text, units integer, orders json
 ) ${KEPT_PLANS} as $$
@@ -99,7 +105,7 @@ declare
 begin
   select new_groups || array_agg(limit_group) filter (where limit_group is not null),
          newly_limited || array_agg(sku) filter (where per_user_limit is not null or exists (
-           select from keylane.stock s where s.sku = i.sku and held > 0 and available < wanted))
+           select from keylane.stock s where s.sku = i.sku and held > 0 and available < taken))
   into groups, watched from keylane.items i where sku = any(named);
 
   -- OFFSET 0 pins each plan to one look-up a buyer.

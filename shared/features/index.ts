@@ -12,11 +12,13 @@ import { erasureFeature } from './erasure/feature';
 import { eventsFeature } from './events/feature';
 import { inventoryFeature } from './inventory/feature';
 import { verificationFeature } from './verification/feature';
+import { waitlistFeature, withWaitlists } from './waitlist/feature';
 import { webhooksFeature } from './webhooks/feature';
 
 /** Every feature. Routes are tried in this order, so the one that a crowd calls comes first. */
 export const features = [
-  inventoryFeature,
+  withWaitlists(inventoryFeature),
+  waitlistFeature,
   couponsFeature,
   cartsFeature,
   verificationFeature,

@@ -1,7 +1,6 @@
 // Settings of the database, the process and the machine that must not change a decision.
 import { types } from 'pg';
 import { defineOperation, query, succeed, z } from '../../index';
-import { expireHolds } from '../../shared/features/inventory/expiry';
 import { pruneJobs } from '../../shared/engine/sweeps/sweeps';
 import { Caller } from '../support/caller';
 import { proxied } from '../support/proxied';
@@ -120,7 +119,6 @@ describe('a process whose clock is wrong', () => {
 
     const now = Date.now;
     const clock = jest.spyOn(Date, 'now').mockImplementation(() => now() + HOUR_MS);
-    await expect(expireHolds.step(worker.deployment)).rejects.toThrow('ahead of');
     const { status, body } = await api.send('POST', confirm);
     expect([status, body.detail]).toEqual([503, expect.stringMatching(/clock.*NTP/)]);
     await until(() => Object.keys(worker.report().lanes).length === 0);

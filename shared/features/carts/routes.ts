@@ -2,15 +2,15 @@ import { z } from 'zod';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint } from '../../engine/endpoints/endpoint';
 import { idempotencyKeyOf } from '../../platform/http/headers';
-import { identifier, wholeNumber } from '../../platform/input/fields';
+import { wholeNumber } from '../../platform/input/fields';
 import { pageOf, pageQuery } from '../../platform/input/paging';
 import { invalid } from '../../platform/input/problem';
-import { line, lineView, MAX_QUANTITY } from '../sales/lines';
+import { line, lineView, MAX_QUANTITY, sku, userId, variant } from '../sales/lines';
 import type { Carts } from './carts';
 
-const cart = z.strictObject({ userId: identifier });
-const cartLine = cart.extend({ sku: identifier });
-const variantChoice = z.strictObject({ variant: identifier.optional() });
+const cart = z.strictObject({ userId });
+const cartLine = cart.extend({ sku });
+const variantChoice = z.strictObject({ variant });
 
 export function cartEndpoints(carts: Carts): Endpoint[] {
   return [
@@ -48,7 +48,9 @@ export function cartEndpoints(carts: Carts): Endpoint[] {
       reply: lineView,
       params: cartLine,
       query: variantChoice,
-      body: variantChoice.extend({ quantity: wholeNumber(0, MAX_QUANTITY) }),
+      body: variantChoice.extend({
+        quantity: wholeNumber(0, MAX_QUANTITY).describe('How many units; 0 removes the line.'),
+      }),
       handle({ params: { userId, sku }, query, body }) {
         const variant = body.variant ?? query.variant;
         if (variant !== (query.variant ?? variant)) {

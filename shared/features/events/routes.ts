@@ -12,7 +12,11 @@ const MAX_FILTER_CHARS = 2000;
 const typesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
 const eventQuery = pageQuery.pick({ limit: true }).extend({
-  after: eventCursor.optional(),
+  after: eventCursor
+    .optional()
+    .describe(
+      "A `nextCursor`, an event's `id`, or `now`. Without it, the oldest event that is kept.",
+    ),
   types: z
     .string()
     .toLowerCase()

@@ -4,19 +4,19 @@ import { jsonObject, time } from '../../platform/input/fields';
 export const eventView = z
   .object({
     id: z.string().describe('Its place in the log. It also serves as `after`.'),
-    type: z.string(),
-    timestamp: time,
-    jobId: z.uuid(),
-    key: z.string(),
-    sequence: z.int(),
+    type: z.string().describe('Such as `order.confirmed`.'),
+    timestamp: time.describe('When its job was decided.'),
+    jobId: z.uuid().describe('The job that caused it.'),
+    key: z.string().describe("That job's first key."),
+    sequence: z.int().describe("That job's place in the order of decisions."),
     traceparent: z.string().optional().describe('Present if the request was traced.'),
-    data: jsonObject.nullable(),
+    data: jsonObject.nullable().describe('Depends on `type`.'),
     error: z.string().optional().describe('Why `data` is null.'),
   })
   .meta({ title: 'Event' });
 
 export const eventPage = z.object({
-  data: z.array(eventView),
+  data: z.array(eventView).describe('Oldest first.'),
   nextCursor: z.string().describe('Pass it as `after`. It is never null.'),
   hasMore: z.boolean().describe('False at the end of the log. A page may be empty before that.'),
 });

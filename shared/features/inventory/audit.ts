@@ -49,11 +49,21 @@ export const inventoryChecks: Check[] = [
     sql: `
       select format('order %s has no succeeded job that names it', o.id) as finding
       from keylane.orders o
-      where created_at > ${PRUNED_THROUGH} and not exists (select from keylane.jobs j
+      where created_at > ${PRUNED_THROUGH} and job_id <> id and not exists (select from keylane.jobs j
         where j.id = o.job_id and ${ORDER_JOB} and j.outcome #>> '{result,orderId}' = o.id::text)
       union all
       select format('order %s has no lines', o.id) from keylane.orders o
       where not exists (select from keylane.order_lines where order_id = o.id)`,
+  },
+  {
+    name: 'each hold has its expiry',
+    sql: `
+      select format('order %s is held and would never expire', id) as finding from (
+        select id::text from keylane.orders where status = 'held'
+        except
+        select json_array_elements_text(request->'input'->'orderIds') from (
+          select request from keylane.timers where family = 'sales'
+          union all select request from keylane.parked where type = 'holds.expire') expiries) held`,
   },
   {
     name: 'each succeeded purchase has its order',
@@ -75,6 +85,6 @@ export const inventoryChecks: Check[] = [
   eventsCheck('item and order', [
     ...['item.create', 'item.change', 'item.add-variant', 'item.adjust', 'item.count'],
     ...['purchase', 'checkout', 'order.confirm', 'order.cancel', 'order.extend'],
-    ...['order.expire', 'order.return'],
+    ...['holds.expire', 'order.expire', 'order.return'],
   ]),
 ];

@@ -5,17 +5,17 @@ import type { Outcome, RefusalFor } from '../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../engine/operations/outcome';
 import { MAX_KEYS_PER_JOB } from '../../engine/operations/submission';
 import { idInLaneOf } from '../../engine/routing/ids';
-import { identifier, metadata, wholeNumber } from '../../platform/input/fields';
+import { metadata, wholeNumber } from '../../platform/input/fields';
 import type { Carts } from '../carts/carts';
 import { unbought } from '../carts/unbought';
-import { couponCode, couponKey } from '../coupons/code';
+import { couponCode } from '../coupons/code';
 import { claimToSpend, spend } from '../coupons/spending';
 import type { Line } from '../sales/lines';
-import { itemKey, line, lineView, mergeWithinLimit } from '../sales/lines';
+import { itemKey, line, lineView, mergeWithinLimit, userId } from '../sales/lines';
 import { windowRefusal } from '../sales/rules';
 import { orderIdsIn, unitsIn } from './holdings';
 import { onInventory } from './ledger';
-import { orderEvent, receiptOf } from './orders';
+import { keysOfSale, orderEvent, receiptOf } from './orders';
 import type { OrderReceipt, PurchaseRefusal } from './schemas';
 import { orderReceipt, purchaseRefusals } from './schemas';
 import type { Inventory, Order } from './state';
@@ -23,10 +23,12 @@ import type { Inventory, Order } from './state';
 export const holdSeconds = wholeNumber(1, 7 * 24 * 3600);
 
 const terms = {
-  userId: identifier,
-  holdSeconds: holdSeconds.optional(),
+  userId,
+  holdSeconds: holdSeconds
+    .optional()
+    .describe('Holds the units this long. Without it they are sold at once.'),
   coupon: couponCode.optional().describe('One that the buyer has claimed.'),
-  metadata: metadata.optional(),
+  metadata: metadata.optional().describe('Your own data, kept with the order.'),
 };
 
 const checkoutSchema = z.strictObject({
@@ -36,7 +38,8 @@ const checkoutSchema = z.strictObject({
     .min(1, 'must not be empty; leave it out to buy the cart')
     .max(MAX_KEYS_PER_JOB, `may have at most ${MAX_KEYS_PER_JOB} entries`)
     .transform(mergeWithinLimit)
-    .optional(),
+    .optional()
+    .describe("What to buy. Without it, the buyer's cart."),
 });
 
 type Terms = z.output<z.ZodObject<typeof terms>> & { cartVersion?: string };
@@ -48,19 +51,14 @@ type Checkout = z.output<typeof checkoutSchema> & {
 };
 
 const checkoutReceipt = orderReceipt.extend({
-  userId: z.string(),
-  lines: z.array(lineView),
+  userId: z.string().describe('The buyer.'),
+  lines: z.array(lineView).describe('What was bought.'),
   cartVersion: z.string().optional().describe('Present when the cart was bought.'),
 });
 
 const emptyCart = refusal(['empty_cart'], {
   orderId: z.uuid().optional().describe('The order that bought what the cart had.'),
 });
-
-export function keysOfSale(lines: Pick<Line, 'sku'>[], coupon?: string | null): string[] {
-  const items = new Set(lines.map(({ sku }) => itemKey(sku)));
-  return coupon ? [...items, couponKey({ code: coupon })] : [...items];
-}
 
 /** `asked` is this line and those before it, which count against its limit too. */
 function lineRefusal(
@@ -78,9 +76,8 @@ function lineRefusal(
   const outside = windowRefusal(item.rules, acceptedAt, fault);
   if (outside) return outside;
 
-  const holdings = inventory.holdings.get(input.userId) ?? [];
   if (item.rules.perUserLimit !== null) {
-    const counted = holdings.filter((each) => inventory.sharesLimit(item, each));
+    const counted = inventory.countedAgainst(item, input.userId);
     let units = unitsIn(counted);
     for (const each of asked) if (inventory.sharesLimit(item, each)) units += each.quantity;
     if (units > item.rules.perUserLimit) {
@@ -88,14 +85,18 @@ function lineRefusal(
     }
   }
 
-  const { available, held } = stock;
+  // Free units are owed to those who wait, also while the offers are still being made.
+  const available = Math.max(stock.available - stock.wanted, 0);
   if (available >= quantity) return undefined;
+  const { held } = stock;
+  const waiting = stock.waiting || undefined;
+  const holdings = inventory.holdings.get(input.userId) ?? [];
   const own = holdings.filter((each) => each.sku === sku && each.variant === stock.variant);
   const ownHolds = orderIdsIn(own, 'held');
   const orderIds = ownHolds.length > 0 ? ownHolds : undefined;
   return available === 0
-    ? reject('sold_out', { sku, variant, held, orderIds })
-    : reject('insufficient_stock', { sku, variant, available, held, orderIds });
+    ? reject('sold_out', { sku, variant, held, waiting, orderIds })
+    : reject('insufficient_stock', { sku, variant, available, held, waiting, orderIds });
 }
 
 /** Every line and the coupon, or nothing. */

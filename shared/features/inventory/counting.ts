@@ -3,9 +3,9 @@ import { isoTime } from '../../engine/jobs/times';
 import { defineOperation } from '../../engine/operations/operation';
 import { refusal, reject, succeed } from '../../engine/operations/outcome';
 import { pruneSweep } from '../../engine/sweeps/sweeps';
-import { identifier, instant, time } from '../../platform/input/fields';
+import { instant, time } from '../../platform/input/fields';
 import { pruning } from '../../platform/postgres/prune';
-import { itemKey } from '../sales/lines';
+import { itemKey, sku, variant } from '../sales/lines';
 import { MAX_SUPPLY, supply } from '../sales/rules';
 import { viewOfStock } from './items';
 import { onInventory } from './ledger';
@@ -29,15 +29,17 @@ export const countStock = defineOperation({
   summary: 'Record what a warehouse counted',
   admin: true,
   schema: z.strictObject({
-    sku: identifier,
-    variant: identifier.optional(),
+    sku,
+    variant,
     unsold: supply.describe('Units that were available or held at `countedAt`.'),
-    countedAt: countTime,
+    countedAt: countTime.describe('When it was counted, within the last 7 days.'),
   }),
   result: stockView.extend({ changed }),
   refusals: [
     refusal(['unknown_item', 'unknown_variant', 'too_much_stock']),
-    refusal(['stale_count'], { mustBeAfter: time }),
+    refusal(['stale_count'], {
+      mustBeAfter: time.describe('`countedAt` must be later than this.'),
+    }),
   ],
   keys: ({ sku }) => itemKey(sku),
   decide(inventory, { id, input: { sku, variant, unsold, countedAt }, decidedAt }) {

@@ -1,54 +1,66 @@
-import type { FeatureParts } from '../../engine/deployment/feature';
-import { submissionOf } from '../../engine/operations/submission';
-import { readBacklogs } from '../../engine/queues/backlog';
-import type { Sweep } from '../../engine/sweeps/sweeps';
-import { query } from '../../platform/postgres/connect';
+import type { DecidedJob, LaneChoice } from '../../engine/operations/operation';
+import { routeOfId } from '../../engine/routing/ids';
+import type { InternalJob } from '../../engine/timers/writes';
+import { scheduleJobs } from '../../engine/timers/writes';
+import type { Statement } from '../../platform/postgres/connect';
 import { salesFamily } from '../sales/family';
-import { expireOrder, EXPIRY_GRACE_MS } from './holds';
-import { AWAITING_RESUBMIT } from './orders';
+import { keysOfSale } from './orders';
+import type { Inventory, Order } from './state';
 
-const EXPIRIES_PER_STEP = 2000;
-/** Covers the time an expiry takes to reach Redis, and the skew of Redis's clock. */
-const REQUEUE_MARGIN_MS = 5000;
+/** How far the clocks of API and worker may differ before a timely confirm could lose. */
+const EXPIRY_GRACE_MS = 1000;
+const MAX_HOLDS_PER_TIMER = 500;
+/** For an expiry that failed, or whose hold waits for a failed confirm. */
+export const RETRY_MS = 60_000;
 
-/** An expiry that was queued before all that is in line now, is not parked and had no effect, was lost. */
-async function lostBefore({ redis, settings, presence }: FeatureParts, now: number): Promise<Date> {
-  const lanes = (await presence.untilLanes()).all.filter(({ family }) => family === salesFamily);
-  const backlogs = await readBacklogs(redis, settings.redisPrefix, lanes);
-  return new Date(now - Math.max(...backlogs.map((b) => b.oldestAgeMs)) - REQUEUE_MARGIN_MS);
+/** Holds with the same keys, in the same lane. */
+export interface Expiry {
+  keys: string[];
+  orderIds: string[];
 }
 
-/** Puts an expiry job in line for holds that are due, and says for how many. */
-async function queueDueExpiries(parts: FeatureParts): Promise<number> {
-  const { db, dispatcher } = parts;
-  const now = Date.now();
-  const due = await query<{ id: string }>(
-    db,
-    `select id from keylane.orders
-     where status = 'held' and expires_at <= ? and (expiry_queued_at is null or expiry_queued_at < ?)
-       and id::text not in (${AWAITING_RESUBMIT})
-       and not exists (select from keylane.parked where type = 'order.expire' and request->'input'->>'orderId' = orders.id::text)
-     order by expires_at limit ?`,
-    [new Date(now - EXPIRY_GRACE_MS), await lostBefore(parts, now), EXPIRIES_PER_STEP],
-  );
-  if (due.length === 0) return 0;
-  const ids = due.map(({ id }) => id);
-  await Promise.all(
-    ids.map((orderId) => dispatcher.dispatch(submissionOf(expireOrder, { orderId }))),
-  );
-  // Marked only after it is queued, and never a hold that was extended meanwhile.
-  await query(
-    db,
-    `update keylane.orders set expiry_queued_at = ? where id = any(array(
-       select id from keylane.orders
-       where id = any(?::uuid[]) and status = 'held' and expires_at <= ? for no key update skip locked))`,
-    [new Date(now), ids, new Date(now - EXPIRY_GRACE_MS)],
-  );
-  return due.length;
-}
-
-export const expireHolds: Sweep<FeatureParts> = {
-  name: 'expire-holds',
-  everyMs: 500,
-  step: async (parts) => (await queueDueExpiries(parts)) === EXPIRIES_PER_STEP,
+/** In the lane of its orders, so that it stands behind every confirm that was in time. */
+export const expiryJob = {
+  name: 'holds.expire',
+  family: salesFamily,
+  keys: ({ keys }: Expiry): string[] => keys,
+  lane: ({ orderIds }: Expiry): LaneChoice => ({ ofId: orderIds[0] as string }),
 };
+
+export function expiryDueAt({ expiresAt }: Order): number {
+  return Number(expiresAt) + EXPIRY_GRACE_MS;
+}
+
+/** Holds share a timer where they can. A confirm or an extend leaves it as it is. */
+export function expiryTimers({ newOrders, laterExpiries }: Inventory): Statement[] {
+  const timers: InternalJob[] = [];
+  const open = new Map<string, Expiry>();
+  const add = ({ id, lines, coupon }: Order, runAt: number): void => {
+    const keys = keysOfSale(lines, coupon);
+    const group = `${runAt}\t${routeOfId(id)?.set}\t${keys.join('\t')}`;
+    let input = open.get(group);
+    if (!input || input.orderIds.length === MAX_HOLDS_PER_TIMER) {
+      open.set(group, (input = { keys, orderIds: [] }));
+      timers.push({ operation: expiryJob, input, runAt });
+    }
+    input.orderIds.push(id);
+  };
+  for (const order of newOrders) if (order.status === 'held') add(order, expiryDueAt(order));
+  for (const [order, runAt] of laterExpiries) add(order, runAt);
+  return scheduleJobs(timers);
+}
+
+/** No hold may stay for ever. In halves, so that one bad order does not keep the others held. */
+export function retryFailedExpiries(decided: DecidedJob[]): Statement[] {
+  const timers: InternalJob[] = [];
+  for (const { job, ending } of decided) {
+    if (ending.status !== 'failed' || job.type !== expiryJob.name) continue;
+    const { keys, orderIds: all } = job.input as Expiry;
+    const runAt = job.decidedAt.getTime() + RETRY_MS;
+    for (const orderIds of [all.slice(0, all.length >> 1), all.slice(all.length >> 1)]) {
+      if (orderIds.length > 0)
+        timers.push({ operation: expiryJob, input: { keys, orderIds }, runAt });
+    }
+  }
+  return scheduleJobs(timers);
+}

@@ -5,8 +5,8 @@ import { salesFamily } from '../sales/family';
 import { inventoryChecks } from './audit';
 import { checkout, purchase } from './buying';
 import { countStock, pruneMoves } from './counting';
-import { expireHolds } from './expiry';
-import { cancelOrder, confirmOrder, expireOrder, extendOrder } from './holds';
+import { retryFailedExpiries } from './expiry';
+import { cancelOrder, confirmOrder, expireHolds, expireOrder, extendOrder } from './holds';
 import { returnUnits } from './returns';
 import { inventoryEndpoints } from './routes';
 import { addVariant, adjustStock, changeItem, createItem } from './stocking';
@@ -16,9 +16,10 @@ export const inventoryFeature: Feature<CartSettings> = {
   operations: (parts) => [
     ...[createItem, changeItem, addVariant, adjustStock, countStock],
     ...[purchase, checkout(new Carts(parts))],
-    ...[confirmOrder, cancelOrder, extendOrder, expireOrder, returnUnits],
+    ...[confirmOrder, cancelOrder, extendOrder, expireHolds, expireOrder, returnUnits],
   ],
   endpoints: (parts) => inventoryEndpoints(parts.db, new Carts(parts)),
-  sweeps: [expireHolds, pruneMoves],
+  recordBatch: (_settings, decided) => retryFailedExpiries(decided),
+  sweeps: [pruneMoves],
   checks: inventoryChecks,
 };

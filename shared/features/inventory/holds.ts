@@ -5,22 +5,26 @@ import { defineOperation } from '../../engine/operations/operation';
 import type { JobEvent, Refusal, Success } from '../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../engine/operations/outcome';
 import { isId } from '../../engine/routing/ids';
-import { issuedId, jsonBytes, metadata } from '../../platform/input/fields';
+import { jsonBytes, metadata } from '../../platform/input/fields';
 import type { Database } from '../../platform/postgres/connect';
 import { restore } from '../coupons/spending';
-import { holdSeconds, keysOfSale } from './buying';
+import { holdSeconds } from './buying';
+import { expiryDueAt, expiryJob, RETRY_MS } from './expiry';
 import { onInventory } from './ledger';
-import { findOrders, orderEvent, receiptOf } from './orders';
+import { findOrders, keysOfSale, orderEvent, receiptOf } from './orders';
 import type { ChangeReceipt, OrderStatus } from './schemas';
-import { changeReceipt, orderStatus } from './schemas';
+import { changeReceipt, orderId, orderStatus } from './schemas';
 import type { Inventory, Order } from './state';
 
-/** How far the clocks of API and worker may differ before a timely confirm could lose. */
-export const EXPIRY_GRACE_MS = 1000;
 /** Only extends can repeat with effect, and each may add metadata. */
 const MAX_ORDER_METADATA_BYTES = 32 * 1024;
 
-export const orderRequest = z.strictObject({ orderId: issuedId, metadata: metadata.optional() });
+export const orderRequest = z.strictObject({
+  orderId,
+  metadata: metadata
+    .optional()
+    .describe("Merged into the order's, if the request changes the order."),
+});
 
 type OrderRequest = z.output<typeof orderRequest>;
 type Gone = Refusal<'unknown_order' | 'expired', object>;
@@ -66,6 +70,16 @@ function moveTo(
   return succeed({ ...receiptOf(order), changed: true }, events);
 }
 
+function hasRunOut({ status, expiresAt }: Order, acceptedAt: Date): boolean {
+  return status === 'held' && acceptedAt > (expiresAt as Date);
+}
+
+/** Gives up a held order for its buyer. */
+export function endHold(inventory: Inventory, order: Order, job: Job): JobEvent[] {
+  const status = hasRunOut(order, job.acceptedAt) ? 'expired' : 'cancelled';
+  return setStatus(inventory, order, status, job.decidedAt);
+}
+
 /** Applies `act` unless the order is unknown or its hold ran out before the job was accepted. */
 function unlessExpired<Out>(
   inventory: Inventory,
@@ -74,7 +88,7 @@ function unlessExpired<Out>(
 ): Out | Gone {
   const order = inventory.orders.get(input.orderId);
   if (!order) return reject('unknown_order');
-  if (order.status === 'held' && order.expiresAt && acceptedAt > order.expiresAt) {
+  if (hasRunOut(order, acceptedAt)) {
     // Whoever is told "expired" must never see the order confirmed afterwards.
     return reject('expired', undefined, setStatus(inventory, order, 'expired', decidedAt));
   }
@@ -114,7 +128,7 @@ export const cancelOrder = defineOperation({
     ),
 });
 
-const extension = orderRequest.extend({ holdSeconds });
+const extension = orderRequest.extend({ holdSeconds: holdSeconds.describe('Counted from now.') });
 
 export const extendOrder = defineOperation({
   ...onOrder,
@@ -138,7 +152,36 @@ export const extendOrder = defineOperation({
     }),
 });
 
-/** Queued by workers once a hold is past its deadline, behind every confirm that was in time. */
+function isDue({ awaitingResubmit }: Inventory, order: Order, { acceptedAt }: Job): boolean {
+  return acceptedAt.getTime() >= expiryDueAt(order) && !awaitingResubmit.has(order.id);
+}
+
+/** A timer's job. */
+export const expireHolds = defineOperation({
+  ...onInventory,
+  ...expiryJob,
+  urgent: true,
+  schema: z.strictObject({ keys: z.array(z.string()), orderIds: z.array(z.uuid()) }),
+  decide(inventory, job) {
+    const orderIds: string[] = [];
+    const events: JobEvent[] = [];
+    for (const id of job.input.orderIds) {
+      const order = inventory.orders.get(id);
+      if (order?.status !== 'held') continue;
+      if (isDue(inventory, order, job)) {
+        orderIds.push(id);
+        events.push(...setStatus(inventory, order, 'expired', job.decidedAt));
+      } else {
+        const dueAt = expiryDueAt(order);
+        const now = job.acceptedAt.getTime();
+        inventory.laterExpiries.set(order, dueAt > now ? dueAt : now + RETRY_MS);
+      }
+    }
+    return succeed({ orderIds, changed: orderIds.length > 0 }, events);
+  },
+});
+
+/** Release 0.1.0 queued these, and some may still be in line. */
 export const expireOrder = defineOperation({
   ...onOrder,
   name: 'order.expire',
@@ -147,13 +190,7 @@ export const expireOrder = defineOperation({
   decide(inventory, job) {
     const order = inventory.orders.get(job.input.orderId);
     if (!order) return reject('unknown_order');
-    const dueAt = Number(order.expiresAt) + EXPIRY_GRACE_MS;
-    if (
-      order.status !== 'held' ||
-      job.acceptedAt.getTime() < dueAt ||
-      inventory.awaitingResubmit.has(order.id)
-    )
-      return reject('not_due');
+    if (order.status !== 'held' || !isDue(inventory, order, job)) return reject('not_due');
     return moveTo('expired', inventory, order, job);
   },
 });

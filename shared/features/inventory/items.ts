@@ -20,10 +20,12 @@ export function viewOfStock(stock: Stock): StockView {
 
 export function viewOfItem({ sku, rules, stock }: Item): ItemView {
   const all = [...stock.values()].sort((a, b) => a.position - b.position);
-  const sum = (count: keyof Counts): number => all.reduce((n, each) => n + each[count], 0);
+  const sum = (count: keyof Counts | 'waiting'): number =>
+    all.reduce((n, each) => n + each[count], 0);
   const variants = all.map((each) => ({
     name: each.variant,
     ...viewOfCounts(each),
+    waiting: each.waiting || undefined,
     countedAt: each.counted === null ? undefined : each.countedAt?.toISOString(),
   }));
   const hasVariants = !stock.has('');
@@ -35,6 +37,7 @@ export function viewOfItem({ sku, rules, stock }: Item): ItemView {
       sold: sum('sold'),
       shortfall: sum('shortfall'),
     }),
+    waiting: sum('waiting') || undefined,
     countedAt: hasVariants ? undefined : variants[0]?.countedAt,
     ...viewOfRules(rules),
     limitGroup: rules.limitGroup,
@@ -49,7 +52,7 @@ const ITEMS = 'keylane.stock join keylane.items using (sku)';
 async function selectItems(sql: Sql, source: string, values: unknown[]): Promise<Item[]> {
   const rows = await query<Stock & ItemRules>(
     sql,
-    `select sku, variant, position, available, held, sold, shortfall, counted,
+    `select sku, variant, position, available, held, sold, shortfall, counted, waiting, wanted::float8,
        counted_at as "countedAt", ${RULE_COLUMNS}, limit_group as "limitGroup", archived
      from ${source}`,
     values,

@@ -11,7 +11,7 @@ import { itemKey } from '../sales/lines';
 import { MAX_SUPPLY } from '../sales/rules';
 import type { Holding } from './holdings';
 import { lockItems } from './items';
-import { AWAITING_RESUBMIT, findOrders, findOrdersOfCarts } from './orders';
+import { AWAITING_RESUBMIT, findHeldOrders, findOrders, findOrdersOfCarts } from './orders';
 import type { OrderStatus } from './schemas';
 import { Inventory } from './state';
 
@@ -21,6 +21,7 @@ export interface InventoryInput {
   variant?: string;
   userId?: string;
   orderId?: string;
+  orderIds?: string[];
   quantity?: number;
   lines?: Line[];
   delta?: number;
@@ -42,7 +43,11 @@ function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: InventoryInp
 }
 
 /** Holdings are kept for every item, so a limit that is set mid-sale sees earlier purchases. */
-async function loadHoldings(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+export async function loadHoldings(
+  sql: Sql,
+  inventory: Inventory,
+  jobs: { input: InventoryInput }[],
+): Promise<void> {
   const buyers: string[] = [];
   const skus: string[] = [];
   const newlyLimited: string[] = [];
@@ -84,7 +89,7 @@ async function loadMovesSinceCounts(sql: Sql, inventory: Inventory, jobs: Jobs):
 }
 
 async function loadAwaitingResubmit(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
-  if (!jobs.some(({ type }) => type === 'order.expire')) return;
+  if (!jobs.some(({ type, input }) => type === 'order.expire' || input.orderIds)) return;
   for (const { id } of await query<{ id: string }>(sql, AWAITING_RESUBMIT))
     inventory.awaitingResubmit.add(id);
 }
@@ -94,6 +99,7 @@ export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
   const skus = new Set<string>();
   const codes = new Set<string>();
   const orderIds: string[] = [];
+  const dueIds: string[] = [];
   const carts: string[] = [];
   const spenders: Claimant[] = [];
   for (const { keys, input } of jobs) {
@@ -102,13 +108,15 @@ export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
       else if (key.startsWith(COUPON_PREFIX)) codes.add(key.slice(COUPON_PREFIX.length));
     }
     if (input.orderId && isId(input.orderId)) orderIds.push(input.orderId);
+    if (input.orderIds) dueIds.push(...input.orderIds);
     if (input.cartVersion) carts.push(generationOf(input.cartVersion));
     if (input.coupon && input.userId) spenders.push({ code: input.coupon, userId: input.userId });
   }
-  const [items, coupons, orders, cartOrders] = await Promise.all([
+  const [items, coupons, orders, due, cartOrders] = await Promise.all([
     lockItems(sql, [...skus]),
-    readCoupons(sql, [...codes], spenders, orderIds),
+    readCoupons(sql, [...codes], spenders, [...orderIds, ...dueIds]),
     findOrders(sql, orderIds),
+    findHeldOrders(sql, dueIds),
     findOrdersOfCarts(sql, carts),
     loadMovesSinceCounts(sql, inventory, jobs),
     loadAwaitingResubmit(sql, inventory, jobs),
@@ -116,7 +124,7 @@ export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
     loadHoldings(sql, inventory, jobs),
   ]);
   for (const item of items) inventory.items.set(item.sku, item);
-  for (const order of orders) inventory.orders.set(order.id, order);
+  for (const order of [...orders, ...due]) inventory.orders.set(order.id, order);
   for (const order of cartOrders) inventory.cartOrders.push(order);
   inventory.coupons = coupons;
   return inventory;

@@ -14,11 +14,11 @@ import { orderStatus } from './schemas';
 const MAX_COMMIT_DELAY_MS = 11 * 60_000;
 
 export const orderQuery = pageQuery.extend({
-  sku: identifier.optional(),
-  userId: identifier.optional(),
-  status: orderStatus.optional(),
-  createdFrom: instant.optional().describe('Included.'),
-  createdBefore: instant.optional().describe('Excluded.'),
+  sku: identifier.optional().describe('Only orders with this item.'),
+  userId: identifier.optional().describe('Only those of this buyer.'),
+  status: orderStatus.optional().describe('Only those with this status.'),
+  createdFrom: instant.optional().describe('Only those placed then or later.'),
+  createdBefore: instant.optional().describe('Only those placed before then.'),
 });
 
 type OrderFilter = z.output<typeof orderQuery>;

@@ -2,6 +2,9 @@ import { isoTime } from '../../engine/jobs/times';
 import type { JobEvent } from '../../engine/operations/outcome';
 import type { Sql } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
+import { couponKey } from '../coupons/code';
+import type { Line } from '../sales/lines';
+import { itemKey } from '../sales/lines';
 import type { OrderReceipt, OrderView } from './schemas';
 import type { Order } from './state';
 
@@ -13,6 +16,11 @@ export const AWAITING_RESUBMIT = `
     offset 0) o
   where j.status = 'failed' and j.type in ('order.confirm', 'order.extend')
     and j.finished_at > now() - interval '1 hour' and j.accepted_at <= o.expires_at`;
+
+export function keysOfSale(lines: Pick<Line, 'sku'>[], coupon?: string | null): string[] {
+  const items = new Set(lines.map(({ sku }) => itemKey(sku)));
+  return coupon ? [...items, couponKey({ code: coupon })] : [...items];
+}
 
 function deadlineOf({ status, expiresAt }: Order): string | undefined {
   return status === 'held' || status === 'expired' ? expiresAt?.toISOString() : undefined;
@@ -62,6 +70,10 @@ async function selectOrders(db: Sql, where: string, values: string[]): Promise<O
 
 export function findOrders(db: Sql, ids: string[]): Promise<Order[]> {
   return selectOrders(db, 'id = any(?::uuid[])', ids);
+}
+
+export function findHeldOrders(db: Sql, ids: string[]): Promise<Order[]> {
+  return selectOrders(db, `id = any(?::uuid[]) and status = 'held'`, ids);
 }
 
 export function findOrdersOfCarts(db: Sql, generations: string[]): Promise<Order[]> {

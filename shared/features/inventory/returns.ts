@@ -17,13 +17,17 @@ export const returnUnits = defineOperation({
       .array(line.extend({ quantity }))
       .min(1, 'must not be empty')
       .max(MAX_KEYS_PER_JOB, `may have at most ${MAX_KEYS_PER_JOB} entries`)
-      .transform(mergeWithinLimit),
+      .transform(mergeWithinLimit)
+      .describe('What comes back.'),
     restock: z.boolean().default(true).describe('False writes the units off.'),
   }),
   refusals: [
     refusal(['unknown_order']),
     refusal(['not_confirmed'], { orderStatus }),
-    refusal(['too_many_returned'], { ...lineAtFault, returnable: z.int() }),
+    refusal(['too_many_returned'], {
+      ...lineAtFault,
+      returnable: z.int().describe('Units of it that the buyer still has.'),
+    }),
   ],
   decide(inventory, { input: { orderId, lines, restock }, decidedAt }) {
     const order = inventory.orders.get(orderId);

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found, jobEndpoint } from '../../engine/endpoints/endpoint';
 import { isId } from '../../engine/routing/ids';
-import { identifier, issuedId } from '../../platform/input/fields';
 import { pageOf } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
 import type { Carts } from '../carts/carts';
+import { sku } from '../sales/lines';
 import { checkout, purchase } from './buying';
 import { countStock } from './counting';
 import { cancelOrder, confirmOrder, extendOrder } from './holds';
@@ -13,7 +13,7 @@ import { findItem, itemQuery, listItems } from './items';
 import { listOrders, orderQuery } from './order-list';
 import { findOrders, viewOfOrder } from './orders';
 import { returnUnits } from './returns';
-import { itemView, orderView } from './schemas';
+import { itemView, orderId, orderView } from './schemas';
 import { addVariant, adjustStock, changeItem, createItem } from './stocking';
 
 export function inventoryEndpoints(db: Database, carts: Carts): Endpoint[] {
@@ -43,7 +43,7 @@ export function inventoryEndpoints(db: Database, carts: Carts): Endpoint[] {
       path: '/v1/items/:sku',
       summary: "Read an item's stock and rules",
       reply: itemView,
-      params: z.strictObject({ sku: identifier }),
+      params: z.strictObject({ sku }),
       handle: async ({ params }) => found(await findItem(db, params.sku), 'item'),
     }),
     endpoint({
@@ -59,7 +59,7 @@ export function inventoryEndpoints(db: Database, carts: Carts): Endpoint[] {
       path: '/v1/orders/:orderId',
       summary: 'Read an order',
       reply: orderView,
-      params: z.strictObject({ orderId: issuedId }),
+      params: z.strictObject({ orderId }),
       async handle({ params }) {
         const [order] = await findOrders(db, [params.orderId].filter(isId));
         return viewOfOrder(found(order, 'order'));

@@ -8,6 +8,7 @@ import { move } from './stock';
 
 export interface Order {
   id: string;
+  /** The job that placed it. An offer to a waiting buyer has none, and repeats its own id. */
   jobId: string;
   userId: string;
   lines: OrderLine[];
@@ -49,6 +50,8 @@ export class Inventory {
   readonly movedSinceCount = new Map<string, number>();
   /** Holds that do not expire yet, so that an admin can resubmit their failed confirm. */
   readonly awaitingResubmit = new Set<string>();
+  /** Holds whose timer came too early, and when to look at them again. */
+  readonly laterExpiries = new Map<Order, number>();
   coupons = new CouponBook();
   readonly changedItems = new Set<Item>();
   readonly countedStock = new Set<Stock>();
@@ -66,6 +69,11 @@ export class Inventory {
     if (other.sku === item.sku) return true;
     const { limitGroup } = this.items.get(other.sku)?.rules ?? other;
     return item.rules.limitGroup !== null && limitGroup === item.rules.limitGroup;
+  }
+
+  /** What the buyer has that counts against the limit of `item`. */
+  countedAgainst(item: Item, userId: string): Holding[] {
+    return this.holdings.get(userId)?.filter((each) => this.sharesLimit(item, each)) ?? [];
   }
 
   saveItem(item: Item): void {

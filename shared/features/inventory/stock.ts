@@ -16,6 +16,9 @@ export interface Stock extends Counts {
   /** The latest count from the warehouse, and its time. */
   counted: number | null;
   countedAt: Date | null;
+  /** People on its waiting list, and the units that they want. */
+  waiting: number;
+  wanted: number;
   /** As PostgreSQL has them; absent for stock created in this batch. */
   stored?: Counts;
   /** How this batch has changed what is unsold, by the time in milliseconds. */

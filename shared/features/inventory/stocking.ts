@@ -3,7 +3,7 @@ import { defineOperation } from '../../engine/operations/operation';
 import type { Success } from '../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../engine/operations/outcome';
 import { identifier, wholeNumber } from '../../platform/input/fields';
-import { itemKey } from '../sales/lines';
+import { itemKey, sku, stockName, variant } from '../sales/lines';
 import {
   changedRules,
   MAX_SUPPLY,
@@ -26,17 +26,29 @@ export const itemRuleFields = {
   limitGroup: identifier.nullish().describe("Items of one group count a buyer's units together."),
 };
 
+const newVariant = {
+  name: identifier.describe('Of the variant.'),
+  stock: supply.describe('Its units.'),
+};
+
 const variants = z
-  .array(z.strictObject({ name: identifier, stock: supply }))
+  .array(z.strictObject(newVariant))
   .min(1, 'must not be empty')
   .max(MAX_VARIANTS, `may have at most ${MAX_VARIANTS} entries`)
   .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'has a name twice');
 
-const itemReceipt = z.object({ sku: z.string() });
+const itemReceipt = z.object({ sku: stockName.sku });
 
 function addStock(item: Item, variant: string, available: number): void {
   const counts = { available, held: 0, sold: 0, shortfall: 0, counted: null, countedAt: null };
-  item.stock.set(variant, { sku: item.sku, variant, position: item.stock.size, ...counts });
+  const demand = { waiting: 0, wanted: 0 };
+  item.stock.set(variant, {
+    sku: item.sku,
+    variant,
+    position: item.stock.size,
+    ...counts,
+    ...demand,
+  });
 }
 
 function announce(what: string, item: Item): Success<z.output<typeof itemReceipt>> {
@@ -50,9 +62,9 @@ export const createItem = defineOperation({
   admin: true,
   schema: z
     .strictObject({
-      sku: identifier,
-      stock: supply.optional(),
-      variants: variants.optional(),
+      sku,
+      stock: supply.optional().describe('Its units, if it has no variants.'),
+      variants: variants.optional().describe('In place of `stock`.'),
       ...itemRuleFields,
     })
     .refine((item) => (item.stock === undefined) !== (item.variants === undefined), {
@@ -83,7 +95,11 @@ export const changeItem = defineOperation({
   summary: "Change an item's rules, or archive it; null clears a rule",
   admin: true,
   schema: z
-    .strictObject({ sku: identifier, ...itemRuleFields, archived: z.boolean().optional() })
+    .strictObject({
+      sku,
+      ...itemRuleFields,
+      archived: z.boolean().optional().describe('True takes it off sale.'),
+    })
     .refine(opensBeforeClosing, WINDOW_FAULT),
   result: itemReceipt,
   refusals: [refusal(['unknown_item', 'invalid_window'])],
@@ -108,7 +124,7 @@ export const addVariant = defineOperation({
   name: 'item.add-variant',
   summary: 'Add a variant, such as a size',
   admin: true,
-  schema: z.strictObject({ sku: identifier, name: identifier, stock: supply }),
+  schema: z.strictObject({ sku, ...newVariant }),
   result: itemReceipt,
   refusals: [refusal(['unknown_item', 'already_exists', 'has_no_variants', 'too_many_variants'])],
   keys: ({ sku }) => itemKey(sku),
@@ -130,14 +146,18 @@ export const adjustStock = defineOperation({
   summary: 'Add or remove stock',
   admin: true,
   schema: z.strictObject({
-    sku: identifier,
-    variant: identifier.optional(),
-    delta: wholeNumber(-MAX_SUPPLY, MAX_SUPPLY).refine((delta) => delta !== 0, 'must not be 0'),
+    sku,
+    variant,
+    delta: wholeNumber(-MAX_SUPPLY, MAX_SUPPLY)
+      .refine((delta) => delta !== 0, 'must not be 0')
+      .describe('Units to add; below 0, to remove.'),
   }),
   result: stockView,
   refusals: [
     refusal(['unknown_item', 'unknown_variant', 'too_much_stock']),
-    refusal(['insufficient_stock'], { available: z.int() }),
+    refusal(['insufficient_stock'], {
+      available: z.int().describe('The most that can be removed.'),
+    }),
   ],
   keys: ({ sku }) => itemKey(sku),
   decide(inventory, { input: { sku, variant, delta }, decidedAt }) {

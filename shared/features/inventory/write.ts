@@ -24,7 +24,7 @@ const CREATE_STOCK = `
 const CHANGE_ORDERS = `
   update keylane.orders o
   set status = c.status, expires_at = c.expires_at, metadata = c.metadata,
-    confirmed_at = c.confirmed_at, ended_at = c.ended_at, expiry_queued_at = null
+    confirmed_at = c.confirmed_at, ended_at = c.ended_at
   from json_populate_recordset(null::keylane.orders, ?) c
   where o.id = any(?::uuid[]) and o.id = c.id`;
 

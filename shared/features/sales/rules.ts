@@ -15,18 +15,22 @@ export const MAX_SUPPLY = 1_000_000_000;
 
 export const supply = wholeNumber(0, MAX_SUPPLY);
 
+const LIMIT = 'The most that one user may have.';
+const OPENS = 'Requests accepted before this are refused with `not_open`.';
+const CLOSES = 'Requests accepted from then on are refused with `closed`.';
+
 export const ruleFields = {
-  perUserLimit: wholeNumber(1, MAX_SUPPLY).nullish(),
-  opensAt: instant.nullish(),
-  closesAt: instant.nullish(),
+  perUserLimit: wholeNumber(1, MAX_SUPPLY).nullish().describe(LIMIT),
+  opensAt: instant.nullish().describe(OPENS),
+  closesAt: instant.nullish().describe(CLOSES),
 };
 
 export type RuleChanges = z.output<z.ZodObject<typeof ruleFields>>;
 
 export const rulesView = z.object({
-  perUserLimit: z.int().nullable(),
-  opensAt: time.nullable(),
-  closesAt: time.nullable(),
+  perUserLimit: z.int().nullable().describe(LIMIT),
+  opensAt: time.nullable().describe(OPENS),
+  closesAt: time.nullable().describe(CLOSES),
 });
 
 export function viewOfRules({

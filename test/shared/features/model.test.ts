@@ -134,6 +134,8 @@ test('however the line is cut into batches, outcomes are those of one request at
   await fc.assert(
     fc.asyncProperty(fc.array(anyStep, { minLength: 40, maxLength: 70 }), async (steps) => {
       for (const table of [
+        'waitlists',
+        'waitlist_draws',
         'stock',
         'items',
         'orders',

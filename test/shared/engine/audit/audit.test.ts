@@ -40,6 +40,7 @@ test.each([
   ['each order has', `delete from keylane.jobs where type = 'purchase'`],
   ['each order has', `update keylane.jobs set status = 'rejected' where type = 'purchase'`],
   ['each order has', 'delete from keylane.order_lines'],
+  ['each hold has', 'delete from keylane.timers'],
   ['each succeeded purchase', `delete from keylane.orders where user_id = 'bob'`],
   ['coupon counts', 'update keylane.claims set rank = 3 where rank = 2'],
   ['coupon counts', 'update keylane.coupons set redeemed = 1'],

@@ -314,11 +314,8 @@ test('a hold waits for its failed confirm, which is still in time when resubmitt
   const [paid, unpaid] = holds.map(({ result }) => `/v1/orders/${result.orderId}`);
   await api.accept('/v1/lanes/pause');
   const confirm = await api.accept(`${paid}/confirm`);
-  await until(
-    async () =>
-      (await t.stack.sql('select from keylane.orders where expiry_queued_at is not null'))
-        .length === 2,
-  );
+  const depth = async () => (await lanesOf(api)).reduce((sum, lane) => sum + lane.depth, 0);
+  await until(async () => (await depth()) > 1);
   await api.accept(`/v1/jobs/${confirm.id}/fail`);
   await api.accept('/v1/lanes/resume');
   await until(

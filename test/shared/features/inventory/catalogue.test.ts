@@ -1,5 +1,6 @@
 import { sweepOnce } from '../../../../shared/engine/sweeps/sweeps';
 import { pruneMoves } from '../../../../shared/features/inventory/counting';
+import { runOutHold } from '../../../support/holds';
 import { expectCleanAudit } from '../../../support/promises';
 import { sharedStack } from '../../../support/stack';
 import { until } from '../../../support/until';
@@ -94,9 +95,7 @@ describe('a count', () => {
     const holds = [await hold(), await hold(), await hold()];
     await count('short', 1, new Date().toISOString());
     expect(await stockOf('short')).toMatchObject({ available: 0, held: 3, shortfall: 2 });
-    await t.stack.sql(`update keylane.orders set expires_at = '2000-01-01' where id = ?`, [
-      holds[0].result.orderId,
-    ]);
+    await runOutHold(t.stack, holds[0].result.orderId);
     await until(async () => (await stockOf('short')).held === 2);
     await act(holds[1], 'cancel');
     expect((await buy('short')).reason).toBe('sold_out');

@@ -32,6 +32,22 @@ async function endJustAfter({ acceptedAt }, update, id) {
   await until(() => Date.now() > deadline.getTime());
 }
 
+async function timersOf(orderId) {
+  const sql = `select id, run_at, request->'input'->'orderIds' as "orderIds" from keylane.timers`;
+  return (await t.stack.sql(sql)).filter(({ orderIds }) => orderIds?.includes(orderId));
+}
+
+/** Makes a hold's timer due now, with the grace over, and waits until it is in its paused lane. */
+async function queueExpiryOf(orderId) {
+  const depth = async () => (await t.api.get('/v1/lanes')).data.reduce((n, l) => n + l.depth, 0);
+  const [[{ id }], before] = [await timersOf(orderId), await depth()];
+  await t.stack.sql(`update keylane.timers set run_at = now() + interval '1 second' where id = ?`, [
+    id,
+  ]);
+  await until(async () => (await depth()) > before);
+  return id;
+}
+
 describe.each([1, 2])('an order of %i line(s)', (lineCount) => {
   test('is held, then confirmed, then cancelled, and repeats change nothing', async () => {
     const order = await hold(lineCount, 600);
@@ -72,8 +88,7 @@ describe.each([1, 2])('an order of %i line(s)', (lineCount) => {
       await endJustAfter(inTime, 'update keylane.orders set expires_at = ? where id = ?', orderId);
     }
     const tooLate = await t.api.accept(`${late.path}/confirm`);
-    const mark = `select from keylane.orders where id = ? and expiry_queued_at is not null`;
-    await until(async () => (await t.stack.sql(mark, [early.orderId])).length === 1);
+    await queueExpiryOf(early.orderId);
     await t.api.accept('/v1/lanes/resume');
     expect((await t.api.settled(inTime)).status).toBe('succeeded');
     expect((await t.api.settled(tooLate)).reason).toBe('expired');
@@ -87,6 +102,37 @@ test('an extension lengthens a hold and never shortens it', async () => {
   expect(Date.parse(longer) - Date.parse(order.expiresAt)).toBeGreaterThanOrEqual(800_000);
   expect((await order.act('extend', { holdSeconds: 1 })).result.expiresAt).toBe(longer);
   expect((await t.api.get(order.path)).expiresAt).toBe(longer);
+});
+
+test('holds that are placed together share one expiry, which follows an extension', async () => {
+  await t.api.run('/v1/items', { sku: 'shared', stock: 9 });
+  await t.api.accept('/v1/lanes/pause');
+  const jobs = [];
+  for (const userId of ['paid', 'extended', 'left', 'left too'])
+    jobs.push(await t.api.accept('/v1/purchases', { sku: 'shared', userId, holdSeconds: 2 }));
+  await t.api.accept('/v1/lanes/resume');
+  const ids = [];
+  for (const job of jobs) ids.push((await t.api.settled(job)).result.orderId);
+  await t.api.run(`/v1/orders/${ids[0]}/confirm`);
+  const extension = await t.api.run(`/v1/orders/${ids[1]}/extend`, { holdSeconds: 600 });
+  const timers = await timersOf(ids[1]);
+  expect(timers).toMatchObject([{ orderIds: ids }]);
+
+  const expiry = await t.api.settled({ id: timers[0].id, status: 'queued' });
+  expect(expiry.result.orderIds).toEqual(ids.slice(2));
+  expect(await t.api.get('/v1/items/shared')).toMatchObject({ available: 7, held: 1, sold: 1 });
+  const dueAt = new Date(Date.parse(extension.result.expiresAt) + 1000);
+  expect(await timersOf(ids[1])).toMatchObject([{ orderIds: [ids[1]], run_at: dueAt }]);
+});
+
+test('an expiry that an admin fails is scheduled again', async () => {
+  const { orderId } = await hold(1, 600);
+  await t.api.accept('/v1/lanes/pause');
+  const id = await queueExpiryOf(orderId);
+  await t.api.accept(`/v1/jobs/${id}/fail`);
+  await t.api.accept('/v1/lanes/resume');
+  expect((await t.api.settled({ id, status: 'queued' })).status).toBe('failed');
+  expect(await timersOf(orderId)).toHaveLength(1);
 });
 
 test.each([

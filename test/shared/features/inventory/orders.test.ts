@@ -1,3 +1,4 @@
+import { runOutHold } from '../../../support/holds';
 import { expectCleanAudit } from '../../../support/promises';
 import { sharedStack } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
@@ -18,8 +19,7 @@ async function claimed(code, userId) {
 }
 
 async function runOut(job) {
-  const sql = `update keylane.orders set expires_at = now() - interval '1 minute' where id = ?`;
-  await t.stack.sql(sql, [job.result.orderId]);
+  await runOutHold(t.stack, job.result.orderId);
   await until(async () => (await t.api.get(pathOf(job))).status === 'expired');
 }
 
