@@ -154,7 +154,7 @@ export class LocalPostgres extends LocalService {
       program,
       args,
       cwd: '/',
-      env: { PATH: process.env.PATH, LC_ALL: 'C' },
+      env: { PATH: process.env.PATH, LC_ALL: 'C', ...this.options.env },
       logFile: path.join(folder, 'postgres.log'),
       inherit: fs.openSync(folder, 'r'),
       stopSignal: 'SIGINT',

@@ -12,6 +12,8 @@ export interface LocalServerOptions {
   password: string;
   /** Lines for the server's configuration, which win over the defaults. */
   config?: string[];
+  /** Added to the server's environment. */
+  env?: Record<string, string>;
 }
 
 /** A private Redis on loopback that keeps every write. It can be started again on its data. */
@@ -41,7 +43,8 @@ export class LocalRedis extends LocalService {
     writeFileSync(file, lines.join('\n'), { mode: 0o600 });
     const logFile = path.join(folder, 'redis.log');
     const program = findProgram('redis-server');
-    this.child = new Child({ program, args: [file], cwd: folder, logFile });
+    const env = { ...process.env, ...this.options.env };
+    this.child = new Child({ program, args: [file], cwd: folder, env, logFile });
     await this.child.untilReady(() => this.command('DBSIZE'));
     return this;
   }

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { BooksName } from '../rig/books';
 
 /** What a contender promises, beyond never overselling. */
@@ -18,6 +19,9 @@ export interface Contender {
   ours?: boolean;
   /** Starts its processes, with their role added. By default, the rival of its own name. */
   command?: string[];
+  args?: string[];
+  /** The own operation that clients send in place of a purchase. */
+  operation?: string;
   apis?: number;
   workers?: number;
   redises?: number;
@@ -41,8 +45,15 @@ const keeps = (...kept: (keyof Keeps)[]): Keeps => ({
 
 const ours = { ours: true, redises: 1, books: 'keylane' } as const;
 const served = { ...ours, command: ['keylane'], workers: 1 };
+const own = (file: string) => ({
+  ...served,
+  args: ['--operations', path.join(__dirname, 'own', file)],
+  operation: 'reserve',
+  books: 'own' as const,
+});
 const direct = { keeps: keeps('commit') };
-const tuned = { ...direct, pools: [1, 2, 4, 8, 16, 32] };
+const pools = [1, 2, 4, 8, 16, 32];
+const tuned = { ...direct, pools };
 
 const roster = {
   ceiling: { label: 'Express doing nothing', kind: 'ceiling' },
@@ -72,6 +83,19 @@ const roster = {
   redlock: { label: 'Redlock, 3 servers', ...direct, command: rival('pubsub'), redises: 3 },
   groupmq: { label: 'GroupMQ', workers: 1, redises: 1, keeps: keeps('order', 'outage', 'commit') },
   'pg-boss': { label: 'pg-boss, strict FIFO', workers: 1, keeps: keeps('order', 'commit') },
+  ledger: { label: 'Keylane, tableLedger', ...own('ledger.js') },
+  handle: { label: 'Keylane, handle', ...own('handle.js') },
+  knex: { label: 'The same handler, FOR UPDATE', pools },
+  task: {
+    label: 'Keylane, defineTask',
+    ...ours,
+    command: ['contenders/tasks/server.ts', 'keylane'],
+  },
+  'groupmq-task': {
+    label: 'GroupMQ',
+    redises: 1,
+    command: ['contenders/tasks/server.ts', 'groupmq'],
+  },
   'no-lock': { label: 'No lock', kind: 'control' },
   'early-release': { label: 'Lock released before commit', kind: 'control' },
   'two-mutexes': {

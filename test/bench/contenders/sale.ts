@@ -29,8 +29,14 @@ export function won({ orderId, expiresAt }: Pick<Sale, 'orderId' | 'expiresAt'>)
   return { status: 'succeeded', result: { orderId, status: 'held', expiresAt } };
 }
 
-/** The least that the sale needs, which is less than Keylane's own tables hold. */
+/**
+ * The least that the sale needs, which is less than Keylane's own tables hold. The role has the name
+ * of Keylane's schema, which would otherwise come first on the search path.
+ */
 export const TABLES = `
+  set search_path = public;
+  do $$ begin execute format('alter database %I set search_path = public', current_database()); end $$;
+
   create table stock (
     sku text collate "C" primary key,
     available integer not null,

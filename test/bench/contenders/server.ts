@@ -19,6 +19,7 @@ const POOL_SIZE = 8;
 const locks = (): typeof import('./locks') => require('./locks');
 const lua = (): typeof import('./redis-lua') => require('./redis-lua');
 const groupmq = (): typeof import('./groupmq') => require('./groupmq');
+const own = (): typeof import('./own/knex') => require('./own/knex');
 const boss = (): typeof import('./pg-boss') => require('./pg-boss');
 
 type Approach = (context: Context) => Buy | Promise<Buy>;
@@ -41,6 +42,7 @@ const APPROACHES: Record<string, () => Approach> = {
   update: () => ruled(postgres.singleUpdate),
   'skip-locked': () => ruled(postgres.skipLocked),
   'for-update': () => inTurn(postgres.forUpdate),
+  knex: () => inTurn(own().lockedHandler),
   optimistic: () => inTurn(postgres.versionColumn),
   advisory: () => inTurn(postgres.advisoryLock),
   'no-lock': () => inTurn(postgres.noLock),

@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { connect } from 'node:net';
 import { LOOPBACK, serveControl } from '../rig/control';
 import type { Send } from './drive';
-import { drive } from './drive';
+import { drive, senderOf } from './drive';
 import type { Plan } from './plan';
 import { pathOf } from './plan';
 
@@ -15,6 +15,9 @@ export interface HttpPlan extends Plan {
   apiKey: string;
   /** Takes the 202 instead of waiting for the final answer. */
   noWait?: boolean;
+  /** Calls through the typed client of the `checkout`, or else of this one. */
+  typedClient?: boolean;
+  checkout?: string;
 }
 
 const readBuffer = Buffer.allocUnsafe(64 * 1024);
@@ -49,8 +52,19 @@ async function openClient(port: number, headers: string, sockets: Socket[]): Pro
     });
 }
 
+function openTypedClient({ ports, apiKey, checkout = '../../..' }: HttpPlan): Send {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { createClient } = require(`${checkout}/dist/client`);
+  const client = createClient({ url: `http://${LOOPBACK}:${ports[0]}`, apiKey });
+  return senderOf(({ body, key }) => client.purchase(body, { idempotencyKey: key }));
+}
+
 void serveControl({
   async drive(plan: HttpPlan) {
+    if (plan.typedClient) {
+      const send = openTypedClient(plan);
+      return drive(plan, async () => send);
+    }
     const { ports, apiKey, noWait } = plan;
     const headers = [
       `Host: ${LOOPBACK}\r\nAuthorization: Bearer ${apiKey}\r\nContent-Type: application/json\r\n`,

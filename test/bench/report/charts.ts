@@ -1,25 +1,26 @@
 import type { ContenderName } from '../contenders/roster';
 import { CONTENDERS } from '../contenders/roster';
+import { WORKLOADS } from '../workloads';
 import type { Results, Row } from './results';
 import { faultsOf, median, valuesOf } from './results';
 import type { Series } from './svg';
 import { barChart, evenTicks, lineChart } from './svg';
 
-/** Those that the line charts show, in colours that colour-blind readers can tell apart. */
+/** Those that the line chart shows, in colours that colour-blind readers can tell apart. */
 const COLOURS: Partial<Record<ContenderName, string>> = {
   keylane: '#0072b2',
   update: '#e69f00',
-  'for-update': '#d55e00',
-  spin: '#cc79a7',
-  groupmq: '#009e73',
+  group: '#009e73',
 };
 
-function seriesOf(rows: Row[], pointsOf: (row: Row) => Series['points']): Series[] {
+function seriesOf(rows: Row[]): Series[] {
   return (Object.entries(COLOURS) as [ContenderName, string][])
     .map(([name, colour]) => ({
       label: CONTENDERS[name].label,
       colour,
-      points: rows.filter(({ contender }) => contender === name).flatMap(pointsOf),
+      points: rows
+        .filter(({ contender }) => contender === name)
+        .map((row): [number, number] => [Number(row.size), median(row)]),
     }))
     .filter(({ points }) => points.length > 0);
 }
@@ -27,7 +28,7 @@ function seriesOf(rows: Row[], pointsOf: (row: Row) => Series['points']): Series
 const along = (series: Series[], axis: 0 | 1) =>
   series.flatMap(({ points }) => points.map((point) => point[axis]));
 
-function rateChart(rows: Row[]): string | undefined {
+function rateChart(title: string, rows: Row[]): string | undefined {
   const bars = rows.map((row) => {
     const { label, kind, ours } = CONTENDERS[row.contender];
     const rates = valuesOf(row, (run) => run.rate);
@@ -37,11 +38,11 @@ function rateChart(rows: Row[]): string | undefined {
   if (bars.length === 0) return undefined;
   const subtitle = 'Final answers a second over HTTP: the median run, and a line for the spread';
   bars.sort((a, b) => b.value - a.value);
-  return barChart({ title: 'Purchases of one hot item', subtitle }, bars);
+  return barChart({ title, subtitle }, bars);
 }
 
 function clientsChart(rows: Row[]): string | undefined {
-  const series = seriesOf(rows, (row) => [[row.size as number, median(row)]]);
+  const series = seriesOf(rows);
   if (series.length === 0) return undefined;
   const ticks = [...new Set(along(series, 0))].sort((a, b) => a - b);
   return lineChart(
@@ -56,7 +57,8 @@ function clientsChart(rows: Row[]): string | undefined {
 export function chartsOf({ workloads }: Results): Record<string, string | undefined> {
   const sound = (rows: Row[] = []) => rows.filter((row) => faultsOf(row).length === 0);
   return {
-    'rate.svg': rateChart(sound(workloads.hot)),
+    'rate.svg': rateChart(WORKLOADS.hot.title, sound(workloads.hot)),
+    'disk.svg': rateChart(WORKLOADS.disk.title, sound(workloads.disk)),
     'clients.svg': clientsChart(sound(workloads.clients)),
   };
 }

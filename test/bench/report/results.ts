@@ -10,11 +10,13 @@ import type { WorkloadName } from '../workloads';
 export const FIGURES = {
   pool: 'Pool',
   addedMs: 'Added round trip, ms',
-  otherLaneP99: 'Quiet p99, other lane',
-  sameLaneP99: 'Quiet p99, same lane',
+  postgresFlushMs: 'PostgreSQL flush, ms',
+  redisFlushMs: 'Redis flush, ms',
+  behindMs: 'Last write after, ms',
+  longKeyCalls: 'Calls of the long key',
   drainMs: 'Drained after, ms',
   codes: 'Codes',
-  slowestCodeMs: "A run's slowest code, ms",
+  slowestCodeMs: 'Slowest code, ms',
   redisQueuedMb: 'Redis data when full, MB',
   redisAfterMb: 'Redis data after, MB',
 };
@@ -24,19 +26,23 @@ export interface Run extends Usage, Audit, Partial<Timing> {
   /** Final answers a second. */
   rate: number;
   answers: Tally['answers'];
-  timeline?: Tally['timeline'];
   figures: Partial<Record<keyof typeof FIGURES, number>>;
 }
 
-export interface Row {
+export interface Series {
+  runs: Run[];
+  /** What ended it early. */
+  error?: string;
+}
+
+export interface Row extends Series {
   contender: ContenderName;
   size?: number;
   /** When the benchmark that measured it began. Only rows that share this were interleaved. */
   startedAt: string;
   seconds: number;
-  runs: Run[];
-  /** Those of the other checkout, each made right after one of `runs`. */
-  baseline?: Run[];
+  /** The other checkout's runs, each made right after one of `runs`. */
+  baseline?: Series & { unable: boolean };
 }
 
 export interface Results {
@@ -49,24 +55,26 @@ export function perRequest({ cpuUs, peakMb }: Usage, requests: number): Usage {
   return { cpuUs: Object.fromEntries(shares), peakMb };
 }
 
-export function valuesOf(row: Row, read: (run: Run) => number | undefined): number[] {
+export function valuesOf(row: Series, read: (run: Run) => number | undefined): number[] {
   return row.runs.flatMap((run) => read(run) ?? []).sort((a, b) => a - b);
 }
 
 /** NaN where no run has the figure. */
-export function median(row: Row, read: (run: Run) => number | undefined = (run) => run.rate) {
+export function median(row: Series, read: (run: Run) => number | undefined = (run) => run.rate) {
   const values = valuesOf(row, read);
   return (values[(values.length - 1) >> 1] + values[values.length >> 1]) / 2;
 }
 
-export function isCorrect({ contender }: Row): boolean {
-  return CONTENDERS[contender].kind === undefined;
+/** What makes the row's runs, or its baseline's, void. A control is void if it was never caught. */
+export function faultsOf(row: Row, { runs, error }: Series = row): string[] {
+  if (error) return [error];
+  if (CONTENDERS[row.contender].kind !== 'control') return runs.flatMap((run) => run.faults);
+  return runs.some((run) => run.oversold > 0) ? [] : ['the control did not oversell'];
 }
 
-/** What makes a row void. A control is void if it was never caught. */
-export function faultsOf(row: Row): string[] {
-  if (CONTENDERS[row.contender].kind !== 'control') return row.runs.flatMap((run) => run.faults);
-  return row.runs.some((run) => run.oversold > 0) ? [] : ['the control did not oversell'];
+export function failuresOf(row: Row): string[] {
+  const others = row.baseline ? faultsOf(row, row.baseline) : [];
+  return [...new Set([...faultsOf(row), ...others.map((fault) => `baseline: ${fault}`)])];
 }
 
 export function readResults(file: string): Results {

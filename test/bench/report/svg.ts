@@ -55,7 +55,7 @@ function sheet({ title, subtitle }: Heading, height: number, parts: string[]): s
 }
 
 export function barChart(heading: Heading, bars: Bar[]): string {
-  const [left, top, step] = [190, 70, 28];
+  const [left, top, step] = [200, 70, 28];
   const x = (value: number) => left + (value / Math.max(...bars.map((bar) => bar.high))) * 490;
   const parts = bars.flatMap(({ label, colour, value, low, high }, index) => {
     const y = top + index * step + 10;

@@ -62,7 +62,7 @@ export type BooksName = keyof typeof BOOKS;
 
 /** What sales add to. A checkout need not have them all. */
 const SALE_TABLES = [
-  ...['stock', 'units', 'orders', 'answers'],
+  ...['stock', 'units', 'orders', 'answers'].map((table) => `public.${table}`),
   ...['items', 'stock', 'stock_moves', 'orders', 'order_lines', 'holdings', 'jobs', 'timers'].map(
     (table) => `keylane.${table}`,
   ),

@@ -1,13 +1,12 @@
 import { Client } from 'pg';
 import type { LocalPostgres } from '../../../dist/services/cli/local/postgres';
 import type { Scratch } from '../../../dist/services/cli/local/scratch';
-import { percentile } from '../load/plan';
+import { extraMs } from './probe';
 import type { Program } from './program';
 import { startProgram } from './program';
 
 const WANTED_MS = 1;
 const TOLERANCE_MS = 0.25;
-const PROBES = 150;
 const CORRECTIONS = 3;
 
 export interface Distance extends Program {
@@ -15,24 +14,16 @@ export interface Distance extends Program {
   addedMs(): Promise<number>;
 }
 
-/** Probes alternate and the slower ones are left out, so a busy moment does not pass for distance. */
 async function extraRoundTripMs(farUrl: string, nearUrl: string): Promise<number> {
-  const ways = [farUrl, nearUrl].map((url) => ({ client: new Client(url), times: [] as number[] }));
-  for (const { client } of ways) await client.connect();
-  for (let probe = 0; probe < PROBES; probe += 1) {
-    for (const { client, times } of ways) {
-      const start = performance.now();
-      await client.query('select');
-      times.push(performance.now() - start);
-    }
-  }
-  for (const { client } of ways) await client.end();
-  const [far, near] = ways.map(({ times }) => percentile(times, 0.25));
-  return far - near;
+  const clients = [farUrl, nearUrl].map((url) => new Client(url));
+  for (const client of clients) await client.connect();
+  const ms = await extraMs(...clients.map((client) => () => client.query('select')));
+  for (const client of clients) await client.end();
+  return ms;
 }
 
-export function distanceFaults(addedMs: number | undefined): string[] {
-  if (addedMs === undefined || Math.abs(addedMs - WANTED_MS) <= TOLERANCE_MS) return [];
+export function distanceFaults(addedMs: number): string[] {
+  if (Math.abs(addedMs - WANTED_MS) <= TOLERANCE_MS) return [];
   return [`the proxy added ${addedMs.toFixed(2)} ms`];
 }
 

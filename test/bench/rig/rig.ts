@@ -7,6 +7,7 @@ import { createLogger } from '../../../dist/shared/platform/logs/logger';
 import { readVariables } from '../../../dist/shared/platform/settings/variables';
 import type { HttpPlan } from '../load/generator';
 import type { Tally } from '../load/plan';
+import { Disk } from './disk';
 import type { Distance } from './distance';
 import { startDistance } from './distance';
 import type { ByPart } from './meter';
@@ -17,7 +18,7 @@ import { Stand } from './stand';
 
 /** Durability is PostgreSQL's default. Checkpoints are put off, so that none falls on one run. */
 const POSTGRES_SETTINGS = [
-  'max_connections=600',
+  'max_connections=900',
   'shared_buffers=512MB',
   'max_wal_size=8GB',
   'checkpoint_timeout=1h',
@@ -25,9 +26,10 @@ const POSTGRES_SETTINGS = [
 
 /** One PostgreSQL, one load generator, and the stands, of which one at a time is awake. */
 export class Rig extends Scratch {
+  readonly disk = this.adopt(new Disk());
   database!: LocalPostgres;
   lanes!: number;
-  awake?: Stand;
+  private awake?: Stand;
   private generator!: Program;
   private proxy?: Distance;
   private readonly stands = new Map<string, Stand>();
@@ -37,7 +39,7 @@ export class Rig extends Scratch {
   }
 
   async start(): Promise<this> {
-    this.database = await this.postgres({ config: POSTGRES_SETTINGS });
+    this.database = await this.postgres({ config: POSTGRES_SETTINGS, env: this.disk.env });
     await this.database.query('create database migrated');
     const DATABASE_URL = this.database.urlVia(this.database.options.port, 'migrated');
     const settings = readVariables(databaseVariables, { DATABASE_URL });
@@ -61,18 +63,33 @@ export class Rig extends Scratch {
     const known = this.stands.get(name);
     if (known && known === this.awake) return known;
     this.awake?.freeze();
-    // Started before the stand, so that it is stopped after it.
-    if (setup.far) await this.distance();
-    const stand = (this.awake = known ?? this.adopt(new Stand(this, setup, name)));
-    await (known ? stand.thaw() : stand.start());
+    const stand = (this.awake = known ?? new Stand(this, setup, name));
     this.stands.set(name, stand);
+    await (known ? stand.thaw() : stand.start());
     return stand;
+  }
+
+  /** After a failure. The contender's next workload starts it afresh. */
+  async discardAwake(): Promise<void> {
+    const stand = this.awake;
+    if (!stand) return;
+    this.awake = undefined;
+    this.stands.delete(stand.name);
+    await stand.stop();
+    await this.database.query(`drop database if exists "${stand.name}" with (force)`);
+  }
+
+  override async stop(): Promise<void> {
+    await Promise.all([...this.stands.values()].map((stand) => stand.stop()));
+    await super.stop();
   }
 
   /** Sends the load from the generator's process. */
   drive(stand: Stand, plan: Omit<HttpPlan, 'ports' | 'apiKey'>): Promise<Tally> {
     const ports = stand.apis.map(({ port }) => port);
-    return this.generator.call('drive', { ...plan, ports, apiKey: stand.apiKey });
+    const { apiKey, contender, setup } = stand;
+    const target = { ports, apiKey, operation: contender.operation, checkout: setup.checkout };
+    return this.generator.call('drive', { ...plan, ...target });
   }
 
   /** Every process that works for the stand. */

@@ -20,6 +20,7 @@ import { binOf, startProgram } from './program';
 import type { Rig } from './rig';
 
 const SETTLE_LIMIT_MS = 30_000;
+const CONDITION_LIMIT_MS = 90_000;
 const LOOK_EVERY_MS = 100;
 /** Right after a thaw the roster may still show lanes that are about to be given up. */
 const STEADY_LOOKS = 4;
@@ -29,6 +30,12 @@ export interface Setup {
   workers?: number;
   /** Reaches PostgreSQL through the delaying proxy. */
   far?: boolean;
+  /** How many tasks run at once. */
+  concurrency?: number;
+  /** These only set apart the stands that a workload fills with orders, jobs or tasks. */
+  past?: number;
+  stored?: number;
+  queued?: number;
   /** Adds a process that queues purchases through the library, faster than HTTP could. */
   intake?: boolean;
   smtpUrl?: string;
@@ -47,14 +54,13 @@ export class Stand extends Scratch {
   db!: Client;
   /** Connected to the Redis of a Keylane deployment. */
   inspector?: Redis;
-  /** The best pool size found for each kind of load that has warmed these processes. */
-  readonly warmedFor = new Map<string, number | undefined>();
+  private readonly done = new Map<string, Promise<unknown>>();
   private shelves = 0;
 
   constructor(
     private readonly rig: Rig,
     readonly setup: Setup,
-    private readonly name: string,
+    readonly name: string,
   ) {
     super();
     this.contender = { ...CONTENDERS[setup.contender] };
@@ -77,7 +83,7 @@ export class Stand extends Scratch {
 
   async start(): Promise<void> {
     const { rig, setup, name } = this;
-    const { ours, apis = 1, workers = 0 } = this.contender;
+    const { ours, args = [], apis = 1, workers = 0 } = this.contender;
     const postgres = rig.database;
     const { checkout } = setup;
     const template = ours && !checkout ? 'migrated' : 'template0';
@@ -87,17 +93,20 @@ export class Stand extends Scratch {
       execFileSync(process.execPath, [binOf(checkout), 'migrate'], { env });
     }
     this.db = new Client(postgres.urlVia(postgres.options.port, name));
+    // The query that meets the error fails too, and ends only this contender's run.
+    this.db.on('error', () => undefined);
     await this.db.connect();
     this.adopt({ stop: () => this.db.end() });
     if (this.books !== 'keylane') await this.db.query(TABLES);
     while (this.redises.length < (this.contender.redises ?? 0)) {
-      this.redises.push(await this.redis());
+      this.redises.push(await this.redis({ env: rig.disk.env }));
     }
     const port = setup.far ? (await rig.distance()).port : postgres.options.port;
     const env = {
       DATABASE_URL: postgres.urlVia(port, name),
       REDIS_URL: this.redises.map(({ url }) => url).join(' '),
       CHECKOUT: checkout,
+      CONCURRENCY: setup.concurrency?.toString(),
       KEYLANE_API_KEYS: this.apiKey,
       KEYLANE_ADMIN_KEYS: newSecret(),
       KEYLANE_SECRET: newSecret(),
@@ -106,7 +115,7 @@ export class Stand extends Scratch {
     const launch = (role: string, index: number, command: string[]) =>
       startProgram(this, { name: `${name}-${role}-${index}`, command, env, ...rig.options });
     const launchAll = (role: string, length: number) => {
-      const command = [...commandOf(setup.contender), role];
+      const command = [...commandOf(setup.contender), role, ...args];
       return Promise.all(Array.from({ length }, (_, index) => launch(role, index + 1, command)));
     };
     const started = await Promise.all([launchAll('api', apis), launchAll('worker', workers)]);
@@ -118,6 +127,21 @@ export class Stand extends Scratch {
       this.adopt({ stop: async () => inspector.disconnect() });
     }
     await this.untilLanesShared();
+  }
+
+  /** Does the work the first time that it is named, and gives that result ever after. */
+  once<T>(name: string, work: () => Promise<T>): Promise<T> {
+    if (!this.done.has(name)) this.done.set(name, work());
+    return this.done.get(name) as Promise<T>;
+  }
+
+  /** Waits for a condition in SQL. */
+  async until(condition: string): Promise<void> {
+    const giveUpAt = performance.now() + CONDITION_LIMIT_MS;
+    while (!(await this.db.query(`select ${condition} as holds`)).rows[0].holds) {
+      if (performance.now() > giveUpAt) throw new Error(`Still false: ${condition}`);
+      await pause(LOOK_EVERY_MS);
+    }
   }
 
   /** Stocks items whose SKUs start with a prefix that has not been used before. */

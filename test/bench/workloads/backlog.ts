@@ -9,7 +9,7 @@ import { clearBooks } from '../rig/books';
 import { metered, SIZED_PARTS } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Stand } from '../rig/stand';
-import { AMPLE_UNITS } from './workload';
+import { AMPLE_UNITS, CLIENTS } from './workload';
 
 const FILL_IN_FLIGHT = 2000;
 /** Where a quicker intake process fills the line, the API still takes the last of it. */
@@ -33,7 +33,7 @@ async function redisMb({ inspector }: Stand): Promise<number> {
 async function fill(rig: Rig, stand: Stand, skus: string[], count: number): Promise<void> {
   const overHttp = stand.intake ? Math.ceil(count * SHARE_OVER_HTTP) : count;
   const plan = { crowds: [{ clients: FILL_IN_FLIGHT, skus }], requests: count - overHttp };
-  const crowds = [{ clients: 256, skus }];
+  const crowds = [{ clients: CLIENTS, skus }];
   const tallies = [
     await stand.intake?.call<Tally>('drive', plan),
     await rig.drive(stand, { crowds, requests: overHttp, noWait: true }),
@@ -53,17 +53,12 @@ async function untilDrained(rig: Rig, stand: Stand): Promise<number> {
   return Date.now();
 }
 
-/** Queues purchases of one item in paused lanes, resumes them, and times the line's draining. */
-export async function runBacklog(
+async function fillAndDrain(
   rig: Rig,
   stand: Stand,
   count: number,
   meanwhile?: () => Promise<Run['figures']>,
 ): Promise<Run> {
-  if (!stand.warmedFor.has('backlog')) {
-    stand.warmedFor.set('backlog', undefined);
-    await runBacklog(rig, stand, Math.min(count, WARM_UP_REQUESTS));
-  }
   const { db } = stand;
   const shelf = await stand.shelf(1, { units: AMPLE_UNITS });
   const pids = rig.pidsOf(stand);
@@ -92,3 +87,9 @@ export async function runBacklog(
     figures: { redisQueuedMb, redisAfterMb: await redisMb(stand), ...figures },
   };
 }
+
+/** Queues purchases of one item in paused lanes, resumes them, and times the line's draining. */
+export const runBacklog: typeof fillAndDrain = async (rig, stand, count, meanwhile) => {
+  await stand.once('backlog', () => fillAndDrain(rig, stand, Math.min(count, WARM_UP_REQUESTS)));
+  return fillAndDrain(rig, stand, count, meanwhile);
+};

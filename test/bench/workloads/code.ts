@@ -10,7 +10,7 @@ import { depthOf, runBacklog } from './backlog';
 
 const MAIL_LIMIT_MS = 30_000;
 /** The line starts this much longer, so that it is still long enough while codes are asked for. */
-const HEAD_START = 1.5;
+const HEAD_START = 1.3;
 
 /** Emits each recipient's address when a message for it has come in whole. */
 const arrivals = new EventEmitter();

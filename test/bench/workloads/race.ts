@@ -2,18 +2,17 @@ import type { Crowd, Plan, Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
 import { clearBooks, strayAnswers } from '../rig/books';
+import { measureFlushes, slowDiskFaults } from '../rig/disk';
 import { distanceFaults } from '../rig/distance';
 import { metered } from '../rig/meter';
 import type { Rig } from '../rig/rig';
 import type { Setup, Stand } from '../rig/stand';
 import { ruleFaults } from './rules';
+import { warmUp } from './warm-up';
 import { AMPLE_UNITS } from './workload';
 
 /** Where each unit is a row, there are this many for each second of load. */
 const ROWS_A_SECOND = 15_000;
-const FINALISTS = 3;
-/** Enough to fill the largest pool, and few enough that a slow contender answers them soon. */
-const TRIAL_CLIENTS = 64;
 
 export interface Race {
   /** Races of one kind share their first warm-up and their pool size. */
@@ -27,14 +26,19 @@ export interface Race {
   requests?: number;
   /** The share of the usual time that the run takes. */
   length?: number;
-  /** The callers are inside the contender's process, with no HTTP. */
-  embedded?: boolean;
+  /** In place of bare HTTP: the typed client, or calls inside the contender's process. */
+  via?: 'client' | 'calls';
+  slowDisk?: boolean;
+  /** The rate is that of the first crowd. */
+  firstOnly?: boolean;
+  /** Puts a history into the tables, once. They are then never cleared. */
+  fill?(rig: Rig, stand: Stand): Promise<void>;
   /** Sets the scene for the timed run, and gives what clears it and measures that. */
   prepare?(rig: Rig, stand: Stand): Promise<() => Promise<Run['figures']>>;
 }
 
 function shelfFor(stand: Stand, { items, plain }: Race, seconds: number, units?: number) {
-  const ample = stand.books === 'units' ? Math.ceil(ROWS_A_SECOND * (seconds + 1)) : AMPLE_UNITS;
+  const ample = stand.books === 'units' ? Math.ceil(ROWS_A_SECOND * seconds) : AMPLE_UNITS;
   return stand.shelf(items, { units: units ?? ample, plain });
 }
 
@@ -42,84 +46,78 @@ function countOf({ answers }: Tally): number {
   return Object.values(answers).reduce((sum, count) => sum + count, 0);
 }
 
-function send(rig: Rig, stand: Stand, race: Race, plan: Plan): Promise<Tally> {
-  return race.embedded ? stand.apis[0].call('drive', plan) : rig.drive(stand, plan);
+function send(rig: Rig, stand: Stand, { via }: Race, plan: Plan): Promise<Tally> {
+  if (via === 'calls') return stand.apis[0].call('drive', plan);
+  return rig.drive(stand, { ...plan, typedClient: via === 'client' });
 }
 
-async function resize(stand: Stand, size: number | undefined): Promise<void> {
-  if (size) await stand.apis[0].call('resize', size);
-}
-
-/** Gives the rate of a run that takes this share of the usual time, with at most these clients. */
-type Load = (share: number, clients: number) => Promise<number>;
-
-/** The best few are tried twice, so that one lucky moment does not saddle a contender with a size. */
-async function bestPoolSize(stand: Stand, sizes: number[], load: Load): Promise<number> {
-  let trials = sizes.map((size) => ({ size, score: 0 }));
-  for (const kept of [FINALISTS, 1]) {
-    for (const trial of trials) {
-      await resize(stand, trial.size);
-      // New connections have yet to prepare their statements.
-      await load(0.02, TRIAL_CLIENTS);
-      trial.score += await load(0.1, TRIAL_CLIENTS);
-    }
-    trials = trials.sort((a, b) => b.score - a.score).slice(0, kept);
-  }
-  return trials[0].size;
-}
-
-/** Warms the stand on items of its own, and gives the pool size that serves this load best. */
-async function warmUp(rig: Rig, stand: Stand, race: Race, seconds: number) {
-  const { skus } = await shelfFor(stand, race, stand.warmedFor.has(race.kind) ? 0 : seconds * 2);
-  const load: Load = async (share, limit) => {
+/** On items of its own. */
+async function rehearse(rig: Rig, stand: Stand, race: Race, seconds: number) {
+  const { skus } = await shelfFor(stand, race, seconds * 2);
+  return warmUp(stand, race.kind, async (share, limit = Infinity) => {
     const crowds = race
       .crowds(skus)
       .map((crowd) => ({ ...crowd, clients: Math.min(crowd.clients, limit) }));
     const tally = await send(rig, stand, race, { crowds, seconds: seconds * share });
     return countOf(tally) / tally.seconds;
+  });
+}
+
+async function time(rig: Rig, stand: Stand, race: Race, seconds: number): Promise<Run> {
+  const { units, requests, length = 1 } = race;
+  const { kind, writesBehind } = stand.contender;
+  const pool = await rehearse(rig, stand, race, seconds);
+  const shelf = await shelfFor(stand, race, seconds, units);
+  const end = requests ? { requests } : { seconds: seconds * length };
+  const plan = { crowds: race.crowds(shelf.skus), ...end };
+  const clear = await race.prepare?.(rig, stand);
+  let behindMs;
+  const [tally, usage] = await metered(rig.pidsOf(stand), async () => {
+    const sent = await send(rig, stand, race, plan);
+    const answeredAt = performance.now();
+    await stand.untilWritten();
+    if (writesBehind) behindMs = performance.now() - answeredAt;
+    return sent;
+  });
+  const cleared = await clear?.();
+  const { answers, first } = tally;
+  const audit =
+    kind === 'ceiling'
+      ? { oversold: 0, faults: strayAnswers(answers) }
+      : await stand.audit(shelf, answers);
+  if (!units && answers.sold_out) audit.faults.push('the item sold out');
+  return {
+    rate: (race.firstOnly ? first.count : countOf(tally)) / tally.seconds,
+    p50: first.p50,
+    p99: first.p99,
+    ...perRequest(usage, countOf(tally)),
+    ...audit,
+    answers,
+    figures: { pool, behindMs, ...cleared },
   };
-  if (stand.warmedFor.size === 0) await load(1, Infinity);
-  if (!stand.warmedFor.has(race.kind)) {
-    const { pools } = stand.contender;
-    if (!pools) await load(0.5, Infinity);
-    stand.warmedFor.set(race.kind, pools && (await bestPoolSize(stand, pools, load)));
-  }
-  const pool = stand.warmedFor.get(race.kind);
-  await resize(stand, pool);
-  await load(0.12, TRIAL_CLIENTS);
-  await stand.untilWritten();
-  return pool;
+}
+
+function timeOnSlowDisk(rig: Rig, stand: Stand, race: Race, seconds: number): Promise<Run> {
+  return rig.disk.whileSlow(async () => {
+    const run = await time(rig, stand, race, seconds);
+    const flushes = await measureFlushes(stand.db, stand.redises[0]?.url);
+    run.faults.push(...slowDiskFaults(flushes));
+    return { ...run, figures: { ...run.figures, ...flushes } };
+  });
 }
 
 /** One timed and checked run of one contender. */
 export async function runRace(rig: Rig, setup: Setup, race: Race, seconds: number): Promise<Run> {
   const stand = await rig.wake(setup);
-  const pool = await warmUp(rig, stand, race, seconds);
-  const { units, requests, length = 1 } = race;
-  const shelf = await shelfFor(stand, race, seconds, units);
-  const end = requests ? { requests } : { seconds: seconds * length };
-  const plan = { crowds: race.crowds(shelf.skus), ...end };
-  const clear = await race.prepare?.(rig, stand);
-  const [tally, usage] = await metered(rig.pidsOf(stand), () => send(rig, stand, race, plan));
-  const cleared = await clear?.();
-  const audit =
-    stand.contender.kind === 'ceiling'
-      ? { oversold: 0, faults: strayAnswers(tally.answers) }
-      : await stand.audit(shelf, tally.answers);
-  if (!units && tally.answers.sold_out) audit.faults.push('the item sold out');
-  if (!stand.contender.kind) audit.faults.push(...(await ruleFaults(stand)));
+  const { kind, operation } = stand.contender;
+  await stand.once('fill', async () => race.fill?.(rig, stand));
+  const run = await (race.slowDisk ? timeOnSlowDisk : time)(rig, stand, race, seconds);
+  if (!kind && !operation) run.faults.push(...(await stand.once('rules', () => ruleFaults(stand))));
   // Empty tables leave autovacuum nothing to do during the next contender's run.
-  await clearBooks(stand.db);
-  const addedMs = setup.far ? await (await rig.distance()).addedMs() : undefined;
-  audit.faults.push(...distanceFaults(addedMs));
-  const { p50, p99 } = tally.first;
-  return {
-    rate: countOf(tally) / tally.seconds,
-    p50,
-    p99,
-    ...perRequest(usage, countOf(tally)),
-    ...audit,
-    answers: tally.answers,
-    figures: { pool, addedMs, ...cleared },
-  };
+  if (!race.fill) await clearBooks(stand.db);
+  if (setup.far) {
+    run.figures.addedMs = await (await rig.distance()).addedMs();
+    run.faults.push(...distanceFaults(run.figures.addedMs));
+  }
+  return run;
 }

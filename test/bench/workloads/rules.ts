@@ -9,14 +9,16 @@ const TRIES = 3;
  * and again after the sell-out, and one buyer with several keys at once.
  */
 export async function ruleFaults(stand: Pick<Stand, 'shelf' | 'ask' | 'audit'>): Promise<string[]> {
-  const shelf = await stand.shelf(1, { units: 3 });
+  // SKIP LOCKED calls an item sold out while tries that will fail hold its last units.
+  const shelf = await stand.shelf(1, { units: TRIES + 1 });
   const next = requestMaker({ clients: 1, skus: shelf.skus });
   const atOnce = (make: typeof next) =>
     Promise.all(Array.from({ length: TRIES }, () => stand.ask(make())));
   const [repeated, greedy] = [next(), next()];
   const repeats = await atOnce(() => repeated);
   const tries = await atOnce(() => ({ ...greedy, key: randomUUID() }));
-  const last = [await stand.ask(next()), await stand.ask(next())];
+  const last = [];
+  while (last.length < TRIES) last.push(await stand.ask(next()));
   repeats.push(await stand.ask(repeated));
 
   const answers: Record<string, number> = {};

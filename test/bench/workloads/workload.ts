@@ -5,15 +5,19 @@ import type { Rig } from '../rig/rig';
 export interface Terms {
   /** The length of one timed run. Warm-ups are in proportion. */
   seconds: number;
-  /** Multiplies the counts of the backlog and stored-order workloads. */
+  /** Multiplies the counts of queued and stored jobs. */
   scale: number;
 }
 
 /** One row of a workload's table. */
 export interface Cell {
   contender: ContenderName;
-  /** Tells apart the rows of one contender: a number of clients, workers, orders or requests. */
+  /** Tells apart the rows of one contender: a number of clients, workers, keys or jobs. */
   size?: number;
+  /** A second run would teach too little for its time. */
+  once?: boolean;
+  /** A path that a baseline must have under dist/ to run this. */
+  needs?: string;
   run(rig: Rig, checkout?: string): Promise<Run>;
 }
 
@@ -21,11 +25,14 @@ export interface Workload {
   title: string;
   /** What `size` counts. */
   sizeOf?: string;
-  /** Too long to repeat. */
-  once?: boolean;
-  /** It reads this checkout's own tables, so no baseline can run it. */
-  noBaseline?: boolean;
+  /** Its subject is what the size does, so each rate is given as a share of the smallest size's. */
+  bySize?: boolean;
+  /** It takes minutes, and runs only when it is named. */
+  long?: boolean;
+  /** Why this machine cannot run it, if it cannot. */
+  obstacle?(rig: Rig): string | undefined;
   cells(terms: Terms): Cell[];
 }
 
 export const AMPLE_UNITS = 1_000_000_000;
+export const CLIENTS = 256;
