@@ -1,3 +1,5 @@
+import { KEPT_PLANS } from './kept-plans';
+
 export const parking = `
 -- Jobs that wait outside their lane: for a stuck key, for a worker that knows them, or for a
 -- transaction of their own. On each key they run in order of position.
@@ -39,18 +41,6 @@ alter table keylane.lanes add column takeovers integer not null default 0;
 create function keylane.lane_lock(lane text) returns integer language sql immutable
 return -16 - 2 * (hashtext(lane) & 16777215);
 
--- held: lane to the epoch under which the worker owns it. deciding: lanes whose jobs are decided.
-create function keylane.check_lanes(held json, deciding text[]) returns void language plpgsql as $$
-declare
-  lane text;
-begin
-  select h.key into lane from json_each_text(held) h left join keylane.lanes l on l.name = h.key
-  where l.epoch is distinct from h.value::bigint;
-  if found then raise sqlstate 'KL001' using message = 'fenced', detail = lane; end if;
-  select name into lane from keylane.lanes where paused and name = any(deciding);
-  if found then raise sqlstate 'KL002' using message = 'paused', detail = lane; end if;
-end $$;
-
 -- Workers of 0.1.0 know nothing of parked jobs and would overtake them. This stops their batches.
 drop function keylane.open_batch;
 
@@ -60,10 +50,7 @@ create function keylane.begin_batch(
   held json, deciding text[], stripes integer[], of_family text, keys text[],
   ids uuid[], idempotencies uuid[], from_parking boolean, sequences integer,
   idle_ms integer, lock_ms integer, statement_ms integer
-) returns json language plpgsql
--- Plans are kept per connection; one made while a table was small must not scan it for ever.
-set enable_seqscan = off set jit = off
-as $$
+) returns json ${KEPT_PLANS} as $$
 declare
   parked_ids uuid[] := '{}';
   parked_keys text[] := '{}';
@@ -94,13 +81,11 @@ begin
     'parkedIds', parked_ids,
     'parkedKeys', parked_keys,
     'sequences', array(select nextval('keylane.decisions') from generate_series(1, sequences)),
-    'known', array(select j from keylane.jobs j where id = any(ids)
-                   union all
-                   select j from keylane.jobs j where idempotency = any(idempotencies)));
+    'known', keylane.find_jobs(ids, idempotencies));
 end $$;
 
 -- The fence. It is checked last, so that a slow batch keeps nobody from taking or pausing a lane.
-create function keylane.end_batch(held json, deciding text[]) returns void language plpgsql as $$
+create function keylane.end_batch(held json, deciding text[]) returns void ${KEPT_PLANS} as $$
 begin
   perform set_config('lock_timeout', '2s', true);
   if current_setting('synchronous_commit') = 'off' then

@@ -46,15 +46,15 @@ begin
   end if;
 end $$;
 
-create or replace function keylane.check_lanes(held json, deciding text[]) returns void
-language plpgsql as $$
+-- held: lane to the epoch under which the worker owns it. deciding: lanes whose jobs are decided.
+create function keylane.check_lanes(held json, deciding text[]) returns void language plpgsql as $$
 declare
   lane text;
 begin
   -- The epochs show which queues: they were given out after a check, and no two are the same.
   perform keylane.check_binding(null);
-  select h.key into lane from json_each_text(held) h left join keylane.lanes l on l.name = h.key
-  where l.epoch is distinct from h.value::bigint;
+  select h.key into lane from json_each_text(held) h
+  where h.value::bigint is distinct from (select epoch from keylane.lanes where name = h.key);
   if found then raise sqlstate 'KL001' using message = 'fenced', detail = lane; end if;
   select name into lane from keylane.lanes where paused and name = any(deciding);
   if found then raise sqlstate 'KL002' using message = 'paused', detail = lane; end if;

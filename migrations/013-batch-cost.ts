@@ -1,7 +1,4 @@
-// The statements of a sale are functions, since PL/pgSQL keeps their plans behind any pooler.
-// A plan that was made while a table was small must not scan it for ever.
-const KEPT_PLANS = `language plpgsql
-set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan`;
+import { KEPT_PLANS } from './kept-plans';
 
 /** Of a buyer's orders, for a refusal to name. */
 const ORDERS_KEPT = 20;
@@ -9,6 +6,18 @@ const ORDERS_KEPT = 20;
 const SMALL_GROUP = 16;
 
 export const batchCost = `
+create function keylane.record_jobs(records json) returns void language plpgsql as $$
+begin
+  insert into keylane.jobs select * from json_populate_recordset(null::keylane.jobs, records);
+end $$;
+
+create function keylane.find_jobs(ids uuid[], idempotencies uuid[]) returns json ${KEPT_PLANS} as $$
+begin
+  return to_json(array(select j from keylane.jobs j where id = any(ids)
+                       union all
+                       select j from keylane.jobs j where idempotency = any(idempotencies)));
+end $$;
+
 -- What each buyer holds or has bought, so that a limit costs the same however many orders they have.
 create table keylane.holdings (
   units integer not null,

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { submissionOf } from '../../shared/engine/operations/submission';
-import { OrderedQueue } from '../../shared/engine/queues/bullmq';
 import { laneKeys } from '../../shared/engine/queues/keys';
 import { createItem } from '../../shared/features/inventory/stocking';
 import { buyInTurn, countOwners, expectFirstToWin, laneOf, lanesOf } from '../support/promises';
@@ -94,9 +93,7 @@ test('envelopes that a dead owner left active are settled oldest first, before w
   const jobs = await buyInTurn(api, 'a', 15);
   const { redis, settings } = t.stack.stores;
   const keys = laneKeys(settings.redisPrefix, laneOf(jobs[0]));
-  const deadOwner = new OrderedQueue(redis, keys);
-  await deadOwner.activate(11);
-  await deadOwner.close();
+  for (let n = 0; n < 11; n += 1) await redis.rpoplpush(keys.wait, keys.active);
   expect(await redis.llen(keys.active)).toBe(11);
 
   await t.stack.worker();

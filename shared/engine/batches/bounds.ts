@@ -85,7 +85,7 @@ export class BatchBounds {
     return { ...begun, known: begun.known.map(fromStored) };
   }
 
-  /** If any statement fails, so do the rest, and the COMMIT rolls back. */
+  /** If any statement fails, the rest are not run, and nothing commits. */
   async commit(connection: Connection, statements: (Statement | string)[]): Promise<void> {
     const end = { sql: 'select keylane.end_batch(?, ?)', values: this.fence };
     await connection.sendAll([...statements, end, 'COMMIT']).catch((error: DatabaseError) => {

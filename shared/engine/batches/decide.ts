@@ -45,7 +45,7 @@ export class Decider {
 
   private async read(): Promise<unknown> {
     const { operation, own, connection } = this;
-    if ('handle' in operation) return connection.raw(`savepoint ${JOB_SAVEPOINT}`, []);
+    if ('handle' in operation) return connection.sendAll([`savepoint ${JOB_SAVEPOINT}`]);
     const { ledger } = operation;
     if (!('read' in ledger)) return;
     const decidedAt = new Date();

@@ -1,6 +1,6 @@
-import type { QueryResult } from 'pg';
 import type { Database, Statement } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
+import type { Reply } from '../../platform/postgres/round-trip';
 import type { Family, LaneMap } from '../routing/lanes';
 import { LOCK_CLASS } from './fence';
 
@@ -16,7 +16,7 @@ export async function excludingBatches(
   lanes: LaneMap,
   family: Family,
   statements: Statement[],
-): Promise<QueryResult[]> {
+): Promise<Reply[]> {
   const opening = [
     'begin isolation level read committed',
     `set local lock_timeout = '${LOCK_WAIT}'`,

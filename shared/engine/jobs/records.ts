@@ -46,15 +46,8 @@ export function viewOf(record: JobRecord): FinalJob {
   } as FinalJob;
 }
 
-const COLUMNS = `id, sequence, accepted_at, finished_at, idempotency, type, key, keys, status,
-  outcome, input, meaning, version`;
-
 export function insertRecords(records: JobRecord[]): Statement[] {
-  return writeRows(
-    `insert into keylane.jobs (${COLUMNS})
-     select ${COLUMNS} from json_populate_recordset(null::keylane.jobs, ?)`,
-    records,
-  );
+  return writeRows('select keylane.record_jobs(?)', records);
 }
 
 async function select(db: Database, rest: string, values: unknown[]): Promise<JobRecord[]> {
@@ -68,7 +61,13 @@ export async function findRecords(
   column: 'id' | 'idempotency',
   values: string[],
 ): Promise<(JobRecord | undefined)[]> {
-  const records = await select(db, 'where ?? = any(?::uuid[])', [column, values]);
+  const list = `{${values.join()}}`;
+  const [{ found }] = (await query(
+    db,
+    'select keylane.find_jobs(?, ?) as found',
+    column === 'id' ? [list, '{}'] : ['{}', list],
+  )) as unknown as [{ found: JobRecord[] }];
+  const records = found.map(fromStored);
   const byValue = new Map(records.map((record) => [record[column], record]));
   return values.map((value) => byValue.get(value));
 }

@@ -1,7 +1,7 @@
 // All that Keylane assumes of BullMQ's insides: its key names, its lists, its wake-up marker and
 // the token that skips its job locks. BullMQ is pinned, and checkQueue tests these at each start.
 import { randomUUID } from 'node:crypto';
-import { ErrorCode, Job, Queue, Worker } from 'bullmq';
+import { Queue, Worker } from 'bullmq';
 import type { RedisClient } from '../../platform/redis/connect';
 import { LUA_NOW, script } from '../../platform/redis/script';
 
@@ -70,12 +70,10 @@ export interface QueueEntry<Data> {
   data: Data;
   /** By the clock of the process that added it. */
   addedAt: number;
-  /** Whether BullMQ lists it as waiting and not as active. */
-  waiting: boolean;
 }
 
 // Reading moves nothing, so it does not matter which worker made an entry active.
-const head = script<[id: string, data: string, addedAt: string, list: number][]>(`
+const head = script<[id: string, data: string, addedAt: string][]>(`
   ${LUA_QUEUE}
   local entries, bytes = {}, 0
   for list = 1, 2 do
@@ -84,7 +82,7 @@ const head = script<[id: string, data: string, addedAt: string, list: number][]>
       if #entries >= ${MAX_HEAD_ENTRIES} or bytes >= ${MAX_HEAD_BYTES} then return entries end
       local fields = redis.call('HMGET', ARGV[1] .. newestFirst[i], 'data', 'timestamp')
       if fields[1] then
-        entries[#entries + 1] = { newestFirst[i], fields[1], fields[2], list }
+        entries[#entries + 1] = { newestFirst[i], fields[1], fields[2] }
         bytes = bytes + #fields[1]
       else
         -- Only eviction or a manual delete does this, and the lane must not stop at it.
@@ -92,7 +90,7 @@ const head = script<[id: string, data: string, addedAt: string, list: number][]>
       end
     end
   end
-  -- Completing leaves the marker set, which would wake an idle worker for nothing.
+  -- A marker that was set for what has since been completed would wake an idle worker for nothing.
   if queueLength() == 0 then redis.call('DEL', KEYS[3]) end
   return entries`);
 
@@ -102,17 +100,29 @@ export async function readHead<Data>(
   keys: QueueKeys,
 ): Promise<QueueEntry<Data>[]> {
   const entries = await head(redis, [...lineKeys(keys), keys.marker], [keys.entry]);
-  return entries.map(([id, data, addedAt, list]) => ({
+  return entries.map(([id, data, addedAt]) => ({
     id,
     data: JSON.parse(data) as Data,
     addedAt: Number(addedAt),
-    waiting: list === 2,
   }));
 }
 
-/** Another worker completed it first. */
-function unlessGone(error: { code?: ErrorCode }): void {
-  if (error.code !== ErrorCode.JobNotExist) throw error as Error;
+// BullMQ completes only what it has made active, which takes two long scripts for each entry.
+const complete = script<null>(`
+  ${LUA_QUEUE}
+  for i = 2, #ARGV do
+    if redis.call('DEL', ARGV[1] .. ARGV[i]) == 1 and redis.call('LREM', active, -1, ARGV[i]) == 0 then
+      redis.call('LREM', wait, -1, ARGV[i])
+    end
+  end`);
+
+/** Removes entries near the head, unless another worker has. */
+export async function completeEntries(
+  redis: RedisClient,
+  keys: QueueKeys,
+  ids: string[],
+): Promise<void> {
+  await complete(redis, lineKeys(keys), [keys.entry, ...ids]);
 }
 
 /** The shared connection reports its own errors. */
@@ -169,25 +179,6 @@ export class OrderedQueue<Data> {
       if (this.worker === worker && this.redis.status === 'ready') this.stopWaiting().catch(ignore);
       throw error;
     }
-  }
-
-  /** Makes the oldest waiting entries active. Moving more than needed does no harm. */
-  async activate(count: number): Promise<void> {
-    const backend = this.queue.getBackend();
-    await Promise.all(Array.from({ length: count }, () => backend.moveToActive(NO_JOB_LOCK)));
-  }
-
-  /** Removes the oldest entries. BullMQ completes only active ones; all leaves in one packet. */
-  async complete(entries: Pick<QueueEntry<Data>, 'id' | 'waiting'>[]): Promise<void> {
-    const activated = this.activate(entries.filter(({ waiting }) => waiting).length);
-    const completed = entries.map(({ id }) =>
-      new Job(this.queue, 'envelope', null, { removeOnComplete: true }, id).moveToCompleted(
-        null,
-        NO_JOB_LOCK,
-        false,
-      ),
-    );
-    await Promise.all([activated, ...completed.map((each) => each.catch(unlessGone))]);
   }
 
   async stopWaiting(): Promise<void> {

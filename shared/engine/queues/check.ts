@@ -3,7 +3,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { describeError } from '../../platform/logs/logger';
 import type { RedisClient } from '../../platform/redis/connect';
 import { SetupError } from '../../platform/settings/variables';
-import { deleteQueue, isQueued, measureQueue, OrderedQueue, queueKeys, readHead } from './bullmq';
+import {
+  completeEntries,
+  deleteQueue,
+  isQueued,
+  measureQueue,
+  OrderedQueue,
+  queueKeys,
+  readHead,
+} from './bullmq';
 
 /** BullMQ's own errors have a negative code; a method that it no longer has is a TypeError. */
 function isFromBullMq(error: unknown): boolean {
@@ -32,14 +40,13 @@ export async function checkQueue(redis: RedisClient, redisPrefix: string): Promi
     ids.push(await queue.add('first'));
     ids.push(await queue.add('second'));
     expect('adding sets no marker', await redis.exists(keys.marker), 1);
-    await queue.activate(1);
     const entries = await readHead<string>(redis, keys);
-    const seen = entries.map(({ id, data, waiting, addedAt }) => [id, data, waiting, addedAt > 0]);
+    const seen = entries.map(({ id, data, addedAt }) => [id, data, addedAt > 0]);
     expect('entries are not read back in order', seen, [
-      [ids[0], 'first', false, true],
-      [ids[1], 'second', true, true],
+      [ids[0], 'first', true],
+      [ids[1], 'second', true],
     ]);
-    await queue.complete(entries);
+    await completeEntries(redis, keys, ids);
     const left = [
       measureQueue(redis, keys).then(({ length }) => length > 0),
       ...ids.map((id) => isQueued(redis, keys, id)),

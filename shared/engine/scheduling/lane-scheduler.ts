@@ -28,6 +28,8 @@ export class LaneScheduler {
   passedFrom = -Infinity;
   /** The envelopes that are being settled. */
   current?: Promise<void>;
+  /** The end of the last pass. It is not awaited there, so that it shares a packet with the next read. */
+  completing?: Promise<unknown>;
   /** Lanes that were empty and have not been added to since. */
   private readonly idle = new Set<string>();
   /** Their rows may be locked, so their jobs are left out of the ledger's read. */
@@ -65,7 +67,12 @@ export class LaneScheduler {
       epochs.has(lane) || (await (lock ??= ports.queues.tryLock())) !== undefined;
     try {
       const awake = active.filter((lane) => !this.idle.has(lane));
-      const heads = await readHeads(ports, this.layout.lanes, awake, mayRead);
+      const { completing } = this;
+      this.completing = undefined;
+      const [heads] = await Promise.all([
+        readHeads(ports, this.layout.lanes, awake, mayRead),
+        completing,
+      ]);
       for (const lane of heads.empty) if (awake.includes(lane)) this.sleepOn(lane);
       const failures = await this.failuresOf(heads);
       const ready = mergeHeads(heads, this.layout.lanes, awake, paused);
@@ -147,7 +154,9 @@ export class LaneScheduler {
         brief: true,
       });
     }
-    await Promise.all([queues.announce(final), queues.complete(envelopes)]);
+    this.completing = Promise.all([queues.announce(final), queues.complete(envelopes)]);
+    // The next pass hears of it.
+    this.completing.catch(() => undefined);
   }
 
   private async settle(batch: Batch): Promise<FinalJob[]> {

@@ -59,6 +59,7 @@ export class Scheduler {
     this.stopped = true;
     for (const alarm of this.alarms) alarm.ring();
     await Promise.all(this.loops);
+    await Promise.allSettled([this.lanes.completing]);
     await Promise.all(this.parking.inFlight);
   }
 

@@ -2,7 +2,7 @@ import { pause } from '../../platform/pacing/waits';
 import { sendTogether } from '../../platform/redis/connect';
 import { script } from '../../platform/redis/script';
 import type { FinalJob, StoredEnvelope } from '../jobs/job';
-import { isQueued, OrderedQueue, readHead } from '../queues/bullmq';
+import { completeEntries, isQueued, OrderedQueue, readHead } from '../queues/bullmq';
 import type { LaneKeys } from '../queues/keys';
 import { laneKeys } from '../queues/keys';
 import { dropOrphanNotes } from '../queues/notes';
@@ -22,8 +22,6 @@ const withoutNotes = script<string[]>(`
     if redis.call('HEXISTS', KEYS[2], id) == 0 then outside[#outside + 1] = id end
   end
   return outside`);
-
-type ReadEnvelope = Envelope & { waiting: boolean };
 
 /** The worker's end of one family's lanes. */
 export class RedisQueues implements Queues {
@@ -46,7 +44,7 @@ export class RedisQueues implements Queues {
       readHead<StoredEnvelope>(redis, keys),
       redis.srandmember(keys.failRequests, MAX_FAIL_REQUESTS),
     ]);
-    const envelopes = entries.map(({ data, ...entry }): ReadEnvelope => {
+    const envelopes = entries.map(({ data, ...entry }): Envelope => {
       const { requests, marks } = Array.isArray(data) ? { requests: data, marks: undefined } : data;
       for (const job of requests as LaneJob[]) job.lane = lane;
       return { ...entry, lane, marks, jobs: requests as LaneJob[] };
@@ -80,7 +78,9 @@ export class RedisQueues implements Queues {
   }
 
   async announce(jobs: FinalJob[]): Promise<void> {
-    if (jobs.length > 0) await this.parts.redis.publish(this.channel, JSON.stringify(jobs));
+    if (jobs.length === 0) return;
+    sendTogether(this.parts.redis);
+    await this.parts.redis.publish(this.channel, JSON.stringify(jobs));
   }
 
   async complete(envelopes: Envelope[]): Promise<void> {
@@ -88,10 +88,17 @@ export class RedisQueues implements Queues {
     sendTogether(redis);
     await Promise.all(
       [...new Set(envelopes.map(({ lane }) => lane))].flatMap((lane) => {
-        const { keys, queue } = this.lane(lane);
-        const own = envelopes.filter((envelope) => envelope.lane === lane) as ReadEnvelope[];
+        const { keys } = this.lane(lane);
+        const own = envelopes.filter((envelope) => envelope.lane === lane);
         const ids = own.flatMap(({ jobs }) => jobs.map(({ id }) => id));
-        return [redis.call('HDEL', [keys.notes, ...ids]), queue.complete(own)];
+        return [
+          redis.call('HDEL', [keys.notes, ...ids]),
+          completeEntries(
+            redis,
+            keys,
+            own.map(({ id }) => id),
+          ),
+        ];
       }),
     );
   }

@@ -4,14 +4,13 @@ import { OWN_TYPES } from './types';
 import { connectionAdvice } from './url';
 
 const READ_ONLY = '25006';
-const SET_ISO = 'set datestyle = iso';
+export const SET_ISO = 'set datestyle = iso';
 
 type Callback = (error: unknown, result?: QueryResult) => void;
 
 /** pg's client without its overloads, which cannot be overridden. */
 const Base = pg.Client as unknown as new (config: object) => {
   connection: pg.Connection;
-  pipeline: boolean;
   connect(): Promise<unknown>;
   end(): Promise<void>;
   query(...args: unknown[]): Promise<QueryResult>;
@@ -22,7 +21,7 @@ export class PostgresClient extends Base {
   /** Tells knex to close it and not hand it out again. */
   __knex__disposed?: unknown;
   /** Gives the session its own datestyle back. Undefined where that is ISO already. */
-  private restoreStyle?: string;
+  restoreStyle?: string;
   private lastRead: Promise<unknown> = Promise.resolve();
 
   override async connect(): Promise<this> {
@@ -47,7 +46,7 @@ export class PostgresClient extends Base {
     if (!this.restoreStyle) return super.query(...args);
     const [config, callback] = args as [QueryConfig & { isoTimes?: boolean }, Callback?];
     if (!config.isoTimes) return super.query(...args);
-    const reading = this.pipeline ? this.readAtOnce(config) : this.readInTurn(config);
+    const reading = this.readInTurn(config);
     if (callback) reading.then((result) => callback(null, result), callback);
     return reading;
   }
@@ -59,13 +58,6 @@ export class PostgresClient extends Base {
     // Its reads would be stale, too.
     if (standby) throw new Error('DATABASE_URL leads to a read-only standby, not to the primary');
     if (!style.startsWith('ISO')) this.restoreStyle = `set datestyle = ${pg.escapeLiteral(style)}`;
-  }
-
-  private readAtOnce(config: QueryConfig): Promise<QueryResult> {
-    super.query(SET_ISO).catch(() => undefined);
-    const reading = super.query(config);
-    const restored = super.query(this.restoreStyle).catch(() => undefined);
-    return reading.finally(() => restored);
   }
 
   private readInTurn(config: QueryConfig): Promise<QueryResult> {

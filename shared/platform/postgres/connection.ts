@@ -2,11 +2,14 @@ import type { Socket } from 'node:net';
 import type { Client, QueryConfig, QueryResult } from 'pg';
 import pg from 'pg';
 import { withDeadline } from '../pacing/waits';
+import { SET_ISO } from './client';
 import type { Database, Sql, Statement } from './connect';
 import { markDriverError } from './errors';
-import { OWN_READ, OWN_TYPES } from './types';
+import type { Reply } from './round-trip';
+import { RoundTrip } from './round-trip';
 
 const ROLLBACK_DEADLINE_MS = 2000;
+const ENDED = 'The transaction has ended';
 
 export const prepareValue = (
   pg as unknown as { utils: { prepareValue: (value: unknown) => unknown } }
@@ -19,13 +22,19 @@ interface Pool {
   positionBindings(sql: string): string;
 }
 
-type PooledClient = Omit<Client, 'pipeline'> & { pipeline: boolean; __knex__disposed?: unknown };
+type PooledClient = Omit<Client, 'pipeline'> & {
+  pipeline: boolean;
+  __knex__disposed?: unknown;
+  restoreStyle?: string;
+};
 
 /** A connection from the pool whose statements do not wait for each other's replies. */
 export class Connection implements Sql {
   private readonly socket: Socket;
   private readonly silenceLimitMs: number;
   private released = false;
+  /** What this turn of the event loop has asked for so far. */
+  private next?: RoundTrip;
 
   private constructor(
     private readonly pool: Pool,
@@ -45,25 +54,38 @@ export class Connection implements Sql {
     if (this.silenceLimitMs > 0) this.socket.setTimeout(Math.max(ms, this.silenceLimitMs));
   }
 
+  /** For a user's statement, whose rows are read as pg would read them. */
   raw(sql: string, values: readonly unknown[]): Promise<QueryResult> {
-    return this.send(this.prepare({ sql, values }));
+    return this.send({ ...this.prepare({ sql, values }), queryMode: 'extended' } as QueryConfig);
   }
 
-  read(statement: Statement): Promise<QueryResult> {
-    return this.send({ ...this.prepare(statement), ...OWN_READ });
+  async read(statement: Statement): Promise<Reply> {
+    const { text, values } = this.prepare(statement);
+    const { restoreStyle } = this.client;
+    const trip = this.trip();
+    if (!restoreStyle) return trip.add(text, values);
+    const steps = [trip.add(SET_ISO), trip.add(text, values), trip.add(restoreStyle)] as const;
+    return (await Promise.all(steps))[1];
   }
 
-  /** Sends the statements in one packet. A string has no values, and may hold several statements. */
-  async sendAll(statements: (Statement | string)[]): Promise<QueryResult[]> {
+  /** A string has no values, and may hold several statements; the last gives its reply. */
+  async sendAll(statements: (Statement | string)[]): Promise<Reply[]> {
     // All before any is sent: a value that pg refused later would leave a gap before the COMMIT.
     const queries = statements.map((each) =>
-      typeof each === 'string' ? { text: each } : this.prepare(each),
+      typeof each === 'string' ? each : this.prepare(each),
     );
-    return Promise.all(queries.map((each) => this.send({ ...each, types: OWN_TYPES })));
+    const trip = this.trip();
+    return Promise.all(
+      queries.map(async (each) => {
+        if (typeof each !== 'string') return trip.add(each.text, each.values);
+        return (await Promise.all(each.split(';').map((text) => trip.add(text)))).at(-1) as Reply;
+      }),
+    );
   }
 
   /** Gives it back after running `undo`. False if that got no answer; the connection is then closed. */
   async release(undo?: string): Promise<boolean> {
+    this.flush();
     const undoing =
       undo === undefined
         ? undefined
@@ -83,22 +105,34 @@ export class Connection implements Sql {
     return answered;
   }
 
-  private prepare({ sql, values }: Statement): QueryConfig {
-    const text = this.pool.positionBindings(sql);
+  private prepare({ sql, values }: Statement): { text: string; values: unknown[] } {
     return {
-      text,
+      text: this.pool.positionBindings(sql),
       values: values.map((value) => prepareValue(value)),
-      queryMode: 'extended',
-    } as QueryConfig;
+    };
+  }
+
+  private trip(): RoundTrip {
+    if (this.released) throw new Error(ENDED);
+    if (!this.next) process.nextTick(() => this.flush());
+    return (this.next ??= new RoundTrip());
+  }
+
+  private flush(): void {
+    if (!this.next) return;
+    this.client.pipeline = true;
+    this.client.query(this.next);
+    this.next = undefined;
   }
 
   private send(query: QueryConfig): Promise<QueryResult> {
-    if (this.released) return Promise.reject(new Error('The transaction has ended'));
-    this.client.pipeline = true;
+    if (this.released) return Promise.reject(new Error(ENDED));
     if (!this.socket.writableCorked) {
       this.socket.cork();
       process.nextTick(() => this.socket.uncork());
     }
+    this.flush();
+    this.client.pipeline = true;
     return this.client.query(query).catch((error: Error) => {
       markDriverError(error, {});
       throw error;

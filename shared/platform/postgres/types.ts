@@ -42,9 +42,11 @@ const PARSERS = new Map(
 );
 
 /** For Keylane's own statements. pg's parsers belong to the whole process, which may change them. */
-export const OWN_TYPES: CustomTypesConfig = {
-  getTypeParser: (oid: number) => PARSERS.get(oid) ?? asText,
-};
+export function parserOf(oid: number): Parser {
+  return PARSERS.get(oid) ?? asText;
+}
+
+export const OWN_TYPES: CustomTypesConfig = { getTypeParser: parserOf };
 
 /** Added to a query whose rows Keylane reads. `PostgresClient` has its times written in ISO. */
 export const OWN_READ = { types: OWN_TYPES, isoTimes: true };

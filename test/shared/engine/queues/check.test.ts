@@ -1,4 +1,4 @@
-import { Job, Queue } from 'bullmq';
+import { Queue } from 'bullmq';
 import bullmq from 'bullmq/package.json';
 import manifest from '../../../../package.json';
 import { stackPerTest } from '../../../support/stack';
@@ -19,13 +19,15 @@ test.each([
     /in order/,
   ],
   [
-    'keeps what was completed',
-    Job,
-    'moveToCompleted',
-    async () => undefined,
-    /completed entries stay/,
+    'keeps new entries elsewhere',
+    Queue,
+    'add',
+    function (name, data, options) {
+      return add.call(this, name, data, { ...options, priority: 1 });
+    },
+    /in order/,
   ],
-  ['has lost a method', Queue, 'getBackend', () => ({}), /moveToActive/],
+  ['has lost a method', Queue, 'add', () => ({}).addJob(), /addJob/],
 ])('a process refuses to start on a BullMQ that %s', async (_name, part, method, changed, why) => {
   await t.stack.open();
   jest.spyOn(part.prototype, method).mockImplementation(changed);

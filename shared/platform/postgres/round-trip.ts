@@ -1,0 +1,95 @@
+import type { Connection, FieldDef } from 'pg';
+import pg from 'pg';
+import { markDriverError } from './errors';
+import { parserOf } from './types';
+
+export interface Reply {
+  rows: Record<string, unknown>[];
+  /** How many rows the statement gave or changed. */
+  rowCount: number;
+}
+
+interface Step {
+  text: string;
+  values: unknown[];
+  resolve(reply: Reply): void;
+  reject(error: Error): void;
+}
+
+/**
+ * Statements that leave in one packet and are answered in one. pg ends each query with a Sync, and
+ * so makes the server send, and this process wake, once for each: that was half the cost of a batch.
+ * A statement that fails takes those after it along.
+ */
+export class RoundTrip extends pg.Query {
+  private readonly steps: Step[] = [];
+  private readonly replies: Reply[] = [];
+  private columns: [name: string, parse: (text: string) => unknown][] = [];
+  private received: Reply['rows'] = [];
+  private unreadable?: Error;
+
+  constructor() {
+    super('');
+  }
+
+  /** `values` are as pg's `prepareValue` gives them. */
+  add(text: string, values: unknown[] = []): Promise<Reply> {
+    return new Promise((resolve, reject) => this.steps.push({ text, values, resolve, reject }));
+  }
+
+  override submit = (connection: Connection): void => {
+    connection.stream.cork();
+    for (const { text, values } of this.steps) {
+      connection.parse({ name: '', text, types: [] }, true);
+      connection.bind({ values: values as string[] }, true);
+      connection.describe({ type: 'P' }, true);
+      connection.execute({}, true);
+    }
+    connection.sync();
+    connection.stream.uncork();
+  };
+
+  handleRowDescription({ fields }: { fields: FieldDef[] }): void {
+    this.columns = fields.map(({ name, dataTypeID }) => [name, parserOf(dataTypeID)]);
+  }
+
+  handleDataRow({ fields }: { fields: (string | null)[] }): void {
+    const row: Record<string, unknown> = {};
+    try {
+      this.columns.forEach(([name, parse], index) => {
+        const text = fields[index] as string | null;
+        row[name] = text === null ? null : parse(text);
+      });
+    } catch (error) {
+      this.unreadable ??= error as Error;
+    }
+    this.received.push(row);
+  }
+
+  handleCommandComplete({ text }: { text: string }): void {
+    const rowCount = Number(text.slice(text.lastIndexOf(' '))) || 0;
+    if (!this.unreadable) this.replies.push({ rows: this.received, rowCount });
+    this.received = [];
+  }
+
+  handleEmptyQuery(): void {
+    this.handleCommandComplete({ text: '' });
+  }
+
+  handleReadyForQuery(): void {
+    this.end(this.unreadable);
+  }
+
+  handleError(error: Error): void {
+    markDriverError(error, {});
+    this.end(error);
+  }
+
+  private end(error?: Error): void {
+    this.steps.forEach((step, index) => {
+      const reply = this.replies[index];
+      if (reply) step.resolve(reply);
+      else step.reject(error as Error);
+    });
+  }
+}
