@@ -13,13 +13,14 @@ export async function readDatabaseSide(db: Database): Promise<DatabaseSide> {
   const [side] = await query<DatabaseSide>(
     db,
     // The update changes nothing, but a read-only session refuses it, and is then replaced.
+    // Without the limit the planner expects so many rows that it compiles the query at each call.
     `with writable as (update keylane.binding set run = run where false)
      select d.id as deployment, d.alive_at::float8 as "aliveAt", b.queues, b.addresses,
        coalesce(b.stamp <> keylane.stamp(b.xmin), false) as copied,
        keylane.current_run() as run,
        coalesce(b.run = keylane.current_run(), false) as "runConfirmed",
        coalesce(pg_sequence_last_value('keylane.decisions'), 0)::float8 as sequence
-     from keylane.deployment d, keylane.binding b`,
+     from keylane.deployment d, keylane.binding b limit 1`,
   ).catch((cause) => {
     throw isNotMigrated(cause) ? new Error(NOT_MIGRATED, { cause }) : cause;
   });

@@ -1,6 +1,7 @@
 import { unavailable } from '../../platform/input/problem';
 import { Gatherer } from '../../platform/pacing/gatherer';
 import { withDeadline } from '../../platform/pacing/waits';
+import { Connection } from '../../platform/postgres/connection';
 import { redisUnavailable } from '../../platform/redis/promptly';
 import type { JobView, QueuedJob } from '../jobs/job';
 import type { JobRecord } from '../jobs/records';
@@ -35,7 +36,11 @@ export class JobFinder {
     );
     this.keyUses = new Gatherer(
       (keys) =>
-        withDeadline(findRecords(db, 'idempotency', keys), KEY_LOOKUP_DEADLINE_MS, 'PostgreSQL'),
+        withDeadline(
+          Connection.using(db, (sql) => findRecords(sql, 'idempotency', keys)),
+          KEY_LOOKUP_DEADLINE_MS,
+          'PostgreSQL',
+        ),
       IDS_PER_READ,
     );
   }

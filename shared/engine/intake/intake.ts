@@ -1,4 +1,5 @@
-import { assertStorable, parseStandard } from '../../platform/input/parse';
+import type { ZodType } from 'zod';
+import { assertStorable, parseInput, parseStandard } from '../../platform/input/parse';
 import { callerTraceparent } from '../../platform/tracing/tracing';
 import type { JobView } from '../jobs/job';
 import { viewOf } from '../jobs/records';
@@ -57,7 +58,10 @@ export class Intake {
       schema && idempotencyKey !== undefined
         ? (assertStorable(raw), structuredClone(raw))
         : undefined;
-    const cleaned = await parseStandard(operation.schema, raw);
+    // Built-in schemas have no asynchronous checks, and zod is quicker when it knows that.
+    const cleaned = schema
+      ? await parseStandard(operation.schema, raw)
+      : parseInput(operation.schema as ZodType, raw);
     const input = operation.enrich ? await operation.enrich(cleaned) : cleaned;
     const submission = submissionOf(operation, input, {
       idempotencyKey,

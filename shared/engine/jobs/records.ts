@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
-import type { Database, Statement } from '../../platform/postgres/connect';
+import type { Database, Sql, Statement } from '../../platform/postgres/connect';
 import { query, writeRows } from '../../platform/postgres/connect';
 import type { FinalJob } from './job';
 
@@ -57,7 +57,7 @@ async function select(db: Database, rest: string, values: unknown[]): Promise<Jo
 
 /** One answer for each value, in the same order. */
 export async function findRecords(
-  db: Database,
+  db: Sql,
   column: 'id' | 'idempotency',
   values: string[],
 ): Promise<(JobRecord | undefined)[]> {

@@ -1,10 +1,15 @@
-let last = { ms: NaN, text: '' };
-let before = last;
+const MAX_SECONDS_KEPT = 64;
+/** A second, to its text up to the milliseconds. */
+const starts = new Map<number, string>();
 
-/** `toISOString` is slow, and a batch mostly asks for two times in turn: accepted and decided. */
+/** `toISOString` is slow, and the times in a batch lie within a few seconds. */
 export function isoTime(time: number | Date): string {
-  const ms = time.valueOf();
-  if (ms !== last.ms)
-    [last, before] = [ms === before.ms ? before : { ms, text: new Date(ms).toISOString() }, last];
-  return last.text;
+  const ms = Math.trunc(time.valueOf());
+  const second = Math.floor(ms / 1000);
+  let start = starts.get(second);
+  if (!start) {
+    if (starts.size === MAX_SECONDS_KEPT) starts.clear();
+    starts.set(second, (start = new Date(ms).toISOString().slice(0, -4)));
+  }
+  return `${start}${String(ms - second * 1000).padStart(3, '0')}Z`;
 }

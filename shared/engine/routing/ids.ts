@@ -70,7 +70,8 @@ export function idInLaneOf(jobId: string): string {
 
 /** The fixed-size form in which an Idempotency-Key is queued and stored. */
 export function idempotencyDigest(key: string): string {
-  return hash('sha256', key).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+  const hex = hash('sha256', key);
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20, 32)}`;
 }
 
 interface Identity {

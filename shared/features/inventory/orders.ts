@@ -23,7 +23,7 @@ export function keysOfSale(lines: Pick<Line, 'sku'>[], coupon?: string | null): 
 }
 
 function deadlineOf({ status, expiresAt }: Order): string | undefined {
-  return status === 'held' || status === 'expired' ? expiresAt?.toISOString() : undefined;
+  return expiresAt && (status === 'held' || status === 'expired') ? isoTime(expiresAt) : undefined;
 }
 
 export function receiptOf(order: Order): OrderReceipt {

@@ -58,7 +58,7 @@ function sales(inventory: Inventory, stock: Stock[]): Statement[] {
     id: order.id,
     job_id: order.jobId,
     created_at: isoTime(order.createdAt),
-    expires_at: order.expiresAt,
+    expires_at: order.expiresAt && isoTime(order.expiresAt),
     user_id: order.userId,
     status: order.status,
     cart_version: order.cartVersion,

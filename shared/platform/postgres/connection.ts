@@ -49,6 +49,16 @@ export class Connection implements Sql {
     return new Connection(pool, await pool.acquireConnection());
   }
 
+  /** For reads on the path of every request, which knex would make twice as dear. */
+  static async using<T>(db: Database, read: (connection: Connection) => Promise<T>): Promise<T> {
+    const connection = await Connection.acquire(db);
+    try {
+      return await read(connection);
+    } finally {
+      await connection.release();
+    }
+  }
+
   /** For statements that may rightly take longer than a silent connection is given. */
   allowSilence(ms: number): void {
     if (this.silenceLimitMs > 0) this.socket.setTimeout(Math.max(ms, this.silenceLimitMs));
