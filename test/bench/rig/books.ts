@@ -42,7 +42,8 @@ const keylane: Books = {
   stock: 'select sku, available, held + sold as taken from keylane.stock',
   orders: `select id, sku, user_id, quantity, status = 'held' and expires_at > now() as held
     from keylane.orders join keylane.order_lines on order_id = id`,
-  outcomes: `select substring(key from ':(.*)') as sku, status from keylane.jobs
+  // The time leaves out a history that a workload has stored.
+  outcomes: `select split_part(key, ':', 2) as sku, status from keylane.jobs
     where finished_at > now() - interval '1 hour'`,
 };
 

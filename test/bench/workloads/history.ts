@@ -20,26 +20,28 @@ export function pastOrders(buyer: string, requests: number): Race['fill'] {
 }
 
 const COLUMNS = `
-  select attname as name, atttypid = 'uuid'::regtype as "isId" from pg_attribute
-  where attrelid = 'keylane.jobs'::regclass and attnum > 0 and not attisdropped`;
+  select attname as name, atttypid::regtype as type from pg_attribute
+  where attrelid = 'keylane.jobs'::regclass and attnum > 0 and not attisdropped order by attnum`;
 
-/**
- * Copies the row of one real keyed purchase. Its ids are digests, so each copy gets random ones, and
- * the indexes take them one by one: built afterwards, they would be tighter than real ones.
- */
+/** For the nth copy of a row. A keyed job's ids are digests, and so as scattered as random ones. */
+function copyOf({ name, type }: { name: string; type: string }): string {
+  const column = escapeIdentifier(name);
+  if (type === 'uuid') return `case when ${column} is not null then gen_random_uuid() end`;
+  if (type.startsWith('timestamp')) return `${column} - interval '4 hours' + n * interval '1 ms'`;
+  return column;
+}
+
+/** Copies the row of one real purchase. The indexes stay, since rebuilt ones would be tighter. */
 export function storedJobs(count: number): Race['fill'] {
   return async (_rig, stand) => {
     const { db } = stand;
     const { skus } = await stand.shelf(1, { units: 1 });
     await stand.ask(requestMaker({ clients: 1, skus })());
-    const columns = (await db.query(COLUMNS)).rows.map(({ name, isId }) => {
-      const column = escapeIdentifier(name);
-      return isId ? `case when ${column} is not null then gen_random_uuid() end` : column;
-    });
+    const columns = (await db.query(COLUMNS)).rows.map(copyOf);
     const { rowCount } = await db.query(
       `insert into keylane.jobs select ${columns}
        from (select * from keylane.jobs where idempotency is not null limit 1) sample,
-         generate_series(1, $1)`,
+         generate_series(1, $1) n`,
       [count],
     );
     if (rowCount !== count) throw new Error(`${rowCount} of ${count} jobs were stored`);
