@@ -1,7 +1,14 @@
 export { z } from 'zod';
 export { createKeylane, StillQueuedError } from './services/embedded/keylane';
-export type { JobOptions, Keylane, KeylaneOptions, WaitOptions } from './services/embedded/keylane';
 export type {
+  JobOptions,
+  Keylane,
+  KeylaneOptions,
+  SubmitOptions,
+  WaitOptions,
+} from './services/embedded/keylane';
+export type {
+  Cancellation,
   FailedJob,
   FinalJob,
   JobView,
@@ -16,9 +23,11 @@ export type {
   Ledger,
   Operation,
   PipelinedLedger,
+  TaskJob,
 } from './shared/engine/operations/operation';
 export { refusal, reject, succeed } from './shared/engine/operations/outcome';
 export type { JobEvent, Outcome } from './shared/engine/operations/outcome';
+export { defineTask } from './shared/engine/operations/task';
 export { idInLaneOf } from './shared/engine/routing/ids';
 export type { TableRows } from './shared/engine/table-ledger/rows';
 export { tableLedger } from './shared/engine/table-ledger/table-ledger';

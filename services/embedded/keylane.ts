@@ -1,13 +1,24 @@
 import type { Router } from 'express';
 import type { Deployment } from '../../shared/engine/deployment/deployment';
 import { joinDeployment } from '../../shared/engine/deployment/deployment';
+import { cancelJob } from '../../shared/engine/intake/cancel';
 import { Intake } from '../../shared/engine/intake/intake';
-import type { AnyRefusal, FinalJob, JobView } from '../../shared/engine/jobs/job';
-import type { Operation } from '../../shared/engine/operations/operation';
+import type {
+  AnyRefusal,
+  Cancellation,
+  EngineRefusal,
+  FinalJob,
+  JobView,
+} from '../../shared/engine/jobs/job';
+import type { EnqueueOptions, Operation } from '../../shared/engine/operations/operation';
+import { assertOptions } from '../../shared/engine/operations/options';
+import { readTimes } from '../../shared/engine/operations/times';
 import { migrateDatabase } from '../../shared/engine/stores/migrate';
+import type { CallerTransaction } from '../../shared/engine/timers/intake';
+import { assertTransaction } from '../../shared/engine/timers/intake';
 import type { Settings } from '../../shared/features';
 import { families, features, readSettings } from '../../shared/features';
-import { notFound, Problem } from '../../shared/platform/input/problem';
+import { notFound } from '../../shared/platform/input/problem';
 import type { HeldLock } from '../../shared/platform/locks/lease';
 import type { LockOptions } from '../../shared/platform/locks/options';
 import type { Logger } from '../../shared/platform/logs/logger';
@@ -30,8 +41,11 @@ export interface KeylaneOptions extends Partial<Settings> {
   log?: Logger;
 }
 
-export interface JobOptions {
-  idempotencyKey?: string;
+export type JobOptions = EnqueueOptions;
+
+export interface SubmitOptions extends JobOptions {
+  /** Your own knex transaction or pg client. The job exists if and only if that commits. */
+  trx?: CallerTransaction;
 }
 
 export interface WaitOptions {
@@ -48,26 +62,13 @@ export class StillQueuedError extends Error {
   }
 }
 
-const OPTION_TYPES = { idempotencyKey: 'string', timeoutMs: 'number' };
-
-/** An option that was ignored, such as a misspelt idempotencyKey, would be a silent danger. */
-function assertOptions(options: object, known: (keyof typeof OPTION_TYPES)[]): void {
-  for (const [name, value] of Object.entries(options)) {
-    const option = known.find((each) => each === name);
-    if (!option)
-      throw new TypeError(`${name} is not an option here; the options are ${known.join(' and ')}`);
-    if (value !== undefined && typeof value !== OPTION_TYPES[option])
-      throw new TypeError(`${name} must be a ${OPTION_TYPES[option]}`);
-  }
-}
-
 function timeoutOf({ timeoutMs = DEFAULT_TIMEOUT_MS }: WaitOptions): number {
   if (timeoutMs >= 0 && timeoutMs <= MAX_TIMEOUT_MS) return timeoutMs;
   throw new RangeError(`timeoutMs must be from 0 to ${MAX_TIMEOUT_MS}`);
 }
 
 /** Details that the operation's type does not name can still be read, as unknown. */
-type Refused<Why> = (Why | { reason: 'idempotency_key_reused' }) & AnyRefusal;
+type Refused<Why> = (Why | EngineRefusal) & AnyRefusal;
 
 function final<Result, Why = AnyRefusal>(job: JobView): FinalJob<Result, Why> {
   if (job.status === 'queued') throw new StillQueuedError(job.id);
@@ -94,13 +95,13 @@ export class Keylane {
   async submit<Raw, Result = Record<string, unknown>, Why = AnyRefusal>(
     operation: Operation<unknown, Raw, Result, Why> | string,
     input: NoInfer<Raw>,
-    options: JobOptions = {},
+    options: SubmitOptions = {},
   ): Promise<JobView<Result, Refused<Why>>> {
-    assertOptions(options, ['idempotencyKey']);
-    const { idempotencyKey } = options;
-    const job = await this.call(() =>
-      this.intake.submit(this.find(operation), input, { idempotencyKey }),
-    );
+    assertOptions(options, ['idempotencyKey', 'runAt', 'expiresAt', 'trx']);
+    const { idempotencyKey, trx } = options;
+    if (trx !== undefined) assertTransaction(trx);
+    const terms = { idempotencyKey, trx, ...readTimes(options) };
+    const job = await this.call(() => this.intake.submit(this.find(operation), input, terms));
     return job as JobView<Result, Refused<Why>>;
   }
 
@@ -110,8 +111,12 @@ export class Keylane {
     input: NoInfer<Raw>,
     options: JobOptions & WaitOptions = {},
   ): Promise<FinalJob<Result, Refused<Why>>> {
-    assertOptions(options, ['idempotencyKey', 'timeoutMs']);
-    const terms = { idempotencyKey: options.idempotencyKey, waitMs: timeoutOf(options) };
+    assertOptions(options, ['idempotencyKey', 'runAt', 'expiresAt', 'timeoutMs']);
+    const terms = {
+      idempotencyKey: options.idempotencyKey,
+      waitMs: timeoutOf(options),
+      ...readTimes(options),
+    };
     return final(await this.call(() => this.intake.submit(this.find(operation), input, terms)));
   }
 
@@ -127,6 +132,15 @@ export class Keylane {
 
   job(jobId: string): Promise<JobView | undefined> {
     return this.call(() => this.intake.read(jobId));
+  }
+
+  /** Ends a job that is not yet decided with `job_cancelled`, and says whether that came in time. */
+  cancel(jobId: string): Promise<Cancellation> {
+    return this.call(async () => {
+      const job = await this.intake.read(jobId);
+      if (!job) throw notFound('job');
+      return cancelJob(this.deployment, this.intake, job);
+    });
   }
 
   withLock<T>(
@@ -161,10 +175,7 @@ export class Keylane {
   }
 
   private find(operation: { name: string } | string): Operation {
-    const name = typeof operation === 'string' ? operation : operation.name;
-    const known = this.deployment.operations.get(name);
-    if (known) return known;
-    throw new Problem(404, 'not_found', `The operation ${name} was not given to createKeylane.`);
+    return this.deployment.operations.find(operation);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Deployment } from '../../shared/engine/deployment/deployment';
 import type { WorkerReport } from '../../shared/engine/membership/roster';
 import { pruneJobs, startSweep } from '../../shared/engine/sweeps/sweeps';
+import { expireParkedJobs } from '../../shared/engine/withdrawal/expiry';
 import { Ownership } from '../../shared/engine/workers/ownership';
 import type { Stoppable } from '../../shared/platform/pacing/repeat';
 import { repeat } from '../../shared/platform/pacing/repeat';
@@ -14,8 +15,8 @@ export interface RunningWorker extends Stoppable {
 function startChores(deployment: Deployment): Stoppable[] {
   const { features } = deployment;
   return [
-    ...[pruneJobs, ...features.flatMap(({ sweeps = [] }) => sweeps)].map((sweep) =>
-      startSweep(deployment, sweep),
+    ...[pruneJobs, expireParkedJobs, ...features.flatMap(({ sweeps = [] }) => sweeps)].map(
+      (sweep) => startSweep(deployment, sweep),
     ),
     ...features.flatMap((feature) => feature.startInWorker?.(deployment) ?? []),
   ];

@@ -4,6 +4,7 @@ import { Scheduler } from '../../shared/engine/scheduling/scheduler';
 import { assignLanes } from '../../shared/engine/workers/assignment';
 import { PostgresModel } from './postgres';
 import { RedisModel } from './redis';
+import { TasksModel } from './tasks';
 import { TimersModel } from './timers';
 import { Process } from './world';
 
@@ -19,6 +20,7 @@ export class Deployment {
   readonly redis;
   readonly postgres;
   readonly timers;
+  readonly tasks;
   readonly workers = [];
   readonly owners = new Map();
   readonly options;
@@ -31,6 +33,7 @@ export class Deployment {
     this.redis = new RedisModel(world, this.lanes.all, world.pick([1, 3, 100]));
     this.postgres = new PostgresModel(world);
     this.timers = new TimersModel(world, this);
+    this.tasks = new TasksModel(world, this.postgres);
     this.options = {
       lanes: this.lanes.all,
       batchSize: world.pick([1, 4, 100]),
@@ -60,7 +63,7 @@ export class Deployment {
     }
   }
 
-  async trySend(api, lane, requests) {
+  async trySend(api, lane, requests, onAdded?) {
     const marks = {};
     await Promise.all(
       lanesToMark(this.lanes, lane, requests).map(async ({ name }) => {
@@ -68,7 +71,10 @@ export class Deployment {
         if (id) marks[name] = id;
       }),
     );
-    return api.call(() => this.redis.add(lane.name, requests, marks));
+    return api.call(() => {
+      this.redis.add(lane.name, requests, marks);
+      onAdded?.();
+    });
   }
 
   startWorker({ older }) {
@@ -83,13 +89,16 @@ export class Deployment {
         has,
         knows: ({ type }) => has(type),
         ledgerOf: ({ type }) => (has(type) ? LEDGERS[type] : undefined),
+        taskOf: ({ type }) => (type === 'task' ? this.tasks.terms : undefined),
       },
-      adopts: (type) => type === 'recent' && this.liveWorkers.some((other) => other.older),
+      adopts: (type) =>
+        type === 'task' || (type === 'recent' && this.liveWorkers.some((other) => other.older)),
     };
     const ports = {
       queues: this.redis.portFor(process),
       jobs: this.postgres.portFor(worker),
       timers: this.timers.portFor(process),
+      tasks: this.tasks.portFor(process),
       operations: worker.operations,
       clock: process,
       onPass: (error) => {
@@ -111,7 +120,7 @@ export class Deployment {
     const { world, postgres, owners } = this;
     world.after(REBALANCE_EVERY_MS, () => this.rebalance());
     if (postgres.down) return;
-    const responding = this.workers.filter(({ process }) => process.responds);
+    const responding = this.workers.filter(({ process }) => process.responds && !process.leaving);
     const members = responding.map(({ process }) => ({
       id: process.name,
       work: { reachesDatabase: true, namingIds: [] },

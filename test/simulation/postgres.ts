@@ -14,6 +14,10 @@ export class PostgresModel {
   /** In commit order. */
   readonly decided = [];
   readonly settledIds = new Set();
+  /** Settled ahead of their turn. For these alone it has the unique index. */
+  readonly withdrawn = new Set();
+  /** Attempts of tasks that are under way. */
+  readonly running = new Set();
   readonly finished = new Set();
   readonly faults = [];
   /** By position. */
@@ -41,6 +45,36 @@ export class PostgresModel {
 
   crash() {
     this.open.clear();
+  }
+
+  /** A cancel, or an admin's failing of a task. */
+  withdraw(id, error) {
+    const row = this.parked.find((each) => each.id === id);
+    if (this.settledIds.has(id)) return;
+    if (row?.claim && row.notBefore > this.world.now) return void (row.stopWith ??= error);
+    this.record(id, error);
+    this.withdrawn.add(id);
+    this.timers = this.timers.filter((each) => each.id !== id);
+    this.unparkWithdrawn(id);
+  }
+
+  record(id, error?) {
+    this.decided.push({ id, error, at: this.world.now });
+    this.settledIds.add(id);
+  }
+
+  /** Only a task whose worker froze or died may still be running when its key goes on. */
+  assertNoTaskOn({ id, input }) {
+    for (const { task, process, startedAt } of this.running) {
+      const excused = process.dead || process.frozenUntil > startedAt;
+      if (!excused && task.keys.some((key) => input.keys.includes(key)))
+        this.faults.push(`${id} ran while the task ${task.id} did`);
+    }
+  }
+
+  private unparkWithdrawn(id) {
+    if (this.withdrawn.has(id) && ![...this.open].some(({ locks }) => locks.includes(id)))
+      this.parked = this.parked.filter((row) => row.id !== id);
   }
 
   call(process, work) {
@@ -84,7 +118,7 @@ export class PostgresModel {
         call(() => {
           const rows = keys.flatMap((key) => {
             const [head] = onKey(key);
-            if (!head || head.retryAt !== undefined) return [];
+            if (!head || head.retryAt !== undefined || head.notBefore > this.world.now) return [];
             const ready =
               linked.includes(key) || (starts(head, filter) && view(head).after.length === 0);
             return ready ? onKey(key).slice(0, JOBS_PER_KEY) : [];
@@ -107,6 +141,7 @@ export class PostgresModel {
       findParked: (ids) => call(() => this.parked.filter(({ id }) => ids.includes(id)).map(view)),
       markStuck: (job, error, retryInMs) =>
         call(() => {
+          this.unparkWithdrawn(job.id);
           const row = this.parked.find(({ id }) => id === job.id);
           if (row)
             Object.assign(row, {
@@ -181,6 +216,8 @@ export class PostgresModel {
     const { jobs, held, sorted, parkedIds, parkedKeys, read } = transaction;
     if (!this.open.delete(transaction)) throw new Error('The connection was ended');
     this.checkLanes(batch, held);
+    const endings = [...sorted.run.map((job) => ({ job })), ...sorted.fail];
+    if (endings.some(({ job }) => this.withdrawn.has(job.id))) throw new Error('duplicate key');
     const stale = [...believed].find(
       ([lane, epoch]) => jobs.some((job) => job.lane === lane) && epoch !== this.epochs.get(lane),
     );
@@ -191,12 +228,11 @@ export class PostgresModel {
         this.faults.push(`Two transactions ran on ${key} at once`);
       this.versions.set(key, (version ?? 0) + 1);
     }
-    const endings = [...sorted.run.map((job) => ({ job })), ...sorted.fail];
     for (const { job, error } of endings) {
       if (!error && this.paused.has(job.lane))
         this.faults.push(`${job.id} was decided in a paused lane`);
-      this.decided.push({ id: job.id, error });
-      this.settledIds.add(job.id);
+      if (!error) this.assertNoTaskOn(job);
+      this.record(job.id, error);
     }
     for (const job of sorted.park)
       this.parked.push({ ...job, position: (this.positions += 1), tries: 0 });
@@ -208,7 +244,7 @@ export class PostgresModel {
     const unfinished = [];
     for (const job of batch.parkSettled ? [] : final) {
       const failing = batch.fail.some((each) => each.job.id === job.id);
-      if (failing || parkedIds.has(job.id) !== fromParking) continue;
+      if (failing || this.withdrawn.has(job.id) || parkedIds.has(job.id) !== fromParking) continue;
       if (job.input.afterCommitFailsUntil > this.world.now)
         unfinished.push({ job, error: 'afterCommit' });
       else this.finished.add(job.id);

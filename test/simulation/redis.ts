@@ -21,6 +21,12 @@ export class RedisModel {
     return [...this.lanes.values()].every(({ envelopes }) => envelopes.length === 0);
   }
 
+  /** Gives the requests that are lost. */
+  empty() {
+    const held = [...this.lanes.values()];
+    return held.flatMap(({ envelopes }) => envelopes.splice(0)).flatMap(({ requests }) => requests);
+  }
+
   newestId(lane) {
     return this.lanes.get(lane).envelopes.at(-1)?.id;
   }

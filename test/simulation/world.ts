@@ -63,7 +63,9 @@ export class World {
 /** A process whose timers and replies stand still while it is frozen, and for good once it is dead. */
 export class Process {
   dead = false;
-  private frozenUntil = 0;
+  /** It has been asked to stop. */
+  leaving = false;
+  frozenUntil = 0;
 
   constructor(
     readonly world: World,

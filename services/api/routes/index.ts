@@ -3,11 +3,12 @@ import { jobEndpoint } from '../../../shared/engine/endpoints/endpoint';
 import type { Authorize } from '../auth';
 import { consoleEndpoints } from '../console/routes';
 import type { ApiContext } from '../context';
+import { cancelEndpoint } from './cancel';
 import { jobEndpoints } from './jobs';
 import { laneEndpoints } from './lanes';
 
 export function allEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] {
-  return [
+  const endpoints = [
     ...api.features.flatMap((feature) => feature.endpoints?.(api) ?? []),
     ...jobEndpoints(api, authorize),
     ...laneEndpoints(api),
@@ -16,4 +17,5 @@ export function allEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
       jobEndpoint('post', `/v1/operations/${operation.name}`, operation),
     ),
   ];
+  return [...endpoints, cancelEndpoint(api, authorize, endpoints)];
 }

@@ -6,6 +6,7 @@ import { listParkedKeys } from '../../../shared/engine/parking/views';
 import { LaneMap, MAX_LANES } from '../../../shared/engine/routing/lanes';
 import { readLayout } from '../../../shared/engine/stores/layout';
 import type { Stores } from '../../../shared/engine/stores/stores';
+import { describeTimers } from '../../../shared/engine/timers/views';
 import { families } from '../../../shared/features';
 import { countArgument } from '../arguments';
 import { openStoresFor } from '../join';
@@ -24,7 +25,9 @@ export const lanesCommand = new Command('lanes')
 
 lanesCommand
   .command('list', { isDefault: true })
-  .description("Show each lane's owner, backlog and breaker, and the keys that are parked.")
+  .description(
+    "Show each lane's owner, backlog and breaker, the scheduled jobs and the parked keys.",
+  )
   .action(() =>
     withStores(async (stores) => {
       const lanes = await describeLanes(
@@ -33,6 +36,9 @@ lanesCommand
       );
       const columns = ['owner', 'depth', 'parked', 'oldestAgeMs', 'paused', 'breaker'];
       console.table(Object.fromEntries(lanes.map((lane) => [lane.name, lane])), columns);
+      const { scheduled, nextRunAt } = await describeTimers(stores.db);
+      if (nextRunAt)
+        console.log(`${scheduled} job(s) are scheduled, the first for ${nextRunAt.toISOString()}`);
       const { data, nextCursor } = await listParkedKeys(stores.db, { limit: KEYS_SHOWN });
       for (const { key, jobs, jobId, error } of data) {
         const why = error

@@ -3,6 +3,7 @@ import type { Family } from '../routing/lanes';
 import type { Stores } from '../stores/stores';
 import type { Check } from './check';
 import { findStranded } from './stranded';
+import { engineChecks } from './turns';
 
 const MAX_EXAMPLES = 10;
 /** Longer than a takeover, and than a worker takes to drop the notes of an API that died. */
@@ -23,7 +24,7 @@ export async function audit(
   const results: CheckResult[] = [];
   await stores.db.transaction(
     async (trx) => {
-      for (const { name, sql } of checks) {
+      for (const { name, sql } of [...checks, ...engineChecks]) {
         const rows = await query<{ finding: string; total: string }>(
           trx,
           `select finding, count(*) over () as total from (${sql}) found limit ${MAX_EXAMPLES}`,

@@ -22,7 +22,7 @@ const JOB_SAVEPOINT = 'keylane_job';
 
 /** Runs jobs of one ledger, or one job with a handler, inside a transaction that has begun. */
 export class Decider {
-  private readonly operation: Operation;
+  private readonly operation: Exclude<Operation, { run: unknown }>;
   private readonly own: boolean;
   private reading?: Promise<unknown>;
   private lent?: LentTransaction;
@@ -32,7 +32,9 @@ export class Decider {
     private readonly connection: Connection,
     private readonly requests: QueuedRequest[],
   ) {
-    this.operation = parts.operations.get((requests[0] as QueuedRequest).type) as Operation;
+    this.operation = parts.operations.get(
+      (requests[0] as QueuedRequest).type,
+    ) as Decider['operation'];
     this.own = requests.some(({ type }) => parts.operations.isOwn(type));
   }
 
@@ -164,7 +166,12 @@ export function jobOf(
     acceptedAt: new Date(request.acceptedAt),
     decidedAt,
     traceparent,
+    enqueue: enqueueTooEarly,
   };
+}
+
+function enqueueTooEarly(): never {
+  throw new TypeError('job.enqueue is for decide, handle and run');
 }
 
 /** Whatever a job's code throws is its own fault, unless the database said otherwise. */

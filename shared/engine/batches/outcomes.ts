@@ -1,4 +1,5 @@
 import { toJson } from '../../platform/input/json';
+import type { Statement } from '../../platform/postgres/connect';
 import type { QueuedRequest } from '../jobs/job';
 import type { JobRecord } from '../jobs/records';
 import { isoTime } from '../jobs/times';
@@ -51,6 +52,11 @@ export function ownOutcome(outcome: AnyOutcome | undefined, name: string): AnyOu
   return { ...(JSON.parse(json) as AnyOutcome), events: events?.map(copiedEvent) };
 }
 
+/** What a task returned, as it will be stored. Nothing is a success. */
+export function taskOutcome(returned: AnyOutcome | void, name: string): AnyOutcome {
+  return ownOutcome(returned ?? succeed(), name);
+}
+
 /** The ending of a request whose Idempotency-Key an earlier job has used. */
 export function endingOfRepeat(request: QueuedRequest, earlier: JobRecord): JobEnding {
   const { result, reason, ...details } = earlier.outcome;
@@ -62,10 +68,26 @@ export function endingOfRepeat(request: QueuedRequest, earlier: JobRecord): JobE
     : reject(String(reason), details);
 }
 
+export const EXPIRED: JobEnding = reject('job_expired');
+
 function statementOf(ending: JobEnding): JobRecord['outcome'] {
   if (ending.status === 'succeeded') return { result: ending.result };
   if (ending.status === 'rejected') return { reason: ending.reason, ...ending.details };
   return { error: ending.error };
+}
+
+/** A job that was cancelled in its lane was recorded from its note, which has only its first key. */
+export function completeRecord(request: QueuedRequest, record?: JobRecord): Statement[] {
+  const { id, keys, idempotency = null, meaning = null, timer } = request;
+  if (!record?.withdrawn || record.idempotency || timer) return [];
+  if (idempotency === null && keys.length === 1) return [];
+  const sql = `update keylane.jobs set keys = ?, meaning = ?, idempotency = (
+    select wanted from (select ?::uuid) given(wanted)
+    where not exists (select from keylane.jobs where idempotency = wanted))
+    where id = ? and idempotency is null`;
+  return [
+    { sql, values: [keys.length > 1 ? JSON.stringify(keys) : null, meaning, idempotency, id] },
+  ];
 }
 
 export function recordOf(
@@ -88,5 +110,6 @@ export function recordOf(
     input: ending.status === 'failed' ? input : undefined,
     version: ending.status === 'failed' ? request.version : undefined,
     meaning: request.meaning,
+    withdrawn: ending === EXPIRED || undefined,
   };
 }

@@ -6,17 +6,18 @@ import { Connection } from '../../platform/postgres/connection';
 import type { JobRecord } from '../jobs/records';
 import { insertRecords } from '../jobs/records';
 import { ROLL_BACK_AND_CLEAN_UP } from '../lending/clean-up';
+import { FollowUps } from '../operations/follow-ups';
 import type { DecidedJob, JobEnding } from '../operations/operation';
 import { parkJobs, unparkJobs } from '../parking/writes';
 import { sortJobs } from '../scheduling/batching';
 import type { Batch, LaneJob } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
-import { dropTimers } from '../timers/writes';
+import { addTimers, dropTimers } from '../timers/writes';
 import type { Begun } from './bounds';
 import { BatchBounds } from './bounds';
 import { Decider, errorKindOf, jobOf } from './decide';
 import { IDLE_TIMEOUT_MS } from './fence';
-import { endingOfRepeat, recordOf } from './outcomes';
+import { completeRecord, endingOfRepeat, EXPIRED, recordOf } from './outcomes';
 import type { BatchParts } from './parts';
 import type { BatchSpans } from './spans';
 import { startBatchSpans } from './spans';
@@ -135,15 +136,21 @@ export class BatchTransaction {
     const repeats = settled.size > 0 ? all.flatMap(({ id }) => settled.get(id) ?? []) : [];
     const givenUp = new Set(fromParking ? batch.fail.map(({ job }) => job.id) : []);
     const pending = new Set<string>();
-    for (const { id, type, status } of batch.parkSettled ? [] : [...repeats, ...records]) {
+    for (const { id, type, status, withdrawn } of batch.parkSettled
+      ? []
+      : [...repeats, ...records]) {
       const isHere = parkedIds.has(id) === fromParking && !givenUp.has(id);
-      if (isHere && status !== 'failed' && parts.operations.get(type)?.afterCommit) pending.add(id);
+      const isOutcome = status !== 'failed' && !withdrawn;
+      if (isHere && isOutcome && parts.operations.get(type)?.afterCommit) pending.add(id);
     }
     const errorOf = (job: LaneJob): string | undefined =>
-      parts.operations.has(job.type) ? undefined : unknownOperation(job);
+      (job.task ? parts.operations.knows(job) : parts.operations.has(job.type))
+        ? undefined
+        : unknownOperation(job);
     await this.bounds.commit(this.connection as Connection, [
       ...writes,
       ...insertRecords(records),
+      ...(settled.size > 0 ? all.flatMap((job) => completeRecord(job, settled.get(job.id))) : []),
       ...(decided.length > 0 ? parts.recordBatch(decided) : []),
       ...parkJobs(parts.family, sorted.park, errorOf),
       ...(fromParking ? [] : dropTimers(all)),
@@ -166,30 +173,33 @@ export class BatchTransaction {
       ({ job: request, error }, index) => {
         const reused = request.idempotency !== undefined && usedKeys.has(request.idempotency);
         usedKeys.add(request.idempotency);
+        const expired = (request.expiresAt ?? Infinity) <= decidedAt.getTime();
+        const imposed: JobEnding | undefined =
+          error === undefined ? (expired ? EXPIRED : undefined) : { status: 'failed', error };
         return {
           request,
-          error,
+          imposed,
           reused,
           job: jobOf(request, this.own, sequences[index] as number, decidedAt),
         };
       },
     );
     this.spans?.startJobs(cases.map(({ job }) => job));
-    const open = cases.flatMap(({ job, reused, error }) =>
-      reused || error !== undefined ? [] : job,
+    const followUps = new FollowUps(this.parts.operations);
+    const open = cases.flatMap(({ job, reused, imposed }) =>
+      reused || imposed ? [] : followUps.offerTo(job),
     );
     const { endings, writes } = await this.inTime(this.decider?.decide(open, this.spans));
+    writes.push(...addTimers(followUps.close(open, endings)));
 
     const byKey = new Map(known.map((record) => [record.idempotency, record]));
     const decisions: Decisions = { records: [], decided: [], writes };
     let next = 0;
-    for (const { request, job, reused, error } of cases) {
+    for (const { request, job, reused, imposed } of cases) {
       const { actor, idempotency } = request;
       const ending = reused
         ? endingOfRepeat(request, byKey.get(idempotency) as JobRecord)
-        : error === undefined
-          ? (endings[next++] as JobEnding)
-          : { status: 'failed' as const, error };
+        : (imposed ?? (endings[next++] as JobEnding));
       const record = recordOf(request, { job, ending }, reused ? undefined : idempotency);
       if (record.idempotency) byKey.set(idempotency, record);
       decisions.records.push(record);

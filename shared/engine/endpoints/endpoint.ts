@@ -8,6 +8,7 @@ import { withDeadline } from '../../platform/pacing/waits';
 import type { Intake } from '../intake/intake';
 import type { JobView } from '../jobs/job';
 import type { Operation } from '../operations/operation';
+import { readTime } from '../operations/times';
 
 const ANSWER_DEADLINE_MS = 5000;
 
@@ -124,6 +125,8 @@ export function jobEndpoint(
         actor,
         traceparent,
         waitMs,
+        runAt: readTime(request.headers['keylane-run-at'], 'Keylane-Run-At'),
+        expiresAt: readTime(request.headers['keylane-expires-at'], 'Keylane-Expires-At'),
       });
       return jobReply(request, job, waitMs);
     },

@@ -13,10 +13,12 @@ export function scopesFor({ method, path, admin }: Guarded): string[] {
   return [...(method === 'get' ? [`${area}.read`] : []), area, 'caller', ...admins];
 }
 
+const ASK_THE_JOB = ['/v1/jobs', '/v1/jobs/:id/cancel'];
+
 /**
  * Whoever may submit a job must be able to wait for it, and its id is what they need for that.
- * Each entry of a list of jobs needs the scope of its own route.
+ * Each entry of a list of jobs needs the scope of its own route, and so does a job's cancel.
  */
 export function isOpenToEveryKey({ method, path, admin }: Guarded): boolean {
-  return !admin && (method === 'get' ? path.startsWith('/v1/jobs') : path === '/v1/jobs');
+  return !admin && (method === 'get' ? path.startsWith('/v1/jobs') : ASK_THE_JOB.includes(path));
 }

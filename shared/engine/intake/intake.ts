@@ -8,26 +8,33 @@ import type { Catalog } from '../operations/catalog';
 import type { Operation } from '../operations/operation';
 import type { Submission } from '../operations/submission';
 import { idempotencyKeyReused, submissionOf } from '../operations/submission';
+import type { JobTimes } from '../operations/times';
+import { assertTimes } from '../operations/times';
 import { isSameRequest } from '../routing/ids';
 import type { Stores } from '../stores/stores';
+import type { CallerTransaction } from '../timers/intake';
+import { TimerIntake } from '../timers/intake';
 import type { Dispatcher } from './dispatcher';
 import { JobFinder } from './finder';
 import type { Watch } from './waiters';
 import { Waiters } from './waiters';
 
-export interface SubmitOptions {
+export interface SubmitOptions extends JobTimes {
   idempotencyKey?: string;
   actor?: string;
   /** The header that came with the request. An active span takes its place. */
   traceparent?: string;
   /** Answer with the final job if it settles within this time. */
   waitMs?: number;
+  /** The job exists if and only if this commits. */
+  trx?: CallerTransaction;
 }
 
 /** Requests in, jobs out. It knows nothing of HTTP. */
 export class Intake {
   readonly finder: JobFinder;
   readonly waiters: Waiters;
+  private readonly timers: TimerIntake;
 
   constructor(
     private readonly parts: Stores & {
@@ -37,6 +44,7 @@ export class Intake {
     },
   ) {
     this.finder = new JobFinder(parts);
+    this.timers = new TimerIntake(parts);
     this.waiters = new Waiters(parts, async (id) => {
       const job = await this.finder.findStored(id);
       return job?.status === 'queued' ? undefined : job;
@@ -44,12 +52,15 @@ export class Intake {
   }
 
   async submit(operation: Operation, raw: unknown, options: SubmitOptions = {}): Promise<JobView> {
-    return this.enqueue(await this.prepare(operation, raw, options), options.waitMs);
+    const submission = await this.prepare(operation, raw, options);
+    if (!options.trx) return this.enqueue(submission, options.waitMs);
+    return (await this.findRepeat(submission)) ?? this.timers.addWithin(options.trx, submission);
   }
 
   /** Checks a request and gives it its keys, lane and id. Nothing is queued yet. */
   async prepare(operation: Operation, raw: unknown, options: SubmitOptions): Promise<Submission> {
-    const { idempotencyKey, actor } = options;
+    const { idempotencyKey, actor, runAt, expiresAt } = options;
+    assertTimes(options);
     const { operations } = this.parts;
     const traceparent = callerTraceparent(options.traceparent);
     const schema = operations.versionOf(operation.name);
@@ -69,6 +80,8 @@ export class Intake {
       sent,
       actor,
       traceparent,
+      runAt,
+      expiresAt,
     });
     // Both, since a schema may rename what was sent, or add a default.
     submission.request.version = schema?.stamp([raw, input]);
@@ -85,7 +98,9 @@ export class Intake {
 
   /** Calls that have the same route and urgency join their line in the order of calling. */
   dispatch(submission: Submission): Promise<JobView> {
-    return this.parts.dispatcher.dispatch(submission);
+    return submission.runAt === undefined
+      ? this.parts.dispatcher.dispatch(submission)
+      : this.timers.add(submission);
   }
 
   async enqueue(submission: Submission, waitMs = 0): Promise<JobView> {

@@ -12,4 +12,6 @@ export interface SettledBatch {
 export type Activity = EventEmitter<{
   accepted: [requests: QueuedRequest[]];
   settled: [batch: SettledBatch];
+  /** Ended ahead of their turn, outside any batch. */
+  withdrawn: [jobs: FinalJob[]];
 }>;

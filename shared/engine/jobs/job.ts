@@ -24,6 +24,9 @@ export interface QueuedRequest {
   timer?: true;
   /** Keylane scheduled it for itself, so no caller may cancel it. */
   internal?: true;
+  task?: true;
+  /** Milliseconds since 1970. */
+  expiresAt?: number;
 }
 
 /** Lane to the envelope that was last in it. A job follows all that was there by then. */
@@ -53,7 +56,7 @@ const queuedJob = identity
       .describe('About how many requests precede it in its lane, or on its key once it is parked.'),
     waitingFor: z
       .object({
-        key: z.string(),
+        key: z.string().describe('The key on which it waits.'),
         error: z
           .string()
           .optional()
@@ -61,6 +64,11 @@ const queuedJob = identity
       })
       .optional()
       .describe('Present while the job is parked.'),
+    runAt: time.optional().describe('When it joins its line. Present until it has.'),
+    expiresAt: time.optional().describe('Shown while the job is scheduled or parked.'),
+    running: z.literal(true).optional().describe('Present while a worker has the task.'),
+    failedAttempts: z.int().optional().describe('Of a task, once it has any.'),
+    retryAt: time.optional().describe('When a task that failed is tried again.'),
   })
   .meta({ title: 'QueuedJob' });
 
@@ -81,12 +89,34 @@ const anyRejectedJob = rejectedJob
   .loose()
   .meta({ title: 'RejectedJob' });
 
-/** The refusal that any job can get from the engine. */
-const keyReused = z.object({ reason: z.literal('idempotency_key_reused') });
+/** The refusals that any job can get from the engine. */
+const engineRefusal = z.object({
+  reason: z.enum(['idempotency_key_reused', 'job_cancelled', 'job_expired']),
+});
+
+export type EngineRefusal = z.output<typeof engineRefusal>;
 
 export const jobView = z
   .discriminatedUnion('status', [queuedJob, anySucceededJob, anyRejectedJob, failedJob])
   .meta({ title: 'Job' });
+
+export const cancellation = z
+  .object({
+    cancelled: z
+      .boolean()
+      .nullable()
+      .describe(
+        'True if the job ended with `job_cancelled`, now or earlier. False if it was decided ' +
+          'otherwise. Null if it is a running task that has been told to stop and has not yet.',
+      ),
+    job: jobView,
+  })
+  .meta({ title: 'Cancellation' });
+
+export interface Cancellation {
+  cancelled: boolean | null;
+  job: JobView;
+}
 
 export interface OutcomeSchemas {
   result?: z.ZodType;
@@ -96,7 +126,7 @@ export interface OutcomeSchemas {
 /** The schema of an operation's final jobs, as exact as what the operation declares. */
 export function finalJobView({ result, refusals }: OutcomeSchemas): z.ZodType {
   const rejected =
-    refusals && [...refusals, keyReused].map(({ shape }) => rejectedJob.extend(shape));
+    refusals && [...refusals, engineRefusal].map(({ shape }) => rejectedJob.extend(shape));
   return z.union([
     result ? succeededJob.extend({ result }) : anySucceededJob,
     ...(rejected ?? [anyRejectedJob]),
@@ -117,7 +147,7 @@ export type QueuedJob = z.output<typeof queuedJob>;
 export type SucceededJob<Result = AnyResult> = z.output<typeof succeededJob> & { result: Result };
 
 export type RejectedJob<Refusal = AnyRefusal> = z.output<typeof rejectedJob> &
-  (string extends keyof Refusal ? Refusal : Refusal | z.output<typeof keyReused>);
+  (string extends keyof Refusal ? Refusal : Refusal | EngineRefusal);
 
 export type FailedJob = z.output<typeof failedJob>;
 

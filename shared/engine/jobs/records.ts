@@ -21,6 +21,8 @@ export interface JobRecord {
   input?: unknown;
   meaning?: string | null;
   version?: string | null;
+  /** Cancelled or expired, with no say of its operation. */
+  withdrawn?: boolean | null;
 }
 
 /** PostgreSQL writes times in the session's zone; callers always get UTC. */

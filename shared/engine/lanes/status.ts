@@ -14,18 +14,24 @@ const MONITORING_DEADLINE_MS = 2000;
 
 export const laneView = z
   .object({
-    name: z.string(),
+    name: z.string().describe('Such as `sales-0`.'),
     owner: z.string().nullable().describe('The id of the worker that owns the lane.'),
     depth: z.int().describe('Requests that are not yet settled, parked ones included.'),
     parked: z
       .int()
       .nullable()
       .describe('Those that are parked. Null while PostgreSQL cannot be asked.'),
-    oldestAgeMs: z.int(),
+    oldestAgeMs: z.int().describe('How long its first request has waited.'),
     paused: z.boolean().nullable().describe('Null while PostgreSQL cannot be asked.'),
-    breaker: breakerState.nullable(),
+    breaker: breakerState
+      .nullable()
+      .describe("That of its owner's way to PostgreSQL. Null with no owner."),
     blockedBy: z
-      .object({ jobId: z.uuid(), key: z.string(), error: z.string() })
+      .object({
+        jobId: z.uuid(),
+        key: z.string().describe('Its first key.'),
+        error: z.string().describe('Why it cannot end.'),
+      })
       .optional()
       .describe('The oldest job that holds up its key. Other keys go on.'),
   })

@@ -74,6 +74,11 @@ export function measureActivity(
     return reasons.has(job.reason) ? job.reason : 'other';
   };
 
+  const countSettled = (jobs: FinalJob[]): void =>
+    eachRun(jobs, sameOutcome, (job, length) =>
+      settled.inc({ type: job.type, status: job.status, reason: reasonLabel(job) }, length),
+    );
+
   activity.on('accepted', (requests) =>
     eachRun(
       requests,
@@ -91,8 +96,7 @@ export function measureActivity(
       const seconds = Math.max(now - Date.parse(acceptedAt), 0) / 1000;
       for (let n = 0; n < length; n += 1) latency.observe(labels, seconds);
     });
-    eachRun(jobs, sameOutcome, (job, length) =>
-      settled.inc({ type: job.type, status: job.status, reason: reasonLabel(job) }, length),
-    );
+    countSettled(jobs);
   });
+  activity.on('withdrawn', countSettled);
 }

@@ -5,6 +5,7 @@ import { tryDescribeLanes } from '../lanes/status';
 import type { Presence } from '../membership/presence';
 import { listParkedKeys } from '../parking/views';
 import type { Stores } from '../stores/stores';
+import { describeTimers } from '../timers/views';
 
 /** Each is a series of its own. */
 const MAX_STUCK_KEYS = 100;
@@ -49,6 +50,17 @@ async function measureStuckKeys({ db, presence }: StateParts, gauge: NewGauge): 
   }
 }
 
+async function measureTimers({ db }: StateParts, gauge: NewGauge): Promise<void> {
+  const timers = await withDeadline(describeTimers(db), DATABASE_DEADLINE_MS, 'PostgreSQL').catch(
+    () => undefined,
+  );
+  if (!timers) return;
+  gauge('scheduled_jobs', 'Jobs that wait for their time.').set(timers.scheduled);
+  gauge('scheduled_overdue_seconds', 'How long the earliest has been due.').set(
+    timers.overdueMs / 1000,
+  );
+}
+
 /** The gauges as they are now. Each scrape has a registry of its own, so none is ever stale. */
 export async function readState(parts: StateParts): Promise<Registry> {
   const registry = new Registry();
@@ -58,6 +70,7 @@ export async function readState(parts: StateParts): Promise<Registry> {
   const [lanes] = await Promise.all([
     tryDescribeLanes(parts),
     measureStuckKeys(parts, gauge),
+    measureTimers(parts, gauge),
     parts.measure(gauge),
   ]);
   gauge('lanes_readable', '1 if this process could read the lanes.').set(Number(lanes !== null));

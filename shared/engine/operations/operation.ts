@@ -8,6 +8,7 @@ import type { Family } from '../routing/lanes';
 import { defaultFamily } from '../routing/lanes';
 import { assertDefinition } from './definition';
 import type { Outcome, Refusal, ResultOf, Success, WhyOf } from './outcome';
+import type { TimeOptions } from './times';
 
 /** A job as an operation sees it. */
 export interface Job<Input = unknown> {
@@ -20,6 +21,26 @@ export interface Job<Input = unknown> {
   decidedAt: Date;
   /** The job's span, or else its caller's, as a W3C trace context. */
   traceparent?: string;
+  /** Adds a job that exists if and only if this one succeeds. */
+  enqueue: Enqueue;
+}
+
+export interface EnqueueOptions extends TimeOptions {
+  idempotencyKey?: string;
+}
+
+export type Enqueue = <Raw>(
+  operation: { name: string; schema: StandardSchemaV1<Raw, unknown> } | string,
+  input: NoInfer<Raw>,
+  options?: EnqueueOptions,
+) => { id: string };
+
+/** Its `id` is the same in every attempt, so that a callee can drop repeats. */
+export interface TaskJob<Input = unknown> extends Omit<Job<Input>, 'sequence' | 'decidedAt'> {
+  /** From 1. An attempt whose worker stopped or died is made again under the same number. */
+  attempt: number;
+  /** Fires on a time-out, a cancel, expiry, shutdown, and when the worker has lost the task. */
+  signal: AbortSignal;
 }
 
 export interface HandledJob<Input = unknown> extends Job<Input> {
@@ -34,7 +55,7 @@ export interface Ledger<State, Input = unknown> {
 }
 
 /** A job before its turn has come, which may yet turn out to be a repeat. */
-export type JobToRead<Input = unknown> = Omit<Job<Input>, 'sequence'>;
+export type JobToRead<Input = unknown> = Omit<Job<Input>, 'sequence' | 'enqueue'>;
 
 /** A ledger whose SQL travels with the engine's own, so that a batch takes two round trips. */
 export interface PipelinedLedger<State, Input = unknown> {
@@ -48,7 +69,7 @@ export interface PipelinedLedger<State, Input = unknown> {
 /** The lane that an id was issued in, or the family's lane for jobs of several keys. */
 export type LaneChoice = { ofId: string } | 'multi-key';
 
-interface Common<Input, Raw, Result, Why> {
+export interface Common<Input, Raw, Result, Why> {
   /** The job's `type`. */
   name: string;
   /** Validates and normalises a request. Its output is queued, so it must be plain JSON. */
@@ -89,17 +110,29 @@ export interface Handled<Input = unknown, Out = Outcome> {
   handle(trx: Transaction, job: HandledJob<Input>): Promise<Out>;
 }
 
+/** Work outside any transaction. It runs at least once. */
+export interface Tasked<Input = unknown, Out = Outcome> {
+  /** Throwing asks for another attempt. Returning nothing is a success. */
+  run(job: TaskJob<Input>): Promise<Out | void>;
+  /** How often it may throw or time out before the job fails. Default 10. */
+  attempts?: number;
+  /** The rest after the first failure. It doubles with each, up to an hour. Default 500. */
+  backoffMs?: number;
+  /** How many run at once in each worker. Default 20. */
+  concurrency?: number;
+}
+
 export type Operation<Input = unknown, Raw = unknown, Result = object, Why = object> = Common<
   Input,
   Raw,
   Result,
   Why
 > &
-  (Batched<Input, AnyOutcome> | Handled<Input, AnyOutcome>);
+  (Batched<Input, AnyOutcome> | Handled<Input, AnyOutcome> | Tasked<Input, AnyOutcome>);
 
 export type AnyOutcome = Success<object> | Refusal<string, object>;
 
-type Declared<Given, Otherwise> = [Given] extends [never] ? Otherwise : Given;
+export type Declared<Given, Otherwise> = [Given] extends [never] ? Otherwise : Given;
 
 /** Outcomes must fit `result` and `refusals`. Where those are left out, their types are inferred. */
 export function defineOperation<

@@ -6,6 +6,7 @@ import { familyOf } from '../operations/operation';
 import { derivedId, freshId, idempotencyDigest, routeWithin } from '../routing/ids';
 import type { Family, Route } from '../routing/lanes';
 import { keyRoute, multiKeyRoute } from '../routing/lanes';
+import type { JobTimes } from './times';
 
 export const MAX_KEYS_PER_JOB = 1000;
 const MAX_KEY_CHARS = 512;
@@ -81,20 +82,28 @@ export function idempotencyKeyReused(): Problem {
   return new Problem(422, 'idempotency_key_reused', detail, { field: 'Idempotency-Key' });
 }
 
-export interface Origin extends Pick<QueuedRequest, 'actor' | 'version' | 'traceparent'> {
+export interface Origin extends Pick<QueuedRequest, 'actor' | 'version' | 'traceparent'>, JobTimes {
   idempotencyKey?: string;
   /** The input before `enrich`. */
   cleaned?: unknown;
   /** The input before its schema, where that may clean the same request differently next time. */
   sent?: unknown;
-  runAt?: number;
 }
 
 /** Takes input that the operation's schema has already cleaned. */
 export function submissionOf(
   operation: Operation,
   input: unknown,
-  { idempotencyKey, cleaned = input, sent, actor, version, traceparent, runAt }: Origin = {},
+  {
+    idempotencyKey,
+    cleaned = input,
+    sent,
+    actor,
+    version,
+    traceparent,
+    runAt,
+    expiresAt,
+  }: Origin = {},
 ): Submission {
   const inputChars = sizeOfOutput(operation, input);
   const keys = keysOf(operation, input);
@@ -105,14 +114,14 @@ export function submissionOf(
   const route = routeOf(operation, input, keys);
   const idempotency =
     idempotencyKey === undefined ? undefined : checkIdempotencyKey(idempotencyKey);
+  // A job for later is another request than one for now. Its time is left out, since a retry may
+  // work that out anew.
+  const what = runAt === undefined ? operation.name : `${operation.name} later`;
   // With the content in the id, no caller can be shown the outcome of a different request.
-  const meant =
-    idempotency && derivedId(route, canonicalJson([idempotency, operation.name, cleaned]));
+  const meant = idempotency && derivedId(route, canonicalJson([idempotency, what, cleaned]));
   // The key itself is never stored, so this digest cannot be used to guess a secret that was sent.
   const asSent =
-    meant &&
-    sent !== undefined &&
-    derivedId(route, canonicalJson([idempotencyKey, operation.name, sent]));
+    meant && sent !== undefined && derivedId(route, canonicalJson([idempotencyKey, what, sent]));
   const id = asSent || meant || freshId(route);
   const request = {
     id,
@@ -126,6 +135,8 @@ export function submissionOf(
     version,
     traceparent,
     namesId: operation.resolveKeys && (true as const),
+    task: 'run' in operation ? (true as const) : undefined,
+    expiresAt,
   };
   const urgent = Boolean(operation.urgent || operation.admin);
   return { request, family: familyOf(operation), route, size, urgent, runAt };

@@ -28,7 +28,7 @@ export interface Starter {
   lanes: string[];
   types: string[];
   ownedLanes: string[];
-  /** Types that it runs in any lane, because some other worker cannot. */
+  /** Types that it runs in any lane, because they are tasks or some other worker cannot. */
   adoptedTypes: string[];
 }
 
@@ -69,6 +69,7 @@ export interface ParkedQuery {
   linked: string[];
   starter: Starter;
   batchedTypes: string[];
+  taskTypes: string[];
   limit: number;
 }
 
@@ -82,13 +83,14 @@ export async function readParked(
     select position from keylane.parked_keys where family = ? and key = ${key}
     order by position limit ${limit})`;
   const share = `greatest(least(?::integer / (select count(*) from heads),
-    case when heads.type <> all(?::text[]) then ${HANDLED_JOBS_PER_KEY} end), 1)`;
+    case when heads.type = any(?::text[]) then 1
+         when heads.type <> all(?::text[]) then ${HANDLED_JOBS_PER_KEY} end), 1)`;
   const rows = await query<Row>(
     db,
     `with heads as materialized (
        select wanted.key, p.type from unnest(?::text[]) wanted(key), ${firstOf('wanted.key', '1')} head,
          lateral (select * from keylane.parked where position = head.position offset 0) p
-       where p.retry_at is null
+       where p.retry_at is null and (p.not_before is null or p.not_before <= now())
          and (wanted.key = any(?::text[]) or ${STARTS} and not exists (${AFTER})))
      select ${JOB} from (
        select p.*, sum(p.bytes) over (order by p.position) - p.bytes as bytes_before
@@ -102,6 +104,7 @@ export async function readParked(
       ...valuesOf(wanted.starter),
       name,
       wanted.limit,
+      wanted.taskTypes,
       wanted.batchedTypes,
     ],
   );

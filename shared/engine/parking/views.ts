@@ -14,7 +14,10 @@ const MAX_FULL_KEYS = 100;
 
 const PARKED_JOB = `
   select json_strip_nulls(json_build_object('key', head.key, 'error', head.error))
-      as "waitingFor", head.ahead::integer, p.type, p.request->'keys'->>0 as key, p.accepted_at as "acceptedAt"
+      as "waitingFor", head.ahead::integer, p.type, p.request->'keys'->>0 as key, p.accepted_at as "acceptedAt",
+    p.expires_at as "expiresAt", case when p.claim is not null and p.not_before > now() then true end as running,
+    case when p.not_before is not null then nullif(p.tries, 0) end as "failedAttempts",
+    case when p.claim is null and p.not_before > now() then p.not_before end as "retryAt"
   from keylane.parked p, lateral (
     select k.key, first.error, max(k.turn - f.turn) over () as ahead
     from keylane.parked_keys k,
@@ -24,7 +27,15 @@ const PARKED_JOB = `
     where k.position = p.position order by first.error is null, f.position limit 1) head
   where p.id = wanted.id`;
 
-/** Jobs that have left their lanes. One statement, so that a job which ends meanwhile is not missed. */
+const SCHEDULED_JOB = `
+  select 0 as ahead, request->>'type' as type, request->'keys'->>0 as key, run_at as "runAt",
+    coalesce(to_timestamp((request->>'acceptedAt')::float8 / 1000), run_at) as "acceptedAt",
+    to_timestamp((request->>'expiresAt')::float8 / 1000) as "expiresAt"
+  from keylane.timers where id = wanted.id`;
+
+const TIMES = ['acceptedAt', 'runAt', 'expiresAt', 'retryAt'] as const;
+
+/** Jobs that PostgreSQL holds. One statement, so that a job which moves meanwhile is not missed. */
 export async function findStoredJobs(
   db: Database,
   ids: string[],
@@ -32,38 +43,38 @@ export async function findStoredJobs(
   const rows = await query<{
     id: string;
     record: JobRecord | null;
-    parked: Omit<QueuedJob, 'id' | 'status'> | null;
+    queued: Omit<QueuedJob, 'id' | 'status'> | null;
   }>(
     db,
     `select wanted.id, to_json(j) as record,
-       case when j.id is null then (select to_json(job) from (${PARKED_JOB}) job) end as parked
+       case when j.id is null then json_strip_nulls(coalesce(
+         (select to_json(job) from (${PARKED_JOB}) job),
+         (select to_json(job) from (${SCHEDULED_JOB}) job))) end as queued
      from unnest(?::uuid[]) wanted(id)
      left join lateral (select * from keylane.jobs where id = wanted.id offset 0) j on true`,
     [ids],
   );
   const jobs = new Map<string, JobView>();
-  for (const { id, record, parked } of rows) {
+  for (const { id, record, queued } of rows) {
     if (record) jobs.set(id, viewOf(fromStored(record)));
-    else if (parked)
-      jobs.set(id, {
-        id,
-        status: 'queued',
-        ...parked,
-        acceptedAt: new Date(parked.acceptedAt).toISOString(),
-      });
+    else if (queued) {
+      for (const name of TIMES)
+        if (queued[name]) queued[name] = new Date(queued[name]).toISOString();
+      jobs.set(id, { id, status: 'queued', ...queued });
+    }
   }
   return ids.map((id) => jobs.get(id));
 }
 
 export const parkedKeyView = z
   .object({
-    family: z.string(),
-    key: z.string(),
+    family: z.string().describe('The set of lanes that the key belongs to, such as `sales`.'),
+    key: z.string().describe('What the jobs contend for.'),
     jobs: z.int().describe('How many are parked on it.'),
     jobId: z.uuid().describe('The first of them.'),
-    type: z.string(),
-    lane: z.string(),
-    acceptedAt: time,
+    type: z.string().describe('The operation of the first.'),
+    lane: z.string().describe('The lane of the first.'),
+    acceptedAt: time.describe('When the first was accepted.'),
     error: z
       .string()
       .nullable()

@@ -2,14 +2,15 @@ import type { Database, Statement } from '../../platform/postgres/connect';
 import { query, writeRows } from '../../platform/postgres/connect';
 import { isoTime } from '../jobs/times';
 import type { Family } from '../routing/lanes';
-import type { LaneJob } from '../scheduling/ports';
+import type { LaneJob, ParkedJob } from '../scheduling/ports';
 
 const PARK = `
   with added as (
-    insert into keylane.parked (id, lane, type, accepted_at, bytes, request, error)
-    select id, lane, type, "acceptedAt", octet_length(request::text), request, error
+    insert into keylane.parked (id, lane, type, accepted_at, bytes, request, error, expires_at, idempotency)
+    select id, lane, type, "acceptedAt", octet_length(request::text), request, error, "expiresAt", idempotency
     from json_to_recordset(?)
-      as job(id uuid, lane text, type text, "acceptedAt" timestamptz, request json, error text)
+      as job(id uuid, lane text, type text, "acceptedAt" timestamptz, request json, error text,
+             "expiresAt" timestamptz, idempotency uuid)
     returning position, request->'keys' as keys)
   insert into keylane.parked_keys (family, key, position, turn)
   select family, key, position, row_number() over (partition by key order by position) + coalesce((
@@ -32,6 +33,8 @@ export function parkJobs(
       acceptedAt: isoTime(job.acceptedAt),
       request,
       error: errorOf(job),
+      expiresAt: job.expiresAt === undefined ? undefined : isoTime(job.expiresAt),
+      idempotency: job.task && job.idempotency,
     };
   });
   return writeRows(PARK, rows, family.name);
@@ -50,18 +53,21 @@ export function unparkJobs(ids: string[]): Statement[] {
 /** Skips a row that another worker is running, which will say for itself how that ends. */
 const FREE_ROW = `position = (select position from keylane.parked where position = ? for update skip locked)`;
 
+/** A job that was cancelled or expired during its try is not stuck, and leaves instead. */
 export async function markStuck(
   db: Database,
-  position: number,
+  { id, position }: Pick<ParkedJob, 'id' | 'position'>,
   error: string,
   retryInMs: number,
-): Promise<void> {
-  await query(
+): Promise<boolean> {
+  await query(db, 'select keylane.unpark_withdrawn(?)', [id]);
+  const marked = await query(
     db,
     `update keylane.parked set error = ?, tries = tries + 1, started_by = '{}',
-       retry_at = now() + ? * interval '1 millisecond' where ${FREE_ROW}`,
+       retry_at = now() + ? * interval '1 millisecond' where ${FREE_ROW} returning 1`,
     [error, retryInMs, position],
   );
+  return marked.length > 0;
 }
 
 /** Gives how many other workers started the job and never said how it went. */

@@ -3,6 +3,7 @@ import type { Holdings } from './holdings';
 import { ParkedRunner } from './parked-runner';
 import type { LaneJob, ParkedJob, Ports } from './ports';
 import { errorByAdmin, FIRST_LOCK_WAIT_MS, retryLockWaitMs } from './retries';
+import type { TaskScheduler } from './task-scheduler';
 import { ParkedWindow } from './window';
 
 /** The scan finds what other workers parked or left. What this one parks is read at once. */
@@ -43,12 +44,14 @@ export class ParkedScheduler {
     private readonly limits: ParkedLimits,
     private readonly holdings: Holdings,
     private readonly alarm: Alarm,
+    private readonly tasks: Pick<TaskScheduler, 'offer'>,
   ) {
     const { operations, clock } = ports;
     const canRun = (job: LaneJob): boolean =>
       !holdings.paused.has(job.lane) &&
       !holdings.reopened.has(job.lane) &&
-      operations.has(job.type);
+      operations.has(job.type) &&
+      !operations.taskOf(job);
     this.window = new ParkedWindow(limits.batchSize, (job) => operations.ledgerOf(job), canRun);
     this.runner = new ParkedRunner(ports, holdings, this.window);
     this.catchUp = new Alarm(clock);
@@ -147,13 +150,20 @@ export class ParkedScheduler {
     if (!next) return false;
     this.reading = true;
     try {
-      this.window.add(
-        await this.ports.jobs.readParked(next.keys, next.linked, this.holdings.filter),
-      );
+      const jobs = await this.ports.jobs.readParked(next.keys, next.linked, this.holdings.filter);
+      this.window.add(jobs.filter((job) => !this.handOverTask(job)));
     } finally {
       this.reading = false;
     }
     return true;
+  }
+
+  /** Tasks stay out of the window, so that slow ones cannot fill it. */
+  private handOverTask(job: ParkedJob): boolean {
+    const terms = this.ports.operations.taskOf(job);
+    if (terms && job.after.length === 0 && this.ports.operations.knows(job))
+      this.tasks.offer(job, terms);
+    return terms !== undefined;
   }
 
   private async retryStuck(): Promise<void> {
@@ -162,7 +172,7 @@ export class ParkedScheduler {
     const { job, count } = await jobs.readStuck(this.holdings.filter, [...this.window.running]);
     const lockWaitMs = retryLockWaitMs(count);
     if (count > 0) this.retryAt = clock.now() + RETRY_REST_MS + (job ? lockWaitMs : 0);
-    if (!job || this.window.running.has(job.position)) return;
+    if (!job || this.window.running.has(job.position) || this.handOverTask(job)) return;
     this.window.takeAlone(job);
     this.start([job], lockWaitMs);
   }
@@ -179,6 +189,10 @@ export class ParkedScheduler {
         ids.filter((id) => !parked.some((job) => job.id === id)),
       );
       for (const job of parked) {
+        if (job.task || this.ports.operations.taskOf(job)) {
+          await this.ports.tasks.fail(job.id, errorByAdmin(job.error));
+          continue;
+        }
         this.runner.toFail.add(job.id);
         if (this.window.running.has(job.position)) continue;
         this.window.takeAlone(job);

@@ -1,4 +1,7 @@
 import type { FinalJob, Marks, QueuedRequest } from '../jobs/job';
+import type { JobEnding } from '../operations/operation';
+import type { Submission } from '../operations/submission';
+import type { TaskTerms } from '../operations/task';
 
 // All that the scheduler asks of the world. A worker gives it Redis, PostgreSQL and real timers;
 // the simulation in test/simulation gives it models of them.
@@ -142,12 +145,62 @@ export interface Timers {
   send(jobs: LaneJob[]): Promise<Marks>;
 }
 
+export interface ClaimedTask extends LaneJob {
+  /** Names this attempt. A report counts only while the task's row still has it. */
+  claim: string;
+  /** Attempts that failed. */
+  tries: number;
+  /** Other workers that claimed it and never said how it went. */
+  deaths: number;
+  /** It is cancelled, expired or a repeat. Giving it back ends it. */
+  mustNotRun: boolean;
+}
+
+export interface TaskEnding {
+  ending: JobEnding;
+  followUps?: Submission[];
+}
+
+/** How an attempt went. With neither an ending nor an error, it is given back and does not count. */
+export interface TaskReport extends Partial<TaskEnding> {
+  task: ClaimedTask;
+  retry?: { error: string; inMs: number };
+}
+
+export interface Renewal {
+  id: string;
+  /** What is left of the lease. */
+  leftMs: number;
+  /** It has been cancelled, failed by an admin, or has expired. */
+  mustStop: boolean;
+}
+
+export interface Tasks {
+  leaseMs: number;
+  /** Takes those that may start now, among them at most `suspects` that workers keep dying in. */
+  claim(ids: string[], suspects: number): Promise<ClaimedTask[]>;
+  /** Leaves out those whose claims are lost. */
+  renew(tasks: ClaimedTask[]): Promise<Renewal[]>;
+  /** The user's code. Rejects if that throws. */
+  run(task: ClaimedTask, signal: AbortSignal): Promise<TaskEnding>;
+  /** Passes an attempt through its type's breaker. Undefined if that turns it away. */
+  guard(type: string, attempt: () => Promise<TaskReport>): Promise<TaskReport | undefined>;
+  /** How many attempts the type's breaker would let through. */
+  allowance(type: string): number;
+  /** One transaction, which gives the jobs that ended. */
+  report(reports: TaskReport[]): Promise<FinalJob[]>;
+  /** For an admin. A running task is told to stop first. */
+  fail(id: string, error: string): Promise<void>;
+}
+
 export interface Operations {
   has(type: string): boolean;
   /** Whether this worker's definition of the operation is fit for the job. */
   knows(job: LaneJob): boolean;
   /** Jobs with the same ledger may share a transaction. Undefined for a job with a handler. */
   ledgerOf(job: LaneJob): object | undefined;
+  /** Undefined unless the job is a task. */
+  taskOf(job: LaneJob): TaskTerms | undefined;
 }
 
 export interface Clock {
@@ -160,6 +213,7 @@ export interface Ports {
   queues: Queues;
   jobs: Jobs;
   timers: Timers;
+  tasks: Tasks;
   operations: Operations;
   clock: Clock;
   /** A pass ended in an outage, or without one (no error). */

@@ -14,6 +14,14 @@ const MAX_REST_MS = 500;
 /** Workers that died while running one job alone, before that job is failed. */
 const DEATHS_BEFORE_FAILING = 3;
 
+/** A task that this many workers have died in runs apart from other such tasks, to find the killer. */
+export const SUSPECT_AFTER_DEATHS = 2;
+const MAX_TASK_REST_MS = 3_600_000;
+
+export function taskRestMs(firstMs: number, failures: number): number {
+  return Math.min(firstMs * 2 ** (failures - 1), MAX_TASK_REST_MS);
+}
+
 export function backoffMs(failuresInARow: number): number {
   return Math.min(FIRST_REST_MS * 2 ** (failuresInARow - 1), MAX_REST_MS);
 }
@@ -38,8 +46,9 @@ export function afterError(
   return kind === 'timeout' || threwBefore ? 'fail' : 'put-back';
 }
 
-export function errorAfterDeaths(deaths: number): string | undefined {
-  return deaths >= DEATHS_BEFORE_FAILING ? `The job killed ${deaths} workers` : undefined;
+/** `excused` of them may have been the doing of another job. */
+export function errorAfterDeaths(deaths: number, excused = 0): string | undefined {
+  return deaths - excused >= DEATHS_BEFORE_FAILING ? `The job killed ${deaths} workers` : undefined;
 }
 
 export function errorByAdmin(waitedFor?: string): string {

@@ -6,6 +6,8 @@ import type { ParkedLimits } from './parked-scheduler';
 import { ParkedScheduler } from './parked-scheduler';
 import type { Ports } from './ports';
 import { backoffMs } from './retries';
+import { TaskReports } from './task-reports';
+import { TaskScheduler } from './task-scheduler';
 import { TimerScheduler } from './timer-scheduler';
 
 export interface SchedulerOptions extends ParkedLimits {
@@ -18,8 +20,10 @@ export class Scheduler {
   private readonly holdings: Holdings;
   private readonly lanes: LaneScheduler;
   private readonly parking: ParkedScheduler;
+  private readonly tasks: TaskScheduler;
   private readonly alarms: Alarm[] = [];
   private readonly loops: Promise<void>[];
+  private stopping = false;
   private stopped = false;
 
   constructor(
@@ -28,12 +32,19 @@ export class Scheduler {
   ) {
     const [laneAlarm, parkingAlarm] = [this.newAlarm(), this.newAlarm()];
     this.holdings = new Holdings(ports);
-    this.parking = new ParkedScheduler(ports, options, this.holdings, parkingAlarm);
+    const [taskAlarm, reportAlarm] = [this.newAlarm(), this.newAlarm()];
+    const reports = new TaskReports(ports, reportAlarm, (keys) => this.parking.consider(keys));
+    this.tasks = new TaskScheduler(ports, this.holdings, reports, taskAlarm);
+    this.parking = new ParkedScheduler(ports, options, this.holdings, parkingAlarm, this.tasks);
     this.lanes = new LaneScheduler(ports, options, this.holdings, this.parking, laneAlarm);
     this.loops = [
       this.loop(this.lanes, laneAlarm),
       this.loop(this.parking, parkingAlarm),
       this.loop(new TimerScheduler(ports, options.lanes, this.holdings), this.newAlarm()),
+      this.loop(this.tasks, taskAlarm),
+      // These go on while tasks are given time to end.
+      this.loop(reports, reportAlarm, () => this.stopped),
+      this.loop({ pass: () => reports.renew() }, this.newAlarm(), () => this.stopped),
     ];
   }
 
@@ -54,8 +65,11 @@ export class Scheduler {
     await Promise.allSettled([this.lanes.current, ...this.parking.inFlight]);
   }
 
-  /** Resolves when the transactions under way have ended. */
+  /** Resolves when the transactions and tasks under way have ended. */
   async stop(): Promise<void> {
+    this.stopping = true;
+    for (const alarm of this.alarms) alarm.ring();
+    await this.tasks.stop();
     this.stopped = true;
     for (const alarm of this.alarms) alarm.ring();
     await Promise.all(this.loops);
@@ -69,10 +83,14 @@ export class Scheduler {
     return alarm;
   }
 
-  private async loop(part: { pass(): Promise<number> }, alarm: Alarm): Promise<void> {
+  private async loop(
+    part: { pass(): Promise<number> },
+    alarm: Alarm,
+    isOver = (): boolean => this.stopping,
+  ): Promise<void> {
     // Its own alarm, so that new work does not cut short the rest after an outage.
     const backoff = this.newAlarm();
-    for (let failures = 0; !this.stopped;) {
+    for (let failures = 0; !isOver();) {
       try {
         const restMs = await part.pass();
         if (part === this.lanes) this.ports.onPass();

@@ -21,6 +21,7 @@ import { DatabaseBreaker } from './breaker';
 import type { WorkerParts } from './parts';
 import { PostgresJobs } from './postgres-jobs';
 import { RedisQueues } from './redis-queues';
+import { StoredTasks } from './stored-tasks';
 import { StoredTimers } from './stored-timers';
 
 /** How long a lane that is handed over waits for its batches. A slower job is run again. */
@@ -56,6 +57,7 @@ export class FamilyWorker {
   full?: FullKeys;
   private readonly log: Logger;
   private readonly queues: RedisQueues;
+  private readonly tasks: StoredTasks;
   private readonly scheduler: Scheduler;
   private readonly counting: Stoppable;
   private lastError?: string;
@@ -79,10 +81,13 @@ export class FamilyWorker {
       defaultTimeoutMs: settings.batchTimeoutMs,
       recordBatch: (decided) => parts.recordBatch(decided),
     };
+    const jobs = new PostgresJobs(batchParts, parts);
+    this.tasks = new StoredTasks(batchParts, { ...parts, log }, jobs);
     this.scheduler = new Scheduler(
       {
         queues: this.queues,
-        jobs: new PostgresJobs(batchParts, parts),
+        jobs,
+        tasks: this.tasks,
         timers: new StoredTimers(batchParts, parts),
         operations,
         clock: realClock,
@@ -121,6 +126,7 @@ export class FamilyWorker {
     const stopping = [this.scheduler.stop(), this.counting.stop()];
     await Promise.all([...stopping, ...[...this.held.keys()].map((lane) => this.release(lane))]);
     this.breaker.shutdown();
+    this.tasks.close();
     await this.queues.closeAll().catch(() => undefined);
   }
 

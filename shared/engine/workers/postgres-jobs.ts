@@ -84,6 +84,7 @@ export class PostgresJobs implements Jobs {
       linked,
       starter: this.starter(filter),
       batchedTypes,
+      taskTypes: operations.taskNames,
       limit: this.worker.settings.batchSize,
     };
     return this.guarded((db) => readParked(db, family, wanted));
@@ -98,9 +99,9 @@ export class PostgresJobs implements Jobs {
   }
 
   async markStuck(job: ParkedJob, error: string, retryInMs: number): Promise<void> {
-    await this.guarded((db) => markStuck(db, job.position, error, retryInMs));
+    const marked = await this.guarded((db) => markStuck(db, job, error, retryInMs));
     const { id: jobId, type, lane, keys } = job;
-    if (error !== job.error)
+    if (marked && error !== job.error)
       this.worker.log.warn({ lane, type, ...this.loggable(jobId, keys[0]), error }, 'Key parked');
   }
 
@@ -125,15 +126,19 @@ export class PostgresJobs implements Jobs {
       lanes: lanes.ofFamily(family).flatMap(({ name }) => (paused.includes(name) ? [] : name)),
       types: operations.names,
       ownedLanes: owned,
-      adoptedTypes: typesToAdopt(operations.versions, this.worker.presence.members),
+      adoptedTypes: [
+        ...typesToAdopt(operations.versions, this.worker.presence.members),
+        ...operations.taskNames,
+      ],
     };
   }
 
-  private loggable(jobId: string, key?: string): object {
+  loggable(jobId: string, key?: string): object {
     return this.parts.family.privateKeys ? {} : { jobId, key };
   }
 
-  private report(jobs: FinalJob[], lanes: string[], durationMs: number): void {
+  /** Logs and counts jobs that this worker has decided. */
+  report(jobs: FinalJob[], lanes: string[], durationMs: number): void {
     const { activity, log } = this.worker;
     const byLane = new Map<string, FinalJob[]>();
     const verbose = log.isLevelEnabled('debug');

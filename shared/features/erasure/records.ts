@@ -22,10 +22,10 @@ export type Progress = 'done' | { cursor: string | null } | { waitingFor: string
 
 export const erasureView = z
   .object({
-    id: z.uuid(),
-    status: z.enum(['running', 'done']),
-    requestedAt: time,
-    finishedAt: time.optional(),
+    id: z.uuid().describe('Read the erasure by this.'),
+    status: z.enum(['running', 'done']).describe('`done` once nothing stored names the subject.'),
+    requestedAt: time.describe('When it was asked for.'),
+    finishedAt: time.optional().describe('Present once it is done.'),
     waitingFor: z.string().optional().describe('What holds it up.'),
   })
   .meta({ title: 'Erasure' });

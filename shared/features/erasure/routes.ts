@@ -82,7 +82,7 @@ export function erasureEndpoints(parts: Parts): Endpoint[] {
       method: 'get',
       path: '/v1/erasures/:id',
       summary: 'Read an erasure, or wait for it',
-      params: z.strictObject({ id: issuedId.pipe(z.guid()) }),
+      params: z.strictObject({ id: issuedId.pipe(z.guid()).describe('The id of the erasure.') }),
       handle: ({ params, request }) => awaitErasure(parts, params.id, request),
     }),
   ];

@@ -29,6 +29,11 @@ const RENAME_CLAIMS = `
   where (code, rank) in (select code, rank from keylane.claims
                          where user_id = any(?::text[]) and order_id is null limit ${ROWS_AT_ONCE})`;
 
+const LEAVE_WAITING_LISTS = `
+  delete from keylane.waitlist_entries
+  where (user_id, sku) in (select user_id, sku from keylane.waitlist_entries
+                           where user_id = any(?::text[]) limit ${ROWS_AT_ONCE})`;
+
 const RENAME_VERIFICATIONS = `
   with renamed as (
     update keylane.verifications set recipient = split_part(recipient, ':', 1) || ':${ERASED}:' || id,
@@ -64,7 +69,7 @@ export async function eraseFromSales(
   return untilNone(
     parts,
     salesFamily,
-    [RENAME_ORDERS, RENAME_CLAIMS].map((sql) => ({ sql, values: [userIds] })),
+    [LEAVE_WAITING_LISTS, RENAME_ORDERS, RENAME_CLAIMS].map((sql) => ({ sql, values: [userIds] })),
   );
 }
 

@@ -7,6 +7,7 @@ import type { Erasure, Progress } from './records';
 import { moveErasure, nextErasure } from './records';
 import { eraseFromSales, eraseFromVerification } from './rows';
 import { scan } from './scan';
+import { cancelScheduledJobs } from './timers';
 import { awaitEarlierJobs, awaitRelays, numberEvents } from './waits';
 
 type Parts = FeatureParts<CartSettings>;
@@ -20,6 +21,9 @@ const through =
 /** Each source comes before what is copied from it. Any step may be run twice. Names are stored. */
 const STEPS: Record<string, Step> = {
   'earlier-jobs': awaitEarlierJobs,
+  timers: cancelScheduledJobs,
+  // A timer may have been parked meanwhile.
+  'parked-timers': awaitEarlierJobs,
   sales: eraseFromSales,
   verification: eraseFromVerification,
   'order-metadata': through(places.orderMetadata),

@@ -18,7 +18,8 @@ export async function awaitEarlierJobs(
   // Asked second, since jobs move from lanes to here. The second of grace is for the APIs' clocks.
   const [parked] = await query<{ id: string }>(
     db,
-    `select id from keylane.parked where accepted_at <= ?::timestamptz + interval '1 second'
+    `select id from keylane.parked 
+     where (accepted_at <= ?::timestamptz + interval '1 second' or request->>'timer' is not null)
        and exists (select from unnest(?::text[]) needle where strpos(request::text, needle) > 0)
      limit 1`,
     [requestedAt, needlesOf(subject)],

@@ -91,6 +91,17 @@ async function parseZod<Output>(schema: z.ZodType<Output>, raw: unknown): Promis
   throw problemOf(parsed.error.issues, raw);
 }
 
+/** The same, for a schema of any library. Undefined if the schema is asynchronous. */
+export function parseStandardNow<Output>(
+  schema: StandardSchemaV1<unknown, Output>,
+  raw: unknown,
+): { value: Output } | undefined {
+  const parsed = schema['~standard'].validate(raw);
+  if ('then' in parsed) return void parsed.catch(() => undefined);
+  if (parsed.issues) throw problemOf(parsed.issues, raw);
+  return parsed;
+}
+
 /** The same, for a schema of any library. It may be asynchronous. */
 export async function parseStandard<Output>(
   schema: StandardSchemaV1<unknown, Output>,

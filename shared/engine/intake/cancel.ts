@@ -1,0 +1,44 @@
+import { Problem, unavailable } from '../../platform/input/problem';
+import { withDeadline } from '../../platform/pacing/waits';
+import type { Cancellation, JobView } from '../jobs/job';
+import { findRecords, viewOf } from '../jobs/records';
+import type { WithdrawalParts } from '../withdrawal/withdraw';
+import { CANCELLED, withdraw } from '../withdrawal/withdraw';
+import type { Intake } from './intake';
+
+/** Enough for a task's worker to hear of it, and for a task that heeds its signal to stop. */
+const TASK_STOP_WAIT_MS = 2000;
+const DATABASE_DEADLINE_MS = 2500;
+const IS_INTERNAL = 'KL005';
+
+function rethrowAsProblem(error: unknown): never {
+  if ((error as { code?: string }).code === IS_INTERNAL)
+    throw new Problem(409, 'not_cancellable', 'Keylane scheduled this job for itself.');
+  throw unavailable(
+    'PostgreSQL is unavailable. Cancel again to learn whether it took effect.',
+    error,
+  );
+}
+
+/** The answer is read from the job's record, so it is true whoever won a race, and on a repeat. */
+export async function cancelJob(
+  parts: WithdrawalParts,
+  intake: Intake,
+  job: JobView,
+  waitMs = 0,
+): Promise<Cancellation> {
+  const { id, type, key, acceptedAt } = job;
+  const inTime = <T>(step: Promise<T>): Promise<T> =>
+    withDeadline(step, DATABASE_DEADLINE_MS, 'PostgreSQL').catch(rethrowAsProblem);
+  let latest = job;
+  if (job.status === 'queued') {
+    const noted = { type, keys: [key], acceptedAt: Date.parse(acceptedAt) };
+    await inTime(withdraw(parts, [id], CANCELLED, noted));
+    latest = (await intake.read(id, Math.max(waitMs, TASK_STOP_WAIT_MS))) ?? job;
+  }
+  const [record] = await inTime(findRecords(parts.db, 'id', [id]));
+  if (!record) return { cancelled: null, job: latest };
+  // An operation may have a refusal of that name too.
+  const cancelled = record.withdrawn === true && record.outcome.reason === CANCELLED.outcome.reason;
+  return { cancelled, job: viewOf(record) };
+}

@@ -1,0 +1,141 @@
+import type { TaskTerms } from '../operations/task';
+import { Alarm } from './alarm';
+import type { Holdings } from './holdings';
+import type { LaneJob, Ports } from './ports';
+import { TaskAttempt } from './task-attempt';
+import type { TaskReports } from './task-reports';
+
+/** Of one type. The scan finds any more again. */
+const MAX_READY = 100_000;
+const MAX_PER_CLAIM = 500;
+/** Quick tasks are claimed about this long before a place is free, so that none stands empty. */
+const CLAIM_AHEAD_MS = 20;
+/** A claim that has found no place by then is given back, for other workers. */
+const MAX_UNSTARTED_MS = 200;
+const LOOK_EVERY_MS = { idle: 1000, waiting: 100 };
+/** At shutdown: time to end unasked, then to heed the signal, and how often to look. */
+const STOP = { finishMs: 2000, abortMs: 2000, lookMs: 10 };
+
+/** The tasks of one type. */
+interface Pool {
+  type: string;
+  terms: TaskTerms;
+  /** Ids of tasks that are first on their keys, in the order in which they became so. */
+  ready: Set<string>;
+  /** Claimed, and waiting for a place. */
+  unstarted: TaskAttempt[];
+  running: number;
+  lastRunMs: number;
+}
+
+/**
+ * Starts a family's tasks. A key has one task here at a time and its next goes to the back, so keys
+ * take turns. Any worker may run any task: a claim in PostgreSQL, not the lane, says whose it is.
+ */
+export class TaskScheduler {
+  private readonly pools = new Map<string, Pool>();
+  private claiming = false;
+  private stopping = false;
+
+  constructor(
+    private readonly ports: Pick<Ports, 'tasks' | 'clock'>,
+    private readonly holdings: Holdings,
+    private readonly reports: TaskReports,
+    private readonly alarm: Alarm,
+  ) {}
+
+  /** The task is first on all its keys. */
+  offer({ id, type }: LaneJob, terms: TaskTerms): void {
+    let pool = this.pools.get(type);
+    if (!pool) {
+      pool = { type, terms, ready: new Set(), unstarted: [], running: 0, lastRunMs: Infinity };
+      this.pools.set(type, pool);
+    }
+    if (pool.ready.size < MAX_READY) pool.ready.add(id);
+    this.alarm.ring();
+  }
+
+  /** Claims what there is room for. Gives how long to rest. */
+  async pass(): Promise<number> {
+    const pools = [...this.pools.values()];
+    for (const pool of pools) this.giveBack(pool, MAX_UNSTARTED_MS);
+    // While jobs run alone to find one that kills workers, a task would share its blame.
+    const ids = this.holdings.careful ? [] : pools.flatMap((pool) => this.takeReady(pool));
+    if (ids.length > 0) {
+      this.claiming = true;
+      await this.claim(ids).finally(() => (this.claiming = false));
+      return 0;
+    }
+    const waiting = pools.some(({ ready, unstarted }) => ready.size + unstarted.length > 0);
+    return waiting ? LOOK_EVERY_MS.waiting : LOOK_EVERY_MS.idle;
+  }
+
+  /** A task that has not been reported by the end is left to its lease. */
+  async stop(): Promise<void> {
+    this.stopping = true;
+    for (const pool of this.pools.values()) this.giveBack(pool, 0);
+    await this.untilNoneHeld(STOP.finishMs);
+    for (const attempt of this.reports.held.values()) attempt.abort('The worker is stopping');
+    await this.untilNoneHeld(STOP.abortMs);
+  }
+
+  private async untilNoneHeld(ms: number): Promise<void> {
+    const { clock } = this.ports;
+    const giveUpAt = clock.now() + ms;
+    while ((this.claiming || this.reports.held.size > 0) && clock.now() < giveUpAt)
+      await new Alarm(clock).sleep(STOP.lookMs);
+  }
+
+  private takeReady({ type, terms, ready, unstarted, running, lastRunMs }: Pool): string[] {
+    const ahead = Math.floor(terms.concurrency * Math.min(CLAIM_AHEAD_MS / lastRunMs, 1));
+    const allowed = Math.min(terms.concurrency + ahead - running, this.ports.tasks.allowance(type));
+    const room = Math.min(allowed - unstarted.length, MAX_PER_CLAIM);
+    const ids: string[] = [];
+    for (const id of ready) {
+      if (ids.length >= room) break;
+      ready.delete(id);
+      // Its lease may have run out while it still runs here.
+      if (!this.reports.held.has(id)) ids.push(id);
+    }
+    return ids;
+  }
+
+  private async claim(ids: string[]): Promise<void> {
+    const { ports, reports } = this;
+    const hasSuspect = [...reports.held.values()].some(({ isSuspect }) => isSuspect);
+    const claimedAt = ports.clock.now();
+    for (const task of await ports.tasks.claim(ids, hasSuspect ? 0 : 1)) {
+      const pool = this.pools.get(task.type) as Pool;
+      const attempt = new TaskAttempt(ports, task, pool.terms, claimedAt);
+      reports.held.set(task.id, attempt);
+      pool.unstarted.push(attempt);
+    }
+    for (const pool of this.pools.values()) {
+      if (this.stopping) this.giveBack(pool, 0);
+      this.fill(pool);
+    }
+  }
+
+  private fill(pool: Pool): void {
+    const { clock } = this.ports;
+    for (const attempt of pool.unstarted.splice(0, pool.terms.concurrency - pool.running)) {
+      const startedAt = clock.now();
+      pool.running += 1;
+      void attempt.run().then((report) => {
+        pool.running -= 1;
+        pool.lastRunMs = clock.now() - startedAt;
+        this.reports.add(report);
+        this.fill(pool);
+        this.alarm.ring();
+      });
+    }
+  }
+
+  private giveBack(pool: Pool, afterMs: number): void {
+    const before = this.ports.clock.now() - afterMs;
+    while ((pool.unstarted[0]?.claimedAt ?? Infinity) <= before) {
+      this.reports.add({ task: (pool.unstarted.shift() as TaskAttempt).task });
+      pool.lastRunMs = Infinity;
+    }
+  }
+}

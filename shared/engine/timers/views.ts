@@ -1,0 +1,36 @@
+import type { Database } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+
+/** Above this, counting would make a scrape cost more with every job that is scheduled. */
+const MAX_COUNTED = 10_000;
+
+/** The first timer of each family. It steps from family to family in the index. */
+export const FIRST_TIMERS = `
+  with recursive firsts as (
+    (select id, family, run_at from keylane.timers order by family, run_at, position limit 1)
+    union all
+    select next.* from firsts, lateral (
+      select id, family, run_at from keylane.timers where family > firsts.family
+      order by family, run_at, position limit 1) next)
+  select * from firsts`;
+
+export interface TimerStatus {
+  /** Exact up to 10,000, and PostgreSQL's estimate above that. */
+  scheduled: number;
+  nextRunAt: Date | null;
+  /** How long the earliest has been due without being settled or parked. */
+  overdueMs: number;
+}
+
+export async function describeTimers(db: Database): Promise<TimerStatus> {
+  const [status] = await query<TimerStatus>(
+    db,
+    `select (case when counted < ${MAX_COUNTED} then counted else greatest(counted,
+               (select reltuples::bigint from pg_class where oid = 'keylane.timers'::regclass)) end)::float8
+              as scheduled,
+       first as "nextRunAt", greatest(round(extract(epoch from now() - first) * 1000), 0)::float8 as "overdueMs"
+     from (select count(*) from (select from keylane.timers limit ${MAX_COUNTED}) few) c(counted),
+       (select min(run_at) from (${FIRST_TIMERS}) firsts) f(first)`,
+  );
+  return status as TimerStatus;
+}
