@@ -21,7 +21,7 @@ import type { Rig } from './rig';
 
 const SETTLE_LIMIT_MS = 30_000;
 const CONDITION_LIMIT_MS = 90_000;
-const LOOK_EVERY_MS = 100;
+const LOOK_EVERY_MS = 50;
 /** Right after a thaw the roster may still show lanes that are about to be given up. */
 const STEADY_LOOKS = 4;
 

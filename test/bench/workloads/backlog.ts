@@ -90,6 +90,6 @@ async function fillAndDrain(
 
 /** Queues purchases of one item in paused lanes, resumes them, and times the line's draining. */
 export const runBacklog: typeof fillAndDrain = async (rig, stand, count, meanwhile) => {
-  await stand.once('backlog', () => fillAndDrain(rig, stand, Math.min(count, WARM_UP_REQUESTS)));
+  await stand.once('backlog', () => fillAndDrain(rig, stand, WARM_UP_REQUESTS));
   return fillAndDrain(rig, stand, count, meanwhile);
 };

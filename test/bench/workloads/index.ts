@@ -45,7 +45,7 @@ function ownOperation(ours: ContenderName, rival: ContenderName, needs?: string)
   return (terms: Terms) =>
     [hot, uniform].flatMap((race) =>
       [ours, rival].map((contender) => ({
-        ...cell(terms, { contender }, race, race.items),
+        ...cell(terms, { contender }, briefly(race), race.items),
         needs,
       })),
     );
@@ -64,7 +64,7 @@ function tasks(terms: Terms, setup: Setup, size: number): Cell {
   return {
     contender: setup.contender,
     size,
-    needs: 'shared/engine/tasks',
+    needs: 'shared/engine/operations/task.js',
     run: (rig, checkout) => runTasks(rig, { ...setup, checkout }, terms.seconds),
   };
 }
@@ -81,6 +81,7 @@ const workloads = {
     title: 'The same sale, by number of clients',
     sizeOf: 'Clients',
     cells: (terms) =>
+      // The largest crowd comes first, since it warms the processes and sizes the pools.
       [CLIENTS, 16, 1].flatMap((clients) =>
         MAIN.map((contender) =>
           cell(terms, { contender }, briefly(raceOf('hot', 1, { clients })), clients),
@@ -169,7 +170,7 @@ const workloads = {
     sizeOf: 'Queued',
     bySize: true,
     cells: (terms) =>
-      [10_000, 100_000].map((count) => backlog(scaled(count, terms), { intake: true })),
+      [5000, 50_000].map((count) => backlog(scaled(count, terms), { intake: true })),
   },
   code: {
     title: 'A verification code during a sale',

@@ -25,10 +25,11 @@ async function bestPoolSize(stand: Stand, sizes: number[], load: Load): Promise<
 /** Warms the stand for this kind of load, and gives the pool size that serves it best. */
 export async function warmUp(stand: Stand, kind: string, load: Load): Promise<number | undefined> {
   const { pools } = stand.contender;
-  await stand.once('warm', () => load(1));
-  const pool = await stand.once(kind, async () =>
-    pools ? bestPoolSize(stand, pools, load) : void (await load(0.3)),
-  );
+  const firstKind = await stand.once('warm', () => load(1).then(() => kind));
+  const pool = await stand.once(kind, async () => {
+    if (pools) return bestPoolSize(stand, pools, load);
+    if (kind !== firstKind) await load(0.3);
+  });
   if (pool) await stand.apis[0].call('resize', pool);
   await load(0.1, TRIAL_CLIENTS);
   await stand.untilWritten();
