@@ -20,11 +20,13 @@ export const drillCommand = new Command('drill')
     const lifetime = new Lifetime();
     return lifetime.run(async () => {
       const report = await runDrill(lifetime.own(new Scratch()), seed, seconds);
-      const { jobs, retries, parked, faults, findings } = report;
+      const { jobs, retries, parked, among, faults, findings } = report;
       console.log(`Faults: ${faults.join(', ')}\n`);
       console.log(
         `${jobs} jobs, ${faults.length} faults, ${retries} requests sent again, ${parked} parked behind the locked row`,
       );
+      const kinds = Object.entries(among).map(([kind, count]) => `${count} ${kind}`);
+      console.log(`Among the jobs: ${kinds.join(', ')}`);
       for (const kind of KINDS) {
         console.log(`${kind.padEnd(12)}${findings[kind].length}`);
         for (const example of findings[kind].slice(0, EXAMPLES_SHOWN)) console.log(`  ${example}`);

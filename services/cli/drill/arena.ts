@@ -58,7 +58,10 @@ export async function buildArena(scratch: Scratch, extra: Environment): Promise<
     KEYLANE_SECRET: newSecret(),
     KEYLANE_LEASE_MS: String(LEASE_MS),
   };
-  const args = ['--operations', path.join(__dirname, 'wallet-operations')];
+  const args = ['wallet-operations', 'errand-operations'].flatMap((file) => [
+    '--operations',
+    path.join(__dirname, file),
+  ]);
   const ownLinks = {
     DATABASE_URL: postgres.urlVia(spareLinks.PostgreSQL.port),
     REDIS_URL: redis.urlVia(spareLinks.Redis.port),

@@ -7,6 +7,8 @@ import { Progress } from '../progress';
 import type { Arena } from './arena';
 import { buildArena } from './arena';
 import { Dice } from './dice';
+import { Errands } from './errands';
+import { Fans } from './fans';
 import { injectFaults } from './faults';
 import { holdsRemain, readFinalState } from './final-state';
 import type { Entry } from './history';
@@ -25,7 +27,7 @@ import { SHOP_ACTIONS, stockShop } from './shoppers';
 import { SignUps } from './sign-ups';
 import { Wallets } from './wallets';
 
-const CLIENTS = 40;
+const CLIENTS = 48;
 /** The share of the drill after which the faults begin that are never mended. */
 const LASTING_FROM = 0.5;
 const MAX_THINK_MS = 100;
@@ -37,6 +39,8 @@ export interface DrillReport {
   retries: number;
   /** Jobs that waited behind the locked row when all others had ended. */
   parked: number;
+  /** How much of each of the rarer kinds of work there was. */
+  among: Record<string, number>;
   faults: string[];
   findings: Findings;
 }
@@ -84,9 +88,15 @@ export async function runDrill(
   await stockShop(history, dice);
   await stockLockedItem(history, dice);
   const wallets = new Wallets();
+  const errands = scratch.adopt(new Errands());
+  await errands.start(new Dice(seed, 'callee'));
+  const fans = new Fans();
+  await fans.open(history, dice);
   const specialists = [
     ...Array<Action>(3).fill(signUps.action),
     ...Array<Action>(4).fill(wallets.action),
+    ...Array<Action>(4).fill(errands.action),
+    ...Array<Action>(4).fill(fans.action),
     buyLockedItem,
   ];
 
@@ -124,6 +134,7 @@ export async function runDrill(
   const endings = await clients;
   clearTimeout(limit);
   history.abandoned = AbortSignal.timeout(3 * RECOVERY_LIMIT_MS);
+  await fans.close(history, dice);
   const heldUp = await untilSettled(
     arena,
     history,
@@ -136,7 +147,8 @@ export async function runDrill(
   await untilSettled(arena, history, dice, history.entries);
   const results = await audit(arena.stores, { checks, families });
 
-  const findings = judge(history.entries, await readFinalState(arena.stores.db, history, dice));
+  const remains = await readFinalState(arena.stores.db, history, dice);
+  const findings = judge(history.entries, remains);
   for (const ending of endings)
     if (ending.status === 'rejected') findings.lost.push(String(ending.reason));
   findings.lost.push(
@@ -147,10 +159,18 @@ export async function runDrill(
   findings.wrong.push(
     ...history.surprises,
     ...(await wallets.judge(arena.stores.db)),
+    ...errands.judge(),
     ...results.flatMap(({ examples }) => examples.map((example) => `audit: ${example}`)),
     ...arena.processes.flatMap(({ child }) =>
       child?.running ? [] : [`A process died: ${child?.failure().message}`],
     ),
   );
-  return { jobs: history.entries.length, retries: history.retries, parked, faults, findings };
+  const { entries, retries } = history;
+  const among = {
+    scheduled: entries.filter(({ runAt }) => runAt).length,
+    cancelled: entries.filter(({ cancelled }) => cancelled).length,
+    tasks: entries.filter((entry) => finalOf(entry)?.type === 'errand.call').length,
+    'that made offers to a waiting list': remains.offerIds.size,
+  };
+  return { jobs: entries.length, retries, parked, among, faults, findings };
 }

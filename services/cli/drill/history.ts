@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { FinalJob, JobView } from '../../../shared/engine/jobs/job';
+import type { Cancellation, FinalJob, JobView } from '../../../shared/engine/jobs/job';
+import type { JobTimes } from '../../../shared/engine/operations/times';
 import { pause } from '../../../shared/platform/pacing/waits';
 import type { Dice } from './dice';
 import type { ModelInput } from './model';
@@ -20,17 +21,25 @@ export interface Answer<Body> {
 }
 
 /** One request and every reply to it. Times are this process's `performance.now()`. */
-export interface Entry {
+export interface Entry extends JobTimes {
   input: ModelInput;
   sentAt: number;
+  /** Infinity for a job that joins its line later, since nothing has to follow that. */
   acknowledgedAt: number;
   /** The same moment by the wall clock, to hold against deadlines. */
   acknowledgedOn: number;
   replies: JobView[];
+  /** What its cancel was told. Absent if it had none. */
+  cancelled?: boolean | null;
 }
 
 export function finalOf({ replies }: Entry): FinalJob | undefined {
   return replies.find((reply) => reply.status !== 'queued');
+}
+
+/** Cancelled or expired, and so ended out of turn and with no effect. */
+export function isWithdrawn(job: FinalJob): boolean {
+  return job.status === 'rejected' && ['job_cancelled', 'job_expired'].includes(job.reason);
 }
 
 /** Makes the drill's requests as a careful backend would, and records what it was told. */
@@ -80,10 +89,17 @@ export class History {
   }
 
   /** Gives the entry once a 202 has come. It is never sent again after that, so a loss shows. */
-  async submit(dice: Dice, call: Call, input: ModelInput): Promise<Entry> {
-    const keyed = { ...call, headers: { 'Idempotency-Key': randomUUID() } };
+  async submit(dice: Dice, call: Call, input: ModelInput, times: JobTimes = {}): Promise<Entry> {
+    const { runAt, expiresAt } = times;
+    const headers = {
+      'Idempotency-Key': randomUUID(),
+      ...(runAt && { 'Keylane-Run-At': new Date(runAt).toISOString() }),
+      ...(expiresAt && { 'Keylane-Expires-At': new Date(expiresAt).toISOString() }),
+    };
+    const keyed = { ...call, headers };
     const entry: Entry = {
       input,
+      ...times,
       sentAt: performance.now(),
       acknowledgedAt: Infinity,
       acknowledgedOn: Infinity,
@@ -93,11 +109,28 @@ export class History {
       const { status, body } = await this.sendUntilAnswered<JobView>(dice, keyed);
       if (status >= 300) return;
       if (entry.replies.push(body) > 1) return;
-      entry.acknowledgedAt = performance.now();
+      if (!runAt) entry.acknowledgedAt = performance.now();
       entry.acknowledgedOn = Date.now();
       this.entries.push(entry);
     });
     await Promise.all(copies);
+    return entry;
+  }
+
+  async cancel(dice: Dice, entry: Entry): Promise<void> {
+    const path = `/v1/jobs/${entry.replies[0]?.id}/cancel`;
+    const { status, body } = await this.sendUntilAnswered<Cancellation>(dice, { path });
+    if (status !== 200) return;
+    entry.cancelled = body.cancelled;
+    entry.replies.push(body.job);
+  }
+
+  /** A job that another one says it has enqueued. */
+  addFollowUp(parent: Entry, id: string): Entry {
+    const reply = { id, status: 'queued' } as JobView;
+    const times = { sentAt: parent.sentAt, acknowledgedAt: Infinity, acknowledgedOn: Infinity };
+    const entry = { input: {}, ...times, replies: [reply] };
+    this.entries.push(entry);
     return entry;
   }
 

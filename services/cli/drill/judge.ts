@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FinalJob } from '../../../shared/engine/jobs/job';
 import type { Entry } from './history';
-import { finalOf } from './history';
-import type { ModelInput, ModelLine } from './model';
-import { Model } from './model';
+import { finalOf, isWithdrawn } from './history';
+import { ListModel } from './list-model';
+import type { Model, ModelInput, ModelLine } from './model';
 import { findOvertakings } from './order';
 import { isShopJob } from './shoppers';
 
@@ -14,8 +14,11 @@ export type Findings = Record<(typeof KINDS)[number], string[]>;
 /** What the stores hold at the end. */
 export interface FinalState {
   jobIds: string[];
-  /** The expiries that workers queued and that took effect. */
-  expiries: FinalJob[];
+  /** The jobs that Keylane scheduled for itself. */
+  internalJobs: FinalJob[];
+  /** Job id to user to the order that was offered in that job. */
+  offerIds: Map<string, Record<string, string>>;
+  drawSeed: string;
   orders: { id: string; status: string }[];
   stock: { sku: string; variant: string; total: number; available: number }[];
   carts: Map<string, ModelLine[]>;
@@ -49,14 +52,41 @@ function judgeReplies(entries: Entry[], { jobIds }: FinalState, found: Findings)
   for (const id of stored) found.duplicated.push(`${id} is a job that no reply named`);
 }
 
-function replay(steps: Step[], found: Findings): Model {
-  const model = new Model();
+/** What `runAt`, `expiresAt` and a cancel's answer promise. */
+function judgeTimes({
+  job,
+  runAt = 0,
+  expiresAt = Infinity,
+  cancelled,
+}: Entry & { job: FinalJob }): string[] {
+  const outcome = describeOutcome(job);
+  const late = Date.parse(job.finishedAt) >= expiresAt;
+  const faults = {
+    'was decided before its runAt': !isWithdrawn(job) && Date.parse(job.acceptedAt) < runAt,
+    'expired before its time': outcome === 'job_expired' && !late,
+    // A task that has been started may still finish.
+    'was decided after it had expired': late && !isWithdrawn(job) && job.type !== 'errand.call',
+    [`was ${outcome}, though its cancel said ${cancelled}`]:
+      cancelled !== null && (cancelled === true) !== (outcome === 'job_cancelled'),
+  };
+  return Object.entries(faults).flatMap(([fault, holds]) => (holds ? `${job.id} ${fault}` : []));
+}
+
+function replay(steps: Step[], { offerIds, drawSeed }: FinalState, found: Findings): Model {
+  const model = new ListModel(drawSeed);
   for (const { job, input, acknowledgedOn } of steps.toSorted(
     (a, b) => a.job.sequence - b.job.sequence,
   )) {
     const orderId = job.status === 'succeeded' ? String(job.result.orderId) : job.id;
     const times = { acceptedAt: Date.parse(job.acceptedAt), decidedAt: Date.parse(job.finishedAt) };
-    const expected = model.apply({ type: job.type, input, orderId, ...times });
+    const expected = model.apply({
+      type: job.type,
+      input,
+      orderId,
+      ...times,
+      keys: job.keys ?? [job.key],
+      offerIds: offerIds.get(job.id) ?? {},
+    });
     const actual = describeOutcome(job);
     if (actual !== expected) {
       const oversold = job.status === 'succeeded' && SHORTAGES.includes(expected);
@@ -108,12 +138,18 @@ export function judge(entries: Entry[], remains: FinalState): Findings {
     const job = finalOf(entry);
     return job ? [{ ...entry, job }] : [];
   });
-  found.reordered.push(...findOvertakings(decided));
-  const expiries = remains.expiries.map((job) => ({
+  found.wrong.push(...decided.flatMap(judgeTimes));
+  const inTurn = decided.filter(({ job }) => !isWithdrawn(job));
+  found.reordered.push(...findOvertakings(inTurn));
+  const internal = remains.internalJobs.map((job) => ({
     job,
-    input: { orderId: job.status === 'succeeded' ? String(job.result.orderId) : undefined },
+    input: { orderIds: job.status === 'succeeded' ? (job.result.orderIds as string[]) : [] },
   }));
-  const model = replay([...decided.filter(({ job }) => isShopJob(job)), ...expiries], found);
+  const model = replay(
+    [...inTurn.filter(({ job }) => isShopJob(job)), ...internal],
+    remains,
+    found,
+  );
   judgeFinalState(model, entries, remains, found);
   return found;
 }

@@ -16,6 +16,7 @@ export interface ModelInput extends Partial<ModelLine> {
   cart?: string;
   holdSeconds?: number;
   orderId?: string;
+  orderIds?: string[];
   stock?: number;
   variants?: { name: string; stock: number }[];
   name?: string;
@@ -117,6 +118,7 @@ export class Model {
   apply(step: ModelStep): string {
     const [subject] = step.type.split('.');
     if (subject === 'item') return this.stock(step);
+    if (subject === 'holds') return this.expire(step);
     if (subject === 'order') return this.changeOrder(step);
     return subject === 'coupon' ? this.coupon(step) : this.buy(step);
   }
@@ -154,6 +156,11 @@ export class Model {
   /** What is left of all that was put in a cart. */
   leftInCart(cart: string, added: ModelLine[]): ModelLine[] {
     return without(added, this.boughtFromCarts.get(cart) ?? []);
+  }
+
+  /** What a purchase may take. */
+  protected forSale(sku: string, variant?: string): number {
+    return this.available(sku, variant);
   }
 
   private move(lines: ModelLine[], sign: number, at: number): void {
@@ -222,7 +229,7 @@ export class Model {
         wouldHave += this.units(each, (order) => order.userId === userId);
       const refusal = offerRefusal(item, acceptedAt, wouldHave);
       if (refusal) return refusal;
-      const left = this.available(line.sku, line.variant);
+      const left = this.forSale(line.sku, line.variant);
       if (left < line.quantity) return left === 0 ? 'sold_out' : 'insufficient_stock';
     }
     if (coupon) {
@@ -238,7 +245,7 @@ export class Model {
     return 'succeeded';
   }
 
-  private end(order: ModelOrder, status: string, at: number): void {
+  protected end(order: ModelOrder, status: string, at: number): void {
     if (order.status === 'confirmed') this.move(order.lines, 1, at);
     order.status = status;
     for (const { sku } of order.lines) this.items.get(sku)?.live.delete(order);
@@ -254,6 +261,15 @@ export class Model {
     if (without(lines, order.lines).length > 0) return 'too_many_returned';
     order.lines = without(order.lines, lines);
     if (restock) this.move(lines, 1, decidedAt);
+    return 'succeeded';
+  }
+
+  private expire({ input: { orderIds = [] }, acceptedAt, decidedAt }: ModelStep): string {
+    for (const id of orderIds) {
+      const order = this.orders.get(id);
+      if (order?.status !== 'held' || acceptedAt < order.expiresAt + GRACE_MS) return 'not_due';
+      this.end(order, 'expired', decidedAt);
+    }
     return 'succeeded';
   }
 

@@ -78,6 +78,15 @@ const rush: Action = async (history, dice) => {
   }
 };
 
+/** For now or for later, and mostly cancelled at about the moment when it is decided. */
+const buyAndRegret: Action = async (history, dice) => {
+  const body = { ...anyLine(dice), userId: anyUser(dice) };
+  const runAt = dice.chance(50) ? Date.now() + dice.between(0, 300) : undefined;
+  const entry = await history.submit(dice, { path: '/v1/purchases', body }, body, { runAt });
+  if (runAt) await pause(dice.between(0, 400));
+  if (dice.chance(80)) await history.cancel(dice, entry);
+};
+
 const restock: Action = (history, dice) => {
   const { sku, variant } = anyLine(dice);
   const delta = dice.chance(15) ? -dice.between(1, 5) : dice.between(5, 25);
@@ -167,9 +176,9 @@ const useCoupon: Action = (history, dice) => {
 export const SHOP_ACTIONS: Action[] = [
   ...[rush, rush, rush, rush, restock, restock, checkout, checkout],
   ...[holdAndPay, holdAndPay, checkOutCartTwice, useCoupon, useCoupon],
-  ...[count, changeOffer, buyBothColours],
+  ...[count, changeOffer, buyBothColours, buyAndRegret],
 ];
 
 export function isShopJob({ type }: FinalJob): boolean {
-  return !/^(verification|wallet)\./.test(type);
+  return !/^(verification|wallet|errand)\./.test(type);
 }

@@ -76,18 +76,13 @@ function statementOf(ending: JobEnding): JobRecord['outcome'] {
   return { error: ending.error };
 }
 
-/** A job that was cancelled in its lane was recorded from its note, which has only its first key. */
+/** A job that was cancelled in its lane was recorded from its note, which lacks its Idempotency-Key. */
 export function completeRecord(request: QueuedRequest, record?: JobRecord): Statement[] {
-  const { id, keys, idempotency = null, meaning = null, timer } = request;
-  if (!record?.withdrawn || record.idempotency || timer) return [];
-  if (idempotency === null && keys.length === 1) return [];
-  const sql = `update keylane.jobs set keys = ?, meaning = ?, idempotency = (
-    select wanted from (select ?::uuid) given(wanted)
-    where not exists (select from keylane.jobs where idempotency = wanted))
-    where id = ? and idempotency is null`;
-  return [
-    { sql, values: [keys.length > 1 ? JSON.stringify(keys) : null, meaning, idempotency, id] },
-  ];
+  const { id, idempotency, meaning = null } = request;
+  if (!record?.withdrawn || record.idempotency || !idempotency) return [];
+  const sql = `update keylane.jobs set idempotency = ?, meaning = ?
+    where id = ? and not exists (select from keylane.jobs where idempotency = ?)`;
+  return [{ sql, values: [idempotency, meaning, id, idempotency] }];
 }
 
 export function recordOf(

@@ -1,3 +1,4 @@
+import { judgeCalls } from '../../../services/cli/drill/errands';
 import { judge } from '../../../services/cli/drill/judge';
 import { keylane } from '../../support/command';
 
@@ -8,8 +9,28 @@ test('a short drill finds nothing, and leaves the stores it was told of alone', 
   expect(Number(/(\d+) jobs/.exec(stdout)[1])).toBeGreaterThan(100);
   expect(Number(/(\d+) faults/.exec(stdout)[1])).toBeGreaterThan(3);
   expect(Number(/(\d+) parked/.exec(stdout)[1])).toBeGreaterThan(0);
+  expect(stdout).toMatch(
+    /[1-9]\d* scheduled, \d+ cancelled, [1-9]\d* tasks, [1-9]\d* that made offers/,
+  );
   expect(code).toBe(0);
 }, 300_000);
+
+test.each([
+  [{ a: 5, b: 15 }, []],
+  [{ a: 5, b: 9 }, ['b was called before a had ended']],
+  [{ a: 5 }, ['b succeeded without its call']],
+  [{ a: 5, b: 15, c: 1 }, ['c was called, and is no job']],
+])('the judge of calls %j finds %j', (firstCalls, found) => {
+  const jobs = ['a', 'b'].map((id, sequence) => ({
+    ...{ id, sequence, type: 'errand.call', key: 'k', status: 'succeeded' },
+    finishedAt: new Date(10 + sequence * 10).toJSON(),
+  }));
+  const calls = Object.entries(firstCalls).map(([id, firstAt]) => [
+    id,
+    { firstAt, answered: true },
+  ]);
+  expect(judgeCalls(jobs, new Map(calls))).toEqual(found);
+});
 
 describe('the judge', () => {
   /** One unit; ada asks first and wins; bob asks after her 202 and loses. */
@@ -33,7 +54,9 @@ describe('the judge', () => {
     ];
     const remains = {
       jobIds: ['job-1', 'job-2', 'job-3'],
-      expiries: [],
+      internalJobs: [],
+      offerIds: new Map(),
+      drawSeed: '',
       orders: [{ id: 'o', status: 'confirmed' }],
       stock: [{ sku: 'a', variant: '', total: 1, available: 0 }],
       carts: new Map(),
@@ -58,6 +81,10 @@ describe('the judge', () => {
     ['oversold', ({ bob }) => Object.assign(bob.replies[0], { status: 'succeeded', result: {} })],
     ['oversold', ({ remains }) => (remains.stock[0].available = 1)],
     ['wrong', ({ bob }) => (bob.replies[0].reason = 'closed')],
+    ['wrong', ({ ada }) => (ada.cancelled = true)],
+    ['wrong', ({ bob }) => (bob.replies[0].reason = 'job_cancelled')],
+    ['wrong', ({ bob }) => (bob.replies[0].reason = 'job_expired')],
+    ['wrong', ({ bob }) => ((bob.runAt = 1), (bob.replies[0].acceptedAt = new Date(0).toJSON()))],
   ])('finds %s (%#)', (kind, spoil) => {
     const spoilt = history();
     spoil(spoilt);

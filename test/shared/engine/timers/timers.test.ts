@@ -281,7 +281,7 @@ describe('expiresAt and cancel', () => {
     await client.query('rollback');
   });
 
-  test('a job is cancelled in a paused lane, and keeps its keys and its Idempotency-Key', async () => {
+  test('a job is cancelled in a paused lane, and keeps its Idempotency-Key', async () => {
     const submit = (n) => keylane.submit(note, { keys: ['c', 'd'], n }, { idempotencyKey: 'c' });
     const job = await whilePaused(async () => {
       const queued = await submit(1);
@@ -294,7 +294,7 @@ describe('expiresAt and cancel', () => {
     });
     await keylane.run(note, { keys: ['c', 'd'], n: 3 });
     expect(await decidedOn('c')).toEqual([3]);
-    expect((await keylane.job(job.id)).keys).toEqual(['c', 'd']);
+    expect(await submit(1)).toMatchObject({ id: job.id, reason: 'job_cancelled' });
     await expect(submit(2)).rejects.toMatchObject({ code: 'idempotency_key_reused' });
   });
 
