@@ -14,19 +14,32 @@ import type {
   changeItem,
   createItem,
 } from '../shared/features/inventory/stocking';
+import type {
+  clearWaitlist,
+  joinWaitlist,
+  leaveWaitlist,
+} from '../shared/features/waitlist/operations';
 import type * as Coupons from './coupons';
-import type { Delivery, DeliveryStatus } from './deliveries';
+import type { Delivery, DeliveryFilter, ResendReceipt } from './deliveries';
 import type { AdminChange, EventPage, EventQuery, Replay, Webhook } from './events';
 import type * as Stock from './inventory';
-import type { AnyRefusal, AnyResult, FailedJob, FinalJob, Job } from './jobs';
+import type { AnyRefusal, AnyResult, Cancellation, FailedJob, FinalJob, Job } from './jobs';
 import type { Erasure, ErasureRequest } from './erasures';
 import type { Lane, ParkedKey } from './lanes';
-import type { JobMethod, JobOptions, KeyedOptions, ListMethod, Method } from './routes';
+import type {
+  JobMethod,
+  JobOptions,
+  KeyedOptions,
+  ListMethod,
+  Method,
+  WaitOptions,
+} from './routes';
 import { Routes } from './routes';
 import type { InputOf, RefusalOf, ResultOf, WithDates } from './shapes';
 import type { CallOptions, ClientOptions } from './transport';
 import { Transport } from './transport';
 import type * as Codes from './verification';
+import type { Draw, WaitlistEntry, WaitlistFilter, WaitlistPage } from './waitlist';
 
 type User = { userId: Stock.Identifier };
 type MethodOf<Defined, Input = InputOf<Defined>> = JobMethod<
@@ -56,13 +69,21 @@ export interface KeylaneClient {
     get: Method<string, Stock.Order>;
     list: ListMethod<Stock.OrderFilter, Stock.Order>;
   };
+  waitlist: {
+    join: MethodOf<typeof joinWaitlist>;
+    leave: MethodOf<typeof leaveWaitlist>;
+    clear: MethodOf<typeof clearWaitlist>;
+    get: Method<User & { sku: Stock.Identifier }, WaitlistEntry>;
+    list: ListMethod<WaitlistFilter, WaitlistEntry, WaitlistPage>;
+    draws: ListMethod<{ sku: Stock.Identifier }, Draw>;
+  };
   coupons: {
     create: MethodOf<typeof createCoupon>;
     change: MethodOf<typeof changeCoupon>;
     claim: MethodOf<typeof claimCoupon>;
     redeem: MethodOf<typeof redeemCoupon>;
     get: Method<string, Coupons.Coupon>;
-    list: ListMethod<object, Coupons.Coupon>;
+    list: ListMethod<{ search?: string }, Coupons.Coupon>;
     claims: ListMethod<{ code: string } & Partial<User>, Coupons.Claim>;
   };
   carts: {
@@ -93,8 +114,11 @@ export interface KeylaneClient {
   };
   adminChanges: { list: ListMethod<{ actor?: string; key?: string }, AdminChange> };
   deliveries: {
-    list: ListMethod<{ status?: DeliveryStatus }, Delivery>;
+    list: ListMethod<DeliveryFilter, Delivery>;
+    get: Method<string, Delivery>;
     resend: Method<string, Delivery>;
+    /** One page of the failed deliveries. Call it again with `nextCursor` until that is null. */
+    resendFailed(from?: { cursor?: string }, options?: CallOptions): Promise<ResendReceipt>;
   };
   jobs: {
     get: Method<string, Job>;
@@ -104,7 +128,9 @@ export interface KeylaneClient {
     failed: ListMethod<object, FailedJob>;
     /** Has a queued job recorded as failed, so that its key goes on without it. */
     fail: Method<string, Job>;
-    resubmit: JobMethod<string>;
+    /** Safe to repeat. `cancelled` says whether it came in time. */
+    cancel: Method<string, Cancellation, WaitOptions>;
+    resubmit: JobMethod<string, AnyResult, AnyRefusal, Omit<JobOptions, 'runAt' | 'expiresAt'>>;
   };
   erasures: {
     /** Resolves once it is recorded. Workers then carry it out. */
@@ -163,6 +189,14 @@ export function createClient(options: ClientOptions): KeylaneClient {
       get: routes.byId('GET /v1/orders/:orderId'),
       list: routes.list('GET /v1/orders'),
     },
+    waitlist: {
+      join: routes.job('POST /v1/items/:sku/waitlist', 'waitlist.join'),
+      leave: routes.job('DELETE /v1/items/:sku/waitlist/:userId', 'waitlist.leave'),
+      clear: routes.job('POST /v1/items/:sku/waitlist/clear', 'waitlist.clear'),
+      get: routes.plain('GET /v1/items/:sku/waitlist/:userId'),
+      list: routes.list('GET /v1/items/:sku/waitlist'),
+      draws: routes.list('GET /v1/items/:sku/draws'),
+    },
     coupons: {
       create: routes.job('POST /v1/coupons', 'coupon.create'),
       change: routes.job('PATCH /v1/coupons/:code', 'coupon.change'),
@@ -202,7 +236,9 @@ export function createClient(options: ClientOptions): KeylaneClient {
     adminChanges: { list: routes.list('GET /v1/admin-changes') },
     deliveries: {
       list: routes.list('GET /v1/deliveries'),
+      get: routes.byId('GET /v1/deliveries/:id'),
       resend: routes.byId('POST /v1/deliveries/:id/resend'),
+      resendFailed: routes.plain('POST /v1/deliveries/resend'),
     },
     erasures: {
       create: routes.plain('POST /v1/erasures'),
@@ -214,6 +250,7 @@ export function createClient(options: ClientOptions): KeylaneClient {
       wait: (id, options) => routes.waitFor(id, options),
       failed: routes.list('GET /v1/jobs', { status: 'failed' }),
       fail: routes.byId('POST /v1/jobs/:id/fail'),
+      cancel: (id, options) => routes.cancel(id, options),
       resubmit: ((id: string, options: JobOptions = {}) =>
         resubmit({ id }, options)) as JobMethod<string>,
     },

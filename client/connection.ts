@@ -15,6 +15,8 @@ export interface Call {
   /** As JSON. */
   body?: string;
   idempotencyKey?: string;
+  runAt?: string;
+  expiresAt?: string;
   /** Asks the API to hold its answer until the job is final. */
   wait?: boolean;
   signal?: AbortSignal;
@@ -114,12 +116,15 @@ export class Connection {
     return new KeylaneError(`No answer from ${this.#url}`, { code: 'unreachable', cause });
   }
 
-  private headersOf({ body, idempotencyKey, wait, list }: Call, waitMs: number): Headers {
+  private headersOf(call: Call, waitMs: number): Headers {
+    const { body, idempotencyKey, runAt, expiresAt, wait, list } = call;
     const headers = new Headers({ Authorization: `Bearer ${this.#apiKey}` });
     if (body) headers.set('Content-Type', 'application/json');
     if (idempotencyKey !== undefined) {
       headers.set('Idempotency-Key', idempotencyHeader(idempotencyKey));
     }
+    if (runAt) headers.set('Keylane-Run-At', runAt);
+    if (expiresAt) headers.set('Keylane-Expires-At', expiresAt);
     if (wait) headers.append('Prefer', `wait=${(waitMs / 1000).toFixed(3)}`);
     if (list) headers.append('Prefer', `linger=${list.lingerSeconds}`);
     return headers;

@@ -8,6 +8,7 @@ export type * from './events';
 export type * from './inventory';
 export type * from './jobs';
 export type * from './lanes';
-export type { JobMethod, JobOptions, ListMethod, Page, PageQuery } from './routes';
+export type { JobMethod, JobOptions, ListMethod, Page, PageQuery, WaitOptions } from './routes';
 export type { CallOptions, ClientOptions } from './transport';
 export type * from './verification';
+export type * from './waitlist';

@@ -21,8 +21,9 @@ export interface Pending {
   reject(error: unknown): void;
 }
 
-export function entryText({ entry, idempotencyKey }: Call): string {
-  const fields = { type: entry?.type, idempotencyKey, traceparent: activeTraceparent() };
+export function entryText({ entry, idempotencyKey, runAt, expiresAt }: Call): string {
+  const traceparent = activeTraceparent();
+  const fields = { type: entry?.type, idempotencyKey, runAt, expiresAt, traceparent };
   return `${JSON.stringify(fields).slice(0, -1)},"input":${entry?.input}}`;
 }
 

@@ -1,6 +1,7 @@
 export type {
   AnyRefusal,
   AnyResult,
+  Cancellation,
   FailedJob,
   FinalJob,
   JobView as Job,

@@ -1,6 +1,6 @@
 import type { Call } from './connection';
 import { KeylaneError, StillQueuedError } from './errors';
-import type { AnyRefusal, AnyResult, FinalJob, Job } from './jobs';
+import type { AnyRefusal, AnyResult, Cancellation, FinalJob, Job } from './jobs';
 import type { CallOptions, Transport } from './transport';
 
 export interface KeyedOptions extends CallOptions {
@@ -8,14 +8,21 @@ export interface KeyedOptions extends CallOptions {
   idempotencyKey?: string;
 }
 
-export interface JobOptions extends KeyedOptions {
-  /** False resolves as soon as the job is accepted. Default true. */
+export interface WaitOptions extends CallOptions {
+  /** False resolves as soon as the request is accepted. Default true. */
   wait?: boolean;
 }
 
-export interface JobMethod<Input, Result = AnyResult, Refusal = AnyRefusal> {
-  (input: Input, options?: JobOptions & { wait?: true }): Promise<FinalJob<Result, Refusal>>;
-  (input: Input, options: JobOptions): Promise<Job<Result, Refusal>>;
+export interface JobOptions extends KeyedOptions, WaitOptions {
+  /** The job joins its line at this time. Text is RFC 3339 with an offset. */
+  runAt?: Date | string;
+  /** If it is still undecided at this time, it ends `rejected` with `job_expired`. */
+  expiresAt?: Date | string;
+}
+
+export interface JobMethod<Input, Result = AnyResult, Refusal = AnyRefusal, Options = JobOptions> {
+  (input: Input, options?: Options & { wait?: true }): Promise<FinalJob<Result, Refusal>>;
+  (input: Input, options: Options): Promise<Job<Result, Refusal>>;
 }
 
 export type Method<Input, Reply, Options = CallOptions> = (
@@ -34,8 +41,8 @@ export interface Page<Row> {
 }
 
 /** Called, it gives one page; `all` walks through every page. */
-export interface ListMethod<Filter, Row> {
-  (...args: ListArguments<Filter>): Promise<Page<Row>>;
+export interface ListMethod<Filter, Row, Reply = Page<Row>> {
+  (...args: ListArguments<Filter>): Promise<Reply>;
   all(...args: ListArguments<Filter>): AsyncGenerator<Row>;
 }
 
@@ -67,6 +74,15 @@ function queryValue(value: unknown): string {
   return value instanceof Date ? value.toISOString() : String(value);
 }
 
+/** The API judges the text. This refuses what could not even be sent in a header. */
+function timeText(time: Date | string | undefined, field: string): string | undefined {
+  if (time === undefined) return undefined;
+  const text: unknown = typeof time === 'string' ? time.trim() : (time as Date | null)?.toJSON?.();
+  if (typeof text === 'string' && /^[ -~]+$/.test(text)) return text;
+  const message = `${field}: must be a valid Date, or an RFC 3339 time with an offset`;
+  throw new KeylaneError(message, { code: 'invalid', status: 400, field });
+}
+
 /** The fields of a call's path and body together, as the API would read them. */
 function wholeInput({ body }: Call, input: Fields, inPath: string[]): string {
   if (body && inPath.length === 0) return body;
@@ -95,10 +111,13 @@ export class Routes {
       this.transport.send({ ...this.callOf(route, input, options), idempotencyKey });
   }
 
-  list<Filter extends object, Row>(route: Route, fixed: Fields = {}): ListMethod<Filter, Row> {
-    const page = async (query: PageQuery = {}, options?: CallOptions): Promise<Page<Row>> => {
+  list<Filter extends object, Row, Reply extends Page<Row> = Page<Row>>(
+    route: Route,
+    fixed: Fields = {},
+  ): ListMethod<Filter, Row, Reply> {
+    const page = async (query: PageQuery = {}, options?: CallOptions): Promise<Reply> => {
       assertUserIsNamed({ ...query });
-      return this.plain<object, Page<Row>>(route)({ ...query, ...fixed }, options);
+      return this.plain<object, Reply>(route)({ ...query, ...fixed }, options);
     };
     async function* all(query: PageQuery = {}, options?: CallOptions): AsyncGenerator<Row> {
       let { cursor } = query;
@@ -119,6 +138,8 @@ export class Routes {
       const call = this.callOf(route, input, options);
       call.wait = wait;
       call.idempotencyKey = idempotencyKey;
+      call.runAt = timeText(options.runAt, 'runAt');
+      call.expiresAt = timeText(options.expiresAt, 'expiresAt');
       if (type) call.entry = { type, input: wholeInput(call, input as Fields, inPath) };
       const sentAt = performance.now();
       const job = await this.transport.send<Job>(call);
@@ -131,6 +152,11 @@ export class Routes {
     const call = this.callOf('GET /v1/jobs/:id', { id }, options);
     const sentAt = performance.now();
     return this.untilFinal(await this.transport.send<Job>({ ...call, wait: true }), call, sentAt);
+  }
+
+  async cancel(id: string, options: WaitOptions = {}): Promise<Cancellation> {
+    const call = this.callOf('POST /v1/jobs/:id/cancel', { id }, options);
+    return this.transport.send({ ...call, wait: options.wait ?? true });
   }
 
   private async untilFinal(

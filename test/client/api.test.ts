@@ -145,6 +145,46 @@ test('a failed delivery is listed and sent again', async () => {
   mail.refusals.clear();
   expect(await client.deliveries.resend(failed.id)).toMatchObject({ id: failed.id });
   expect(await mail.code(to)).toHaveLength(6);
+  expect(await client.deliveries.get(failed.id)).toMatchObject({ id: failed.id });
+  expect(await client.deliveries.resendFailed()).toMatchObject({ resent: 0, nextCursor: null });
+});
+
+test('the waiting list', async () => {
+  const { items, waitlist } = client;
+  const sku = 'vinyl/7"';
+  await items.create({ sku, stock: 0 });
+  for (const userId of range(3)) await waitlist.join({ sku, userId, holdSeconds: 60 });
+  expect((await waitlist.leave({ sku, userId: 0 })).status).toBe('succeeded');
+  expect(await waitlist.get({ sku, userId: 2 })).toMatchObject({ status: 'waiting', position: 2 });
+  expect(await waitlist.list({ sku, limit: 1 })).toMatchObject({ waiting: 2 });
+  expect(await collect(waitlist.list.all({ sku, limit: 1 }))).toHaveLength(2);
+  expect((await waitlist.draws({ sku })).data).toEqual([]);
+  await expect(waitlist.get({ sku, userId: '' })).rejects.toMatchObject({ field: 'userId' });
+  await waitlist.clear({ sku });
+  expect(await waitlist.leave({ sku, userId: 2 })).toMatchObject({ reason: 'not_waiting' });
+});
+
+test.each([true, false])('runAt, expiresAt and cancel, with gather %s', async (gather) => {
+  const { jobs, operation } = createClient({ url: t.api.url, apiKey: API_KEY, gather });
+  const run = (options) => operation('double')({ n: 1 }, options).catch((error) => error);
+  const [soon, later] = [100, 3_600_000].map((ms) => new Date(Date.now() + ms));
+  const [due, scheduled, expired, ...refused] = await Promise.all(
+    [
+      { runAt: soon },
+      { runAt: ` ${later.toISOString()} `, wait: false },
+      { expiresAt: new Date(0) },
+      { runAt: later, expiresAt: soon, wait: false },
+      ...['tomorrow', '', '내일', new Date(NaN), Date.now(), null].map((runAt) => ({ runAt })),
+    ].map(run),
+  );
+  expect(due.result).toEqual({ n: 2 });
+  expect(Date.parse(due.finishedAt)).toBeGreaterThanOrEqual(soon.getTime());
+  expect(scheduled).toMatchObject({ status: 'queued', runAt: later.toISOString() });
+  expect(expired.reason).toBe('job_expired');
+  expect(refused.map(({ code }) => code)).toEqual(Array(7).fill('invalid'));
+  const cancelled = { cancelled: true, job: { reason: 'job_cancelled' } };
+  expect(await jobs.cancel(scheduled.id)).toMatchObject(cancelled);
+  expect(await jobs.cancel(due.id)).toEqual({ cancelled: false, job: due });
 });
 
 test('own operations, and failed jobs', async () => {
@@ -230,6 +270,9 @@ test('every job method gives the same job in a list as on its own route', async 
     [orders.cancel, { orderId }],
     [orders.extend, { orderId, holdSeconds: 1 }],
     [orders.return, { orderId, lines: [{ sku, quantity: 1 }] }],
+    [watched.waitlist.join, { sku, userId, holdSeconds: 1 }],
+    [watched.waitlist.leave, { sku, userId }],
+    [watched.waitlist.clear, { sku }],
     [coupons.create, { code: 'listed', quantity: 1 }],
     [coupons.change, { code, disabled: true }],
     [coupons.claim, { code, userId }],

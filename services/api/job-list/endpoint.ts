@@ -47,6 +47,8 @@ function entryChecker(
       idempotencyKey: entry.idempotencyKey && asHeaderText(entry.idempotencyKey),
       actor: operation.admin ? actors.get(route) : undefined,
       traceparent,
+      runAt: entry.runAt,
+      expiresAt: entry.expiresAt,
     });
     if (isTraceparent(entry.traceparent)) submission.request.traceparent = entry.traceparent;
     return { submission, family: familyOf(operation) };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { jobView } from '../../../shared/engine/jobs/job';
+import { jobTimes } from '../../../shared/engine/operations/times';
 import { problemView } from '../../../shared/platform/input/problem';
 
 export const MAX_ENTRIES = 1000;
@@ -18,6 +19,7 @@ export const entrySchema = z.strictObject(
       .refine((key) => !/(?!\t)\p{Cc}/u.test(key), 'must not contain control characters')
       .optional()
       .describe("Means what the header `Idempotency-Key` means on the operation's own route."),
+    ...jobTimes,
     traceparent: text
       .optional()
       .describe("This entry's W3C trace context, in place of the request's."),

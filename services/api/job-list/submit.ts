@@ -128,8 +128,12 @@ export async function submitList(
 ): Promise<Answer[]> {
   const answers = checks.map((): Answer => ({}));
   const entries = await withoutRepeats(intake, await checkAll(checks, answers, lingerMs));
-  if (ordered) await dispatchInOrder(intake, entries, waitMs);
-  else await Promise.all(entries.map((entry) => dispatch(intake, entry, waitMs)));
+  // A scheduled entry takes its place in line at its time, not now.
+  const inOrder = ({ submission }: Entry): boolean => ordered && submission.runAt === undefined;
+  await Promise.all([
+    dispatchInOrder(intake, entries.filter(inOrder), waitMs),
+    ...entries.filter((entry) => !inOrder(entry)).map((entry) => dispatch(intake, entry, waitMs)),
+  ]);
   if (waitMs > 0) await awaitOutcomes(intake, entries, entries.length < answers.length, lingerMs);
   return answers;
 }

@@ -101,6 +101,16 @@ test('list order holds when earlier entries take longer to check', async () => {
   );
 });
 
+test('entries with one runAt join in list order, after those that have none', async () => {
+  const runAt = new Date(Date.now() + 500).toISOString();
+  const scheduled = range(6).map((n) =>
+    job('step', { keys: n % 2 ? ['t'] : ['t', 'u'] }, { runAt }),
+  );
+  const data = await submit([...scheduled, job('step', { keys: ['t'] })]);
+  expectInOrder(data.slice(0, -1));
+  expect(data.at(-1).sequence).toBeLessThan(data.at(-2).sequence);
+});
+
 test('an entry is not queued behind one that may yet reach Redis, and others are', async () => {
   const { dispatch } = Dispatcher.prototype;
   jest.spyOn(Dispatcher.prototype, 'dispatch').mockImplementation(function (submission) {
@@ -126,6 +136,7 @@ test('a bad entry gets the problem of its own route, is counted, and harms no ot
     [buy('fine', 1, { idempotencyKey: '' }), 400, 'Idempotency-Key'],
     [buy('fine', 1, { idempotencyKey: 'a\n' }), 400, 'idempotencyKey'],
     [buy('fine', 1, { idempotencyKey: 'used' }), 422, 'Idempotency-Key'],
+    [buy('fine', 1, { runAt: 'soon' }), 400, 'runAt'],
     [buy('fine', 'a\0'), 400, 'userId'],
     [withMetadata({ id: 2 ** 60 }), 400, 'metadata.id'],
     [withMetadata('DEEP'), 400, expect.stringMatching(/^metadata\.0/)],
