@@ -4,15 +4,18 @@ import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
 import { bodyOf, jsonReader, readJson } from '../../shared/platform/http/body';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
+import { noteAdminCheck } from '../../shared/platform/http/rights';
 import { assertStorable } from '../../shared/platform/input/parse';
+import { Problem } from '../../shared/platform/input/problem';
+import type { Authorize } from './auth';
 import { assertScopesExist, authorizer } from './auth';
 import { consoleSessions } from './console/session';
 import type { ApiContext } from './context';
 import { JOB_LIST_PATH, jobListEndpoint } from './job-list/endpoint';
 import { MAX_LIST_BYTES } from './job-list/schemas';
 import { monitoringRouter } from './monitoring';
-import { describeApi } from './openapi/document';
 import { pagesRouter } from './pages';
+import { referenceRouter } from './reference/router';
 import { allEndpoints } from './routes';
 
 /** Lets features see the admin changes that no batch will show them. */
@@ -35,6 +38,16 @@ function answerOf(
   return answer();
 }
 
+function isAllowed(authorize: Authorize, request: Request, endpoint: Endpoint): boolean {
+  try {
+    authorize(request, endpoint);
+    return true;
+  } catch (error) {
+    if (error instanceof Problem) return false;
+    throw error;
+  }
+}
+
 /** Every route of the API. Requests for other paths pass through untouched. */
 export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const router = Router({ caseSensitive: true });
@@ -53,6 +66,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       // Before the body is read, so that a stranger costs no parsing.
       (request: Request, response: Response, next: NextFunction) => {
         response.locals.actor = authorize(request, endpoint);
+        noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
         read(request, response, next);
       },
       async (request: Request, response: Response) => {
@@ -64,11 +78,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
     );
   }
 
-  let document: object | undefined;
-  router.get('/openapi.json', ({ baseUrl }, response) => {
-    document ??= describeApi(endpoints);
-    sendJson(response, 200, { ...document, servers: [{ url: baseUrl || '/' }] });
-  });
+  router.use(referenceRouter(endpoints));
   // PostgreSQL is left out of readiness on purpose: intake goes on without it.
   router.use(monitoringRouter(api.settings, metrics, () => api.dispatcher.assertOpen()));
   router.use(pagesRouter());

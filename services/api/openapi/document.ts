@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { MAX_BODY_BYTES } from '../../../shared/platform/http/body';
-import { MAX_WAIT_SECONDS } from '../../../shared/platform/http/headers';
 import { problemView } from '../../../shared/platform/input/problem';
+import { HEADERS } from './headers';
+import { COMMON_PROBLEMS } from './problems';
 import { describeRoute, templateOf } from './route';
 import { Schemas } from './schemas';
 
@@ -10,25 +10,7 @@ const DESCRIPTION =
   'Keylane puts contended writes in line by key and decides each exactly once, in order. ' +
   'A route that queues a job answers 202 at once: poll the `Location`, or send ' +
   '`Prefer: wait=5` to get the outcome in the same call. A refusal such as `sold_out` is a ' +
-  '`rejected` job, not an HTTP error.';
-
-const PROBLEMS = {
-  400: 'A field is invalid or unknown.',
-  401: 'The key is missing or wrong.',
-  403: 'The route needs an admin key, or a scope that the key lacks.',
-  404: 'There is no such thing.',
-  413: `The body has more than ${MAX_BODY_BYTES} bytes.`,
-  415: 'The body is not sent as JSON.',
-  422: 'The `Idempotency-Key` was used for another request, or a limit was passed.',
-  429: 'The backlog is full. Try again after `Retry-After`.',
-  503: 'A store is unavailable. Sending again with the same `Idempotency-Key` is safe.',
-  default: 'Any other problem; `code` names it.',
-};
-
-const HEADERS = {
-  'Idempotency-Key': 'The same key with the same request is applied once. Up to 255 characters.',
-  Prefer: `\`wait=N\` answers as soon as the job is final, or after N seconds (${MAX_WAIT_SECONDS} at most).`,
-};
+  '`rejected` job, not an HTTP error. Where an example has an id, put in one from an earlier answer.';
 
 function mapValues<T>(
   table: Record<string, T>,
@@ -39,7 +21,9 @@ function mapValues<T>(
 
 function healthPaths(schemas: Schemas): Record<string, object> {
   const probe = (status: string, summary: string, others = {}): object => {
-    const schema = schemas.reply(z.object({ status: z.literal(status) }));
+    const schema = schemas.reply(
+      z.object({ status: z.literal(status).describe('Always this word.') }),
+    );
     const ok = { description: 'OK.', content: { 'application/json': { schema } } };
     const responses = { 200: ok, ...others };
     return {
@@ -73,14 +57,11 @@ export function describeApi(endpoints: Endpoint[]): object {
     paths: { ...paths, ...healthPaths(schemas) },
     components: {
       schemas: schemas.named,
-      responses: mapValues(PROBLEMS, (description, status) => [
+      responses: mapValues(COMMON_PROBLEMS, (description, status) => [
         `problem-${status}`,
         { description, content, headers: ['429', '503'].includes(status) ? retry : undefined },
       ]),
-      parameters: mapValues(HEADERS, (description, name) => [
-        name,
-        { name, in: 'header', description, schema: { type: 'string' } },
-      ]),
+      parameters: mapValues(HEADERS, (header, name) => [name, { name, in: 'header', ...header }]),
       securitySchemes: {
         apiKey: bearer("One of KEYLANE_API_KEYS, or a named key with the route's `x-scope`."),
         adminKey: bearer("One of KEYLANE_ADMIN_KEYS, or a named key with the route's `x-scope`."),

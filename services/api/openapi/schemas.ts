@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { inputJsonSchema } from '../../../shared/platform/input/json';
+import { describeFields } from './fields';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -29,16 +30,29 @@ function rewrite(schema: JsonSchema, change: (node: JsonSchema) => JsonSchema): 
 export class Schemas {
   readonly named: Record<string, JsonSchema> = {};
 
-  reply(schema: z.ZodType): JsonSchema {
-    return rewrite(convert(schema), (node) => {
+  reply(schema: z.ZodType, builtIn = true): JsonSchema {
+    return rewrite(convert(schema), (found) => {
+      const node = describeFields(found, builtIn);
       if (typeof node.title !== 'string') return node;
-      this.named[node.title] = node;
-      return { $ref: HOME + node.title };
+      // A description beside a title is that of the field which holds it.
+      const { description, ...named } = node;
+      this.named[node.title] ??= named;
+      return { $ref: HOME + node.title, description };
     });
   }
 
+  /** Gives the reference to it. */
+  add(route: string, part: string, schema: JsonSchema): JsonSchema {
+    this.named[partName(route, part)] = schema;
+    return { $ref: HOME + partName(route, part) };
+  }
+
+  resolve(schema: JsonSchema): JsonSchema {
+    return this.named[schema.$ref?.slice(HOME.length) ?? ''] ?? schema;
+  }
+
   /** What a caller sends, before it is cleaned. `name` is unique to the route. */
-  request(schema: object, name: string): JsonSchema {
+  request(schema: object, name: string, builtIn = true): JsonSchema {
     // An operation may bring a schema that validates but cannot describe itself.
     const json: JsonSchema =
       '_zod' in schema
@@ -46,7 +60,8 @@ export class Schemas {
         : { ...(inputJsonSchema(schema) ?? { type: 'object' }), $schema: undefined };
     // A recursive or shared part refers to the root of its schema, which here is the document.
     const rebased = rewrite(json, (node) => {
-      if (typeof node.$ref !== 'string' || !node.$ref.startsWith('#')) return node;
+      if (typeof node.$ref !== 'string' || !node.$ref.startsWith('#'))
+        return describeFields(node, builtIn);
       const part = /^#\/\$defs\/(.*)/.exec(node.$ref)?.[1];
       return { ...node, $ref: HOME + partName(name, part) };
     });
@@ -63,7 +78,7 @@ export class Schemas {
     const fields = Object.entries(sent.properties ?? {}).map(
       ([name, field]) => [name, Object.assign({}, field, read[name])] as const,
     );
-    return { ...sent, properties: Object.fromEntries(fields) };
+    return describeFields({ ...sent, properties: Object.fromEntries(fields) }, true);
   }
 }
 

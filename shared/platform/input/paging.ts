@@ -10,8 +10,9 @@ export const pageQuery = z.strictObject({
   limit: z.coerce
     .number({ error: 'must be a number' })
     .pipe(wholeNumber(1, MAX_PAGE_SIZE))
-    .default(DEFAULT_PAGE_SIZE),
-  cursor: z.string().optional(),
+    .default(DEFAULT_PAGE_SIZE)
+    .describe('The most rows that the page may have.'),
+  cursor: z.string().optional().describe('The `nextCursor` of the page before.'),
 });
 
 export type PageQuery = z.output<typeof pageQuery>;
@@ -49,5 +50,5 @@ export function toPage<Row>(
 /** The schema of a page of `row`. */
 export function pageOf(row: z.ZodType): z.ZodType {
   const nextCursor = z.string().nullable().describe('Pass it as `cursor`; null on the last page.');
-  return z.object({ data: z.array(row), nextCursor });
+  return z.object({ data: z.array(row).describe('The rows of this page.'), nextCursor });
 }

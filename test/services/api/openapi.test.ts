@@ -1,15 +1,18 @@
 import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { promisify } from 'node:util';
 import addFormats from 'ajv-formats';
 import Ajv from 'ajv/dist/2020';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { defineOperation } from '../../../shared/engine/operations/operation';
-import { succeed } from '../../../shared/engine/operations/outcome';
-import { API_KEY } from '../../support/caller';
+import { refusal, succeed } from '../../../shared/engine/operations/outcome';
+import { ADMIN_KEY, API_KEY } from '../../support/caller';
+import { Command, ROOT } from '../../support/command';
 import { MailServer } from '../../support/providers';
 import { Stack } from '../../support/stack';
-import { until } from '../../support/until';
+import { tally, until } from '../../support/until';
 
 const own = (name, schema, handle = async () => succeed()) =>
   defineOperation({ name, schema, keys: () => name, handle });
@@ -22,6 +25,11 @@ const folder = z.strictObject({
 const operations = [
   own('seat.book', z.strictObject({ seat: z.string().describe('Row and number.'), n: z.int() })),
   own('folder.save', folder),
+  {
+    ...own('seat.swap', z.object({ sku: z.string() })),
+    result: z.object({ row: z.int().describe('From | the front.') }),
+    refusals: [refusal(['closed'], { until: z.string().optional() })],
+  },
   own('dated', z.object({ on: z.coerce.date().transform((date) => date.toISOString()) })),
   own('old', z3.object({ a: z3.string() })),
   own('broken', z.object({}), () => Promise.reject(new Error('A defect'))),
@@ -30,6 +38,7 @@ const operations = [
 const stack = new Stack();
 const ajv = addFormats(new Ajv({ allowUnionTypes: true }));
 const WAIT = { prefer: 'wait=30' };
+const NO_WAIT = { prefer: null };
 let api;
 let mail;
 let document;
@@ -65,47 +74,67 @@ function faultsOf(schema, value) {
   return ajv.validate(schema, value) ? [] : ajv.errors;
 }
 
-const called = new Set();
+/** The routes whose examples have been run, with success. */
+const tried = new Set();
 
-/** Sends a request, and holds both it and its reply to what the document says of the route. */
-async function call(route, { status = 200, body, headers = WAIT, query = '', ...params } = {}) {
+function examplesOf({ parameters = [] }, where) {
+  const given = parameters.filter((each) => each.in === where && each.example !== undefined);
+  return Object.fromEntries(given.map(({ name, example }) => [name, example]));
+}
+
+/**
+ * Sends a route's example, and holds both it and the reply to what the document says. `id` takes the
+ * place of the example's id, and `code` of its code. With a `body` or `query` it is no example.
+ */
+async function call(route, { status = 200, headers, id, code, ...own } = {}) {
   const [method, template] = route.split(' ');
   const described = resolved.paths[template][method.toLowerCase()];
-  const path = template.replace(/{(\w+)}/g, (_all, name) => params[name]);
-  const reply = await api.send(method, path + query, body, headers);
-  expect([route, reply.status]).toEqual([route, status]);
-  const response = described.responses[status === 409 ? 'default' : status];
+  const sent = described.requestBody?.content['application/json'];
+  const body = own.body ?? (sent && { ...sent.example, ...(code && { code }) });
+  if (sent && !own.body) expect([route, sent.example]).toEqual([route, expect.any(Object)]);
+  const params = examplesOf(described, 'path');
+  const query = new URLSearchParams(own.query ?? examplesOf(described, 'query'));
+  const target = `${template.replace(/{(\w+)}/g, (_all, name) => params[name])}?${query}`;
+  const reply = await api.send(method, id ? target.replace(/[\da-f-]{36}/, id) : target, body, {
+    prefer: examplesOf(described, 'header').Prefer ?? null,
+    ...headers,
+  });
+  expect([route, reply.status, reply.body]).toMatchObject([route, status, expect.anything()]);
+  const response = described.responses[status];
   for (const name of Object.keys(response.headers ?? {})) {
     expect(reply.headers).toHaveProperty([name.toLowerCase()]);
   }
   const type = reply.headers['content-type']?.split(';')[0];
   expect(Object.keys(response.content ?? {})).toEqual(type ? [type] : []);
   if (type) expect(faultsOf(closed(response.content[type].schema), reply.body)).toEqual([]);
+  if (status >= 400) expect(response.description).toContain(`\`${reply.body.code}\``);
   if (body && (status < 300 || status === 400)) {
-    const sent = described.requestBody.content['application/json'].schema;
-    expect([route, ajv.validate(sent, body)]).toEqual([route, status < 300]);
+    expect([route, ajv.validate(sent.schema, body)]).toEqual([route, status < 300]);
   }
-  if (status < 300) called.add(route);
+  if (status < 300 && !own.body && !own.query && !reply.body.reason) tried.add(route);
   return reply.body;
 }
 
 const routes = () =>
-  Object.entries(document.paths).flatMap(([path, methods]) =>
+  Object.entries(document.paths).flatMap(([template, methods]) =>
     Object.entries(methods).map(([method, described]) => ({
-      route: `${method.toUpperCase()} ${path}`,
+      route: `${method.toUpperCase()} ${template}`,
       ...described,
     })),
   );
+
+const builtIn = () => routes().filter(({ tags }) => tags[0] !== 'operations');
 
 test('the document is valid OpenAPI 3.1, with a unique id for each route', async () => {
   expect(resolved.paths['/v1/items'].get.responses[400]).toHaveProperty('content');
   await expect(validated({ ...document, info: {} })).rejects.toThrow(/title/);
   expect(document).toMatchObject({ openapi: '3.1.0', servers: [{ url: '/' }] });
   expect(new Set(routes().map(({ operationId }) => operationId)).size).toBe(routes().length);
-  expect(Object.keys(document.paths).filter((path) => path.startsWith('/v1/dev'))).toEqual([]);
+  expect(Object.keys(document.paths).filter((each) => each.startsWith('/v1/dev'))).toEqual([]);
   expect(document.paths['/v1/items'].get.parameters[0]).toEqual({
     name: 'limit',
     in: 'query',
+    description: expect.any(String),
     required: false,
     schema: { type: 'integer', minimum: 1, maximum: 1000, default: 100 },
   });
@@ -129,94 +158,128 @@ test('own operations are described by their own schemas, recursive ones too', ()
   expect(schemas.Job.oneOf).toHaveLength(4);
 });
 
-test('every route answers as it is described', async () => {
-  const sku = 'shoe';
-  const userId = 'ada';
-  const closesAt = '2999-01-01T09:00:00+09:00';
-  await call('POST /v1/items', { body: { sku, stock: 9, closesAt } });
-  await call('POST /v1/items', { body: { sku: 'hat', variants: [{ name: 'S', stock: 1 }] } });
-  await call('PATCH /v1/items/{sku}', { sku, body: { perUserLimit: 5, opensAt: null } });
-  await call('POST /v1/items/{sku}/adjustments', { sku, body: { delta: 1 } });
-  await call('POST /v1/items/{sku}/variants', { sku: 'hat', body: { name: 'M', stock: 1 } });
-  await call('PUT /v1/items/{sku}/stock', {
-    sku,
-    body: { unsold: 9, countedAt: new Date().toISOString() },
-  });
-  const hold = { sku, userId, holdSeconds: 600, metadata: { ref: 1 } };
-  const job = await call('POST /v1/purchases', { body: hold });
-  await call('POST /v1/purchases', { body: { sku, userId: 7, quantity: 99 } });
-  const { orderId } = job.result;
-  await call('GET /v1/orders/{orderId}', { orderId });
-  await call('POST /v1/orders/{orderId}/extend', { orderId, body: { holdSeconds: 900 } });
-  await call('POST /v1/orders/{orderId}/confirm', { orderId });
-  await call('POST /v1/orders/{orderId}/returns', {
-    orderId,
-    body: { lines: [{ sku, quantity: 1 }] },
-  });
-  await call('POST /v1/orders/{orderId}/cancel', { orderId });
-  await call('POST /v1/carts/{userId}/items', { userId, body: { sku: 'hat', variant: 'S' } });
-  await call('PUT /v1/carts/{userId}/items/{sku}', { userId, sku, body: { quantity: 2 } });
-  await call('GET /v1/carts/{userId}', { userId });
-  await call('POST /v1/checkouts', { body: { userId } });
-  await call('DELETE /v1/carts/{userId}/items/{sku}', { userId, sku, status: 204 });
-  await call('DELETE /v1/carts/{userId}', { userId, status: 204 });
-  await call('GET /v1/items/{sku}', { sku });
-  await call('GET /v1/items', { query: '?limit=1' });
-  await call('GET /v1/orders');
+test("a job route tells of its result and its reasons, and lends no meaning to a user's words", () => {
+  const { description } = document.paths['/v1/purchases'].post;
+  expect(description).toMatch(/^\| `expiresAt\?` \| \w/m);
+  expect(description).toMatch(/^\| `sold_out` \| None is left\. \| .*`held`/m);
+  const unexplained = builtIn().filter((each) =>
+    /^\| `\S+` \| {2}\|/m.test(each.description ?? ''),
+  );
+  expect(unexplained.map((each) => each.description)).toEqual([]);
 
-  const code = 'TEN';
-  await call('POST /v1/coupons', { body: { code, quantity: 2 } });
-  await call('POST /v1/coupons/{code}/claims', { code, body: { userId } });
-  await call('POST /v1/coupons/{code}/redemptions', { code, body: { userId } });
-  await call('PATCH /v1/coupons/{code}', { code, body: { disabled: true } });
-  await call('GET /v1/coupons');
-  await call('GET /v1/coupons/{code}', { code });
-  await call('GET /v1/coupons/{code}/claims', { code });
+  const swap = document.paths['/v1/operations/seat.swap'].post;
+  expect(swap.description).toContain('| `row` | From \\| the front. |');
+  expect(swap.description).toContain('| `closed` |  | `until?` |');
+  const { sku } = swap.requestBody.content['application/json'].schema.properties;
+  expect(sku).toEqual({ type: 'string' });
+});
 
-  const recipient = { channel: 'email', to: 'ada@example.com' };
-  mail.refusals.set(recipient.to, () => [550, 'No such user']);
-  const sent = await call('POST /v1/verifications', { body: recipient });
-  await until(async () => (await api.get('/v1/deliveries?status=failed')).data.length > 0);
+test('every field and parameter is described', () => {
+  const bare = new Set();
+  const search = (where, root) =>
+    JSON.stringify(root, (_name, node) => {
+      const fields = node?.in ? [[node.name, node]] : Object.entries(node?.properties ?? {});
+      for (const [name, field] of fields) if (!field.description) bare.add(`${where}: ${name}`);
+      return node;
+    });
+  for (const described of builtIn()) search(described.route, described);
+  for (const [name, schema] of Object.entries(document.components.schemas)) {
+    if (!operations.some((own) => name.startsWith(`${own.name}.`))) search(name, schema);
+  }
+  expect([...bare]).toEqual([]);
+});
+
+test("every route's example succeeds, and is answered as described", async () => {
+  const calls = async (options, ...list) => {
+    for (const route of list) await call(route, options);
+  };
+  await call('POST /v1/items');
+  await call('POST /v1/items', { body: { sku: 'shirt', variants: [{ name: 'S', stock: 1 }] } });
+  await calls({}, 'PATCH /v1/items/{sku}', 'POST /v1/items/{sku}/adjustments');
+  await calls({}, 'POST /v1/items/{sku}/variants', 'PUT /v1/items/{sku}/stock');
+  const job = await call('POST /v1/purchases');
+  await call('POST /v1/purchases', { body: { sku: 'poster', userId: 7, quantity: 99 } });
+  for (const verb of ['extend', 'confirm', 'returns'])
+    await call(`POST /v1/orders/{orderId}/${verb}`, { id: job.result.orderId });
+  const { orderId } = (await call('POST /v1/checkouts')).result;
+  await calls({ id: orderId }, 'POST /v1/orders/{orderId}/cancel', 'GET /v1/orders/{orderId}');
+  expect(tally((await call('POST /v1/jobs')).data)).toEqual({ succeeded: 2 });
+  await call('POST /v1/jobs', { body: { jobs: [{ type: 'unknown', input: {} }] } });
+
+  await calls({}, 'POST /v1/items/{sku}/waitlist', 'GET /v1/items/{sku}/waitlist/{userId}');
+  await call('GET /v1/items/{sku}/waitlist', { query: { status: 'offered' } });
+  await calls(
+    {},
+    'DELETE /v1/items/{sku}/waitlist/{userId}',
+    'POST /v1/items/{sku}/waitlist/clear',
+  );
+
+  await calls({}, 'POST /v1/carts/{userId}/items', 'PUT /v1/carts/{userId}/items/{sku}');
+  await call('GET /v1/carts/{userId}');
+  await call('POST /v1/checkouts', { body: { userId: 'ada' } });
+  await calls(
+    { status: 204 },
+    'DELETE /v1/carts/{userId}/items/{sku}',
+    'DELETE /v1/carts/{userId}',
+  );
+
+  await calls({}, 'POST /v1/coupons', 'PATCH /v1/coupons/{code}');
+  await calls({}, 'POST /v1/coupons/{code}/claims', 'POST /v1/coupons/{code}/redemptions');
+
+  const to = 'ada@example.com';
+  mail.refusals.set(to, () => [550, 'No such user']);
+  const sent = await call('POST /v1/verifications');
+  const delivery = await until(
+    async () => (await api.get('/v1/deliveries?status=failed')).data[0] ?? false,
+  );
   mail.refusals.clear();
-  await call('POST /v1/deliveries/{id}/resend', {
-    id: (await call('GET /v1/deliveries')).data[0].id,
-  });
-  const typed = { ...recipient, code: await mail.code(recipient.to) };
-  const passed = await call('POST /v1/verifications/check', { body: typed });
+  await calls({ id: delivery.id }, 'GET /v1/deliveries/{id}', 'POST /v1/deliveries/{id}/resend');
+  await call('POST /v1/deliveries/resend');
+  const passed = await call('POST /v1/verifications/check', { code: await mail.code(to) });
   await call('POST /v1/verifications/{id}/consume', { id: passed.result.verificationId });
   await call('GET /v1/verifications/{id}', { id: sent.result.verificationId });
-  await call('GET /v1/verifications', { query: `?to=${recipient.to}` });
-  await call('POST /v1/contacts/lift-limits', { body: recipient });
-  await call('POST /v1/contacts/release', { body: recipient });
-  await call('POST /v1/contacts', { body: recipient });
+  await calls(
+    {},
+    'POST /v1/contacts/lift-limits',
+    'POST /v1/contacts/release',
+    'POST /v1/contacts',
+  );
 
   await call('POST /v1/operations/seat.book', { body: { seat: 'A1', n: 1 } });
-  await call('POST /v1/jobs', {
-    body: { jobs: ['purchase', 'unknown'].map((type) => ({ type, input: hold })) },
-  });
   const failed = await call('POST /v1/operations/broken', { body: {} });
-  await call('GET /v1/jobs', { query: '?status=failed' });
-  await call('POST /v1/jobs/{id}/resubmit', { id: failed.id });
+  await call('GET /v1/jobs', { query: { status: 'failed' } });
+  await calls({ id: failed.id }, 'POST /v1/jobs/{id}/resubmit', 'GET /v1/jobs/{id}/details');
+  await calls({ id: job.id }, 'GET /v1/jobs/{id}', 'GET /v1/jobs');
   await call('POST /v1/lanes/pause');
-  const { id } = await call('POST /v1/purchases', { body: hold, headers: {}, status: 202 });
-  await call('GET /v1/jobs/{id}', { id, headers: {} });
-  await call('GET /v1/jobs', { query: `?ids=${id},${job.id}` });
-  await call('POST /v1/jobs/{id}/fail', { id, headers: {} });
-  await call('POST /v1/lanes/{lane}/pause', { lane: 'sales-0' });
-  await call('POST /v1/lanes/{lane}/resume', { lane: 'sales-0' });
+  const accept = (headers?) =>
+    call('POST /v1/purchases', { headers: { ...NO_WAIT, ...headers }, status: 202 });
+  await call('POST /v1/jobs/{id}/fail', { id: (await accept()).id, headers: NO_WAIT });
+  const scheduled = await accept({ 'keylane-run-at': new Date(Date.now() + 1e6).toISOString() });
+  await call('POST /v1/jobs/{id}/cancel', { id: scheduled.id });
+  await calls({}, 'POST /v1/lanes/{lane}/pause', 'POST /v1/lanes/{lane}/resume');
   await call('POST /v1/lanes/resume');
   await stack.sql(`insert into keylane.webhooks (name, target, position) values ('erp', 'x', 0)`);
-  await call('POST /v1/webhooks/{name}/replay', { name: 'erp', body: { after: '0' } });
-  const erasure = await call('POST /v1/erasures', { body: { userId: 'nobody' }, headers: {} });
-  await call('GET /v1/erasures/{id}', { id: erasure.id, headers: {} });
-  for (const list of ['events', 'webhooks', 'admin-changes']) await call(`GET /v1/${list}`);
-  for (const path of ['/v1/lanes', '/v1/parked', '/v1/overview', '/healthz', '/readyz'])
-    await call(`GET ${path}`);
+  await call('POST /v1/webhooks/{name}/replay');
+  const erasure = await call('POST /v1/erasures', { headers: NO_WAIT });
+  await call('GET /v1/erasures/{id}', { id: erasure.id, headers: NO_WAIT });
 
-  const uncalled = routes().filter(({ route }) => !called.has(route));
-  expect(uncalled.filter(({ tags }) => tags[0] !== 'operations').map(({ route }) => route)).toEqual(
-    [],
-  );
+  const untried = () => builtIn().flatMap(({ route }) => (tried.has(route) ? [] : route));
+  await calls({}, ...untried().filter((route) => route.startsWith('GET')));
+  expect(untried()).toEqual([]);
+});
+
+test('a generated client has typed results and reasons', async () => {
+  const folder = path.join(stack.folder, 'generated');
+  fs.mkdirSync(folder);
+  fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(folder, 'node_modules'));
+  fs.writeFileSync(path.join(folder, 'openapi.json'), JSON.stringify(document));
+  fs.copyFileSync(path.join(__dirname, 'generated-client.ts'), path.join(folder, 'main.ts'));
+  const run = (...words) =>
+    stack.adopt(new Command([process.execPath, ...words], { cwd: folder })).succeeded();
+  await run('node_modules/.bin/openapi-typescript', 'openapi.json', '--output', 'keylane.ts');
+  await run('node_modules/.bin/tsc', '--strict', '--skipLibCheck', '--module', 'node20', 'main.ts');
+  const program = `require('./main').sell('${api.url}', '${ADMIN_KEY}').then(console.log)`;
+  expect(await run('-e', program)).toMatch(/^order [\da-f-]{36}; sold out, 1 held\n/);
 });
 
 test('problems are as described', async () => {
@@ -230,15 +293,15 @@ test('problems are as described', async () => {
   const headers = { ...WAIT, 'idempotency-key': 'once' };
   const { id } = await buy({ headers });
   await buy({ status: 422, headers, body: { sku: 'b', userId: 1 } });
-  await call('GET /v1/items/{sku}', { sku: 'none', status: 404 });
+  await call('GET /v1/orders/{orderId}', { status: 404 });
   await call('POST /v1/jobs/{id}/resubmit', { id, status: 409 });
 });
 
 test('each route asks for the key that the document names', async () => {
   for (const { route, security = document.security } of routes()) {
-    const [method, path] = route.split(' ');
+    const [method, template] = route.split(' ');
     const statusWith = async (authorization) =>
-      (await api.send(method, path.replace(/[{}]/g, ''), undefined, { authorization })).status;
+      (await api.send(method, template.replace(/[{}]/g, ''), undefined, { authorization })).status;
     expect({
       route,
       needsKey: (await statusWith(null)) === 401,

@@ -1,0 +1,44 @@
+import { MAX_BODY_BYTES } from '../../../shared/platform/http/body';
+import { MAX_LIST_BYTES } from '../job-list/schemas';
+
+export const COMMON_PROBLEMS = {
+  400: '`invalid`: a field is wrong or unknown.',
+  401: '`unauthorized`: the key is missing or wrong.',
+  403: '`forbidden`: the route needs an admin key, or a scope that the key lacks.',
+  404: '`not_found`: there is no such thing.',
+  413: `\`too_large\`: the body has more than ${MAX_BODY_BYTES} bytes.`,
+  415: '`unsupported_media_type`: the body is not sent as JSON.',
+  422: '`idempotency_key_reused`: the `Idempotency-Key` was used for another request.',
+  429: '`backlog_full`: try again after `Retry-After`.',
+  503: '`store_unavailable`: sending again with the same `Idempotency-Key` is safe.',
+  default: 'Any other problem; `code` names it.',
+};
+
+const CURSOR_EXPIRED = '`cursor_expired`: events after that point have passed the retention.';
+const CART_LIMITS = '`cart_full`, `quantity_too_large`: the cart or the line would pass its limit.';
+const NOT_CONFIGURED = `${COMMON_PROBLEMS[400]} \`not_configured\`: a setting that it needs is missing.`;
+
+/** What a route answers besides, or in place of, the common ones. */
+export const ROUTE_PROBLEMS: Record<string, Record<number, string>> = {
+  'POST /v1/jobs': { 413: `\`too_large\`: the body has more than ${MAX_LIST_BYTES} bytes.` },
+  'POST /v1/jobs/{id}/cancel': { 409: "`not_cancellable`: it is one of Keylane's own timers." },
+  'POST /v1/jobs/{id}/fail': { 409: '`already_final`: the job has been decided.' },
+  'POST /v1/jobs/{id}/resubmit': {
+    409: '`not_failed`: the job did not fail. `erased`: its request has been erased.',
+  },
+  'POST /v1/checkouts': {
+    422: `${COMMON_PROBLEMS[422]} \`cart_too_large\`: the cart has too many lines for one order.`,
+  },
+  'POST /v1/carts/{userId}/items': { 422: `${COMMON_PROBLEMS[422]} ${CART_LIMITS}` },
+  'PUT /v1/carts/{userId}/items/{sku}': { 422: '`cart_full`: the cart has too many lines.' },
+  'POST /v1/verifications': {
+    400: `${NOT_CONFIGURED} \`country_not_allowed\`: SMS is not sent to that country.`,
+  },
+  'POST /v1/verifications/check': { 400: NOT_CONFIGURED },
+  'POST /v1/deliveries/{id}/resend': {
+    409: '`not_failed`: the delivery has not failed. `code_expired`: its code is of no more use.',
+  },
+  'GET /v1/events': { 410: CURSOR_EXPIRED },
+  'POST /v1/webhooks/{name}/replay': { 410: CURSOR_EXPIRED },
+  'POST /v1/erasures': { 429: '`backlog_full`: too many erasures are waiting.' },
+};
