@@ -78,6 +78,8 @@ export async function positionAt(db: Database, time: Date | string): Promise<num
 interface Reading {
   after: number;
   types: string[];
+  /** Patterns of the types to leave out. */
+  hidden?: string[];
   limit: number;
 }
 
@@ -85,12 +87,12 @@ interface Reading {
 export async function readLog(
   db: Database,
   { head }: LogRange,
-  { after, types, limit }: Reading,
+  { after, types, hidden = [], limit }: Reading,
 ): Promise<{ events: EventView[]; position: number }> {
   const events: EventView[] = [];
   let position = after;
   if (after >= head) return { events, position };
-  const scanned = types.length > 0 ? MAX_SCANNED_EVENTS : limit;
+  const scanned = types.length + hidden.length > 0 ? MAX_SCANNED_EVENTS : limit;
   const rows = await query<{ before: number; last: number; events: string }>(
     db,
     `select (position - count)::float8 as before, position::float8 as last, events from (
@@ -109,7 +111,8 @@ export async function readLog(
       if (events.length === limit) return { events, position };
       position += 1;
       const event = { id: String(position), ...(JSON.parse(line) as Omit<EventView, 'id'>) };
-      if (matchesType(types, event.type)) events.push(event);
+      const isHidden = hidden.length > 0 && matchesType(hidden, event.type);
+      if (!isHidden && matchesType(types, event.type)) events.push(event);
     }
   }
   if (position === after) throw cursorExpired();

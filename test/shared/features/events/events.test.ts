@@ -5,6 +5,7 @@ import { sweepOnce } from '../../../../shared/engine/sweeps/sweeps';
 import { checks } from '../../../../shared/features';
 import { recordEvents } from '../../../../shared/features/events/record';
 import { pruneEvents } from '../../../../shared/features/events/upkeep';
+import { API_KEY } from '../../../support/caller';
 import { expectCleanAudit } from '../../../support/promises';
 import { sharedStack } from '../../../support/stack';
 import { range, until } from '../../../support/until';
@@ -173,4 +174,21 @@ test('a cursor that is older than the retention is told so', async () => {
   expect((await answer(2)).data.slice(0, 2)).toMatchObject([{ id: '3' }, { id: '4' }]);
   expect((await read({ limit: 1 })).data).toMatchObject([{ id: '3' }]);
   await expectCleanAudit(t.stack);
+});
+
+test('only an admin sees the events of coupons', async () => {
+  const { nextCursor } = await t.api.get('/v1/events?after=now');
+  await t.api.run('/v1/coupons', { code: 'UNTOLD', quantity: 1 });
+  await t.api.run('/v1/items', { sku: 'told', stock: 1 });
+  const path = `/v1/events?after=${nextCursor}`;
+  const read = (types) =>
+    t.api.send('GET', `${path}&types=${types}`, undefined, { authorization: `Bearer ${API_KEY}` });
+  expect((await t.api.get(path)).data).toMatchObject([
+    { type: 'coupon.created' },
+    { type: 'item.created' },
+  ]);
+  for (const types of ['', '*', 'c*,item.*'])
+    expect((await read(types)).body.data).toMatchObject([{ type: 'item.created' }]);
+  for (const types of ['Coupon.created', 'coupon*', 'item.*,verification.*'])
+    expect((await read(types)).status).toBe(403);
 });
