@@ -133,7 +133,8 @@ export async function listEntries(
   const pending = latest?.drawnAt === null ? latest : undefined;
   const chosen = `sku = ? and offered_at is ${status === 'offered' ? 'not' : ''} null
     and variant = coalesce(?, variant)`;
-  const choice = [sku, variant ?? null];
+  // Naming the only variant lets the index pass over a draw's entrants.
+  const choice = [sku, variant ?? (stock.has('') ? '' : null)];
 
   let rows: Row[] = [];
   if ('place' in after) {

@@ -240,3 +240,40 @@ test('however the line is cut into batches, offers and positions are those of th
     ]),
   );
 });
+
+async function settleAt(acceptedAt, ...steps) {
+  const requests = steps.map(([type, input]) => ({
+    ...submissionOf(deployment.operations.get(type), input).request,
+    acceptedAt,
+  }));
+  return (await settleBatch(requests)).decided.map(viewOf);
+}
+
+const joining = (sku, userId) => ['waitlist.join', { sku, userId, quantity: 1, holdSeconds: 600 }];
+
+test('a join from before the opening that comes after the draw queues behind it', async () => {
+  const [sku, opensAt] = ['skewed', Date.now() + HOUR];
+  const item = { sku, stock: 0, opensAt: new Date(opensAt).toISOString() };
+  await settleAt(opensAt - 2, ['item.create', item], joining(sku, 'ada'));
+  await settleAt(opensAt, ['waitlist.advance', { sku }]);
+  const [late] = await settleAt(opensAt - 1, joining(sku, 'bob'));
+  expect(late.result).toEqual({ status: 'waiting' });
+  expect((await findEntry(deployment.db, sku, 'bob')).position).toBe(2);
+});
+
+test('while offers are still being made, exactly the surplus can be bought', async () => {
+  const sku = 'surplus';
+  const joins = Array.from({ length: 1010 }, (_, index) => joining(sku, `u${index}`));
+  await settleAt(Date.now(), ['item.create', { sku, stock: 0 }], ...joins);
+  const buying = (quantity) => ['purchase', { sku, userId: 'bot', quantity }];
+  const [, ...purchases] = await settleAt(
+    Date.now(),
+    ['item.adjust', { sku, delta: 1012 }],
+    ...[3, 2, 1].map(buying),
+  );
+  expect(purchases).toMatchObject([
+    { reason: 'insufficient_stock', available: 2, waiting: 10 },
+    { status: 'succeeded' },
+    { reason: 'sold_out' },
+  ]);
+});

@@ -144,7 +144,7 @@ test('the limit of a group is applied again at the offer', async () => {
   ]);
 });
 
-test('a long list is served and cleared in steps, and only the surplus is sold meanwhile', async () => {
+test('a long list is served and cleared in steps, and nobody buys past it meanwhile', async () => {
   const item = await newItem();
   const users = range(2300);
   const pause = () => t.api.accept('/v1/lanes/pause');
