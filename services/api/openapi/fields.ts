@@ -16,26 +16,12 @@ const JOB_FIELDS: Record<string, string> = {
 /** Names that mean the same on every built-in route. */
 const COMMON_FIELDS: Record<string, string> = {
   id: 'Its id, as Keylane gave it.',
-  sku: 'Your name for the item: case-sensitive text of up to 128 characters.',
-  variant: 'The size, colour or the like, for an item that has variants.',
   userId: 'Your name for the buyer: case-sensitive text of up to 128 characters.',
   quantity: 'How many units.',
-  lines: 'The items, each with its quantity.',
-  orderId: "The order's id.",
-  orderStatus: 'The status that the order has.',
   jobId: "The job's id.",
   job: 'The job.',
   coupon: "The coupon's code.",
-  holdSeconds: 'How long the units are held. Unless the order is confirmed by then, they return.',
-  metadata: 'Your own JSON, kept on the order. Later requests merge theirs into it.',
-  available: 'Units that can be bought now.',
-  held: 'Units in holds, which may come back.',
-  sold: 'Units in confirmed orders.',
   perUserLimit: 'The most that one user may have.',
-  limitGroup: "Items of one group count a buyer's units together against their limits.",
-  opensAt: 'Requests that are accepted before this time are refused.',
-  closesAt: 'Requests that are accepted at or after this time are refused.',
-  archived: 'An archived item cannot be bought.',
 };
 
 function withDescriptions(schema: JsonSchema, table: Record<string, string>): JsonSchema {

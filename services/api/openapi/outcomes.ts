@@ -15,6 +15,11 @@ function namesOf({ properties = {}, required = [] }: JsonSchema): Map<string, st
   return new Map(Object.keys(properties).map((name) => [name, labelOf(name)]));
 }
 
+function meaningOf({ description, enum: values }: JsonSchema = {}): string {
+  const choices = values && `One of ${values.map((value) => `\`${String(value)}\``).join(', ')}.`;
+  return [description, choices].filter(Boolean).join(' ');
+}
+
 function table(heads: string[], rows: (string | undefined)[][]): string {
   if (rows.length === 0) return '';
   const line = (cells: (string | undefined)[]): string =>
@@ -42,7 +47,7 @@ export function outcomeTables(
   const result = resolve(fieldOf(succeeded, 'result') ?? {});
   const results = [...namesOf(result)].map(([name, label]) => [
     label,
-    fieldOf(result, name)?.description,
+    meaningOf(fieldOf(result, name)),
   ]);
   const meanings = new Map(Object.entries({ ...(builtIn && BUILT_IN_REASONS), ...ENGINE_REASONS }));
   const refusals = jobs.flatMap((job) => {
