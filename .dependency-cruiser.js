@@ -35,6 +35,15 @@ module.exports = {
       { pathNot: '^client/', dependencyTypesNot: ['type-only'] },
     ),
     rule(
+      'console',
+      'The console runs in a browser. It may take types from the server.',
+      { path: '^services/api/pages/console/' },
+      {
+        pathNot: ['^services/api/pages/console/', 'node_modules/(preact|uplot)/'],
+        dependencyTypesNot: ['type-only'],
+      },
+    ),
+    rule(
       'bullmq',
       'One module holds all that is assumed of BullMQ.',
       { pathNot: '^shared/engine/queues/bullmq\\.ts$' },

@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const source = ['index.ts', '{client,migrations,services,shared}/**/*.ts'];
+const source = ['index.ts', '{client,migrations,services,shared}/**/*.{ts,tsx}'];
 
 export default ts.config(
   { ignores: ['dist/', '.keylane/', 'bench-results/'] },

@@ -2,7 +2,8 @@ import type { ServerResponse } from 'node:http';
 import path from 'node:path';
 import express, { Router } from 'express';
 
-const ROOT = path.join(__dirname, 'pages');
+/** Made by scripts/build-pages.js. */
+const ROOT = path.join(path.dirname(require.resolve('keylane/package.json')), 'dist/console');
 
 /** Trusted Types make the browser refuse any attempt to read text as markup. */
 const POLICY = [
@@ -19,17 +20,14 @@ function setHeaders(response: ServerResponse): void {
   response.setHeader('Cross-Origin-Opener-Policy', 'same-origin');
 }
 
-/** /console and /docs. They hold no data, and their links are relative to fit any mount path. */
+/** /console. The page holds no data, and its links are relative to fit any mount path. */
 export function pagesRouter(): Router {
-  const router = Router({ caseSensitive: true, strict: true });
   const assets = express.static(path.join(ROOT, 'assets'), { setHeaders, redirect: false });
-  for (const page of ['console', 'docs']) {
-    router.get(`/${page}`, (_request, response) => {
+  return Router({ caseSensitive: true, strict: true })
+    .get('/console', (_request, response) => {
       setHeaders(response);
-      response.sendFile(`${page}.html`, { root: ROOT });
-    });
-    router.get(`/${page}/`, (_request, response) => response.redirect(`../${page}`));
-    router.use(`/${page}/assets`, assets);
-  }
-  return router;
+      response.sendFile('index.html', { root: ROOT });
+    })
+    .get('/console/', (_request, response) => response.redirect('../console'))
+    .use('/console/assets', assets);
 }

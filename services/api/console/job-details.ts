@@ -9,6 +9,7 @@ import { issuedId } from '../../../shared/platform/input/fields';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 import type { ApiContext } from '../context';
 import { findResubmissions } from './resubmission';
+import { inputOfScheduled } from './scheduled-jobs';
 
 /** The rest of a verification's input is its sealed code, its digest or the secret id of its pass. */
 const SHOWN_OF_VERIFICATION = ['channel', 'to', 'purpose', 'locale'];
@@ -19,7 +20,10 @@ const failure = z.object({
 });
 
 const jobDetails = failure.extend({
-  input: z.unknown().optional().describe('Kept while a job is parked, and once it has failed.'),
+  input: z
+    .unknown()
+    .optional()
+    .describe('Kept while a job is scheduled or parked, and once it has failed.'),
   parked: z
     .object({
       tries: z.int().describe('How often it has been tried.'),
@@ -48,7 +52,7 @@ async function readDetails(api: ApiContext, id: string): Promise<JobDetails> {
   return {
     job,
     resubmission,
-    input: shownInput(job.type, (record ?? parked)?.input),
+    input: shownInput(job.type, (record ?? parked)?.input ?? (await inputOfScheduled(api.db, id))),
     parked: parked && { tries: parked.tries, error: parked.error },
   };
 }

@@ -3,6 +3,7 @@ import type { ApiContext } from '../context';
 import { jobDetailEndpoints } from './job-details';
 import { latestOrdersEndpoint } from './latest-orders';
 import { overviewEndpoint } from './overview';
+import { scheduledJobsEndpoint } from './scheduled-jobs';
 import { searchEndpoint } from './search';
 
 /** The reads that were made for the console. Any admin key may use them. */
@@ -11,6 +12,7 @@ export function consoleEndpoints(api: ApiContext): Endpoint[] {
     overviewEndpoint(api),
     searchEndpoint(api),
     ...jobDetailEndpoints(api),
+    scheduledJobsEndpoint(api.db),
     latestOrdersEndpoint(api.db),
   ];
 }

@@ -46,8 +46,13 @@ const byId: Finder = async ({ db, intake, settings }, text) => {
     return { notes: cutShort ? ['That looks like part of an id. An id has 36 characters.'] : [] };
   }
   if (!isId(id)) return { notes: ['Keylane did not issue that id.'] };
+  const notes: string[] = [];
   const [job, [order], verification, delivery] = await Promise.all([
-    intake.read(id),
+    // An order can be found while Redis is down.
+    intake.read(id).catch((error) => {
+      if (!(error instanceof Problem)) throw error;
+      notes.push(`Queued jobs could not be searched. ${error.message}`);
+    }),
     findOrders(db, [id]),
     readVerification(db, id),
     findDelivery(db, id),
@@ -62,8 +67,12 @@ const byId: Finder = async ({ db, intake, settings }, text) => {
   if (delivery) {
     matches.push({ kind: 'delivery', id, summary: `To ${delivery.target}, ${delivery.status}` });
   }
-  const missing = `No job, order, verification or delivery has that id. Orders are kept for good, the rest for ${settings.retentionDays} days.`;
-  return matches.length > 0 ? { matches } : { notes: [missing] };
+  if (matches.length + notes.length === 0) {
+    notes.push(
+      `No job, order, verification or delivery has that id. Orders are kept for good, the rest for ${settings.retentionDays} days.`,
+    );
+  }
+  return { matches, notes };
 };
 
 const byUser: Finder = async ({ db }, text) => {

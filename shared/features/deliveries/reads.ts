@@ -8,8 +8,6 @@ import type { DeliveryQuery, DeliveryTrouble, DeliveryView } from './schemas';
 import { STATUSES, UNDELIVERED } from './schemas';
 import { STRANDED } from './served';
 
-export type { DeliveryView };
-
 /** Trouble is looked for among this many of the newest, so that it is cheap behind any backlog. */
 const MAX_TROUBLED = 1000;
 

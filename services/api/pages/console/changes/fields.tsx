@@ -1,0 +1,182 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { TIME_ZONE } from '../data/format';
+
+/** What is wrong with what was typed, in words that follow the field's label. */
+export class FieldFault extends Error {}
+
+type Control = HTMLInputElement | HTMLSelectElement;
+
+export interface Field<Value> {
+  label: string;
+  /** Takes a whole row of the form. */
+  wide?: boolean;
+  view(name: string): JSX.Element;
+  /** Takes the controls that have the field's name. Throws a FieldFault. */
+  read(controls: Control[]): Value;
+}
+
+interface Extras {
+  hint?: string;
+  wide?: boolean;
+  placeholder?: string;
+}
+
+function input<Value>(
+  label: string,
+  { hint, wide, placeholder }: Extras,
+  attributes: { defaultValue: string } | { defaultValue: string; type: 'datetime-local' },
+  parse: (text: string) => Value,
+): Field<Value> {
+  return {
+    label,
+    wide,
+    view: (name) => (
+      <>
+        <label for={name}>{label}</label>
+        <input
+          {...attributes}
+          id={name}
+          name={name}
+          placeholder={placeholder}
+          autocomplete="off"
+          aria-describedby={hint && `${name}-hint`}
+        />
+        {hint && <small id={`${name}-hint`}>{hint}</small>}
+      </>
+    ),
+    read([control]) {
+      // A date that is half typed has an empty value, and must not pass for no date.
+      if (control?.validity.badInput) throw new FieldFault('must be a whole date and time');
+      if (!control?.value.trim()) throw new FieldFault('is required');
+      return parse(control.value.trim());
+    },
+  };
+}
+
+/** Undefined if it is left as it was, so that it is not sent, and null if it was emptied. */
+export function optional<Value>(field: Field<Value>): Field<Value | null | undefined> {
+  return {
+    ...field,
+    read(controls) {
+      const { value, defaultValue, validity } = controls[0] as HTMLInputElement;
+      if (validity.badInput) return field.read(controls);
+      if (value.trim() === defaultValue) return undefined;
+      return value.trim() === '' ? null : field.read(controls);
+    },
+  };
+}
+
+export function text(label: string, initial?: string | null, extras: Extras = {}): Field<string> {
+  return input(label, extras, { defaultValue: initial ?? '' }, (typed) => typed);
+}
+
+/** Takes thousands that are set off by commas or spaces. "1.000" and "1,5" could mean two things. */
+function parseWhole(typed: string): number {
+  const plain = typed.normalize('NFKC').replace(/^\p{Dash}/u, '-');
+  if (!/^[+-]?(\d{1,15}|\d{1,3}([, ]\d{3}){1,4})$/.test(plain)) {
+    throw new FieldFault('must be a whole number, such as 1500');
+  }
+  return Number(plain.replace(/[, ]/g, ''));
+}
+
+export function whole(label: string, initial?: number | null, extras: Extras = {}): Field<number> {
+  return input(label, extras, { defaultValue: String(initial ?? '') }, parseWhole);
+}
+
+/** As a datetime-local control gives it back. */
+function wallClock(date: Date): string {
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 19).replace(/:00$/, '');
+}
+
+function parseTime(typed: string): string {
+  const year = parseInt(typed);
+  if (year < 1971 || year > 9997) throw new FieldFault(`cannot be in the year ${year}`);
+  const date = new Date(typed);
+  if (!typed.startsWith(wallClock(date))) {
+    throw new FieldFault(`does not exist in ${TIME_ZONE}, where the clocks skip that time`);
+  }
+  return date.toISOString();
+}
+
+export function time(label: string, initial?: string | null, extras: Extras = {}): Field<string> {
+  const defaultValue = initial ? wallClock(new Date(initial)) : '';
+  const hint = `In ${TIME_ZONE} time.`;
+  return input(label, { hint, ...extras }, { type: 'datetime-local', defaultValue }, parseTime);
+}
+
+export function check(label: string, initial: boolean): Field<boolean> {
+  return {
+    label,
+    wide: true,
+    view: (name) => (
+      <label class="check">
+        <input type="checkbox" name={name} defaultChecked={initial} /> {label}
+      </label>
+    ),
+    read: ([control]) => (control as HTMLInputElement).checked,
+  };
+}
+
+/** With no options it shows nothing. Otherwise one must be chosen, so that none is by accident. */
+export function choice(label: string, options: string[] = []): Field<string | undefined> {
+  return {
+    label,
+    wide: true,
+    view: (name) =>
+      options.length === 0 ? (
+        <></>
+      ) : (
+        <>
+          <label for={name}>{label}</label>
+          <select id={name} name={name}>
+            <option value="">Choose one</option>
+            {options.map((option) => (
+              <option value={option}>{option}</option>
+            ))}
+          </select>
+        </>
+      ),
+    read([control]) {
+      if (control?.value === '') throw new FieldFault('is required');
+      return control?.value;
+    },
+  };
+}
+
+function SizeRows({ name }: { name: string }): JSX.Element {
+  const [rows, setRows] = useState(0);
+  return (
+    <>
+      {Array.from({ length: rows }, (_, row) => (
+        <div class="pair">
+          <input name={name} aria-label={`Size ${row + 1}`} placeholder="Size, such as M" />
+          <input name={name} aria-label={`Stock of size ${row + 1}`} placeholder="Its stock" />
+        </div>
+      ))}
+      <button type="button" onClick={() => setRows(rows + 1)}>
+        Add a size
+      </button>
+    </>
+  );
+}
+
+/** Undefined if none is filled in. */
+export function sizes(label: string): Field<{ name: string; stock: number }[] | undefined> {
+  return {
+    label,
+    wide: true,
+    view: (name) => <SizeRows name={name} />,
+    read(controls) {
+      const typed = controls.map(({ value }) => value.trim());
+      const filled = [];
+      for (let at = 0; at < typed.length; at += 2) {
+        const [name, stock] = typed.slice(at, at + 2);
+        if (name && stock) filled.push({ name, stock: parseWhole(stock) });
+        else if (name || stock) throw new FieldFault('need both a name and a stock');
+      }
+      return filled.length > 0 ? filled : undefined;
+    },
+  };
+}

@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Page } from '../../../../../shared/platform/input/paging';
+import { withQuery } from '../data/api';
+import { useLive } from '../data/live';
+import { Loaded } from './layout';
+import type { TableProps } from './table';
+import { Table } from './table';
+import { Action } from './text';
+
+const PAGE_SIZE = 20;
+
+interface ListProps<Row> extends TableProps<Row> {
+  /** What its rows are, such as "orders". */
+  of: string;
+  route: string;
+  /** Said only if the first page was read and has no rows. */
+  none: string;
+  pageSize?: number;
+}
+
+/**
+ * While the pointer or the keyboard's focus is on the rows, none comes, goes or moves, so that a
+ * click lands on the row that was aimed at. Their figures still change.
+ */
+function SteadyRows<Row>(
+  props: ListProps<Row> & { rows: Row[]; onEmpty?: () => void },
+): JSX.Element {
+  const { rows, keyOf, onEmpty } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const shown = useRef<Row[]>([]);
+  const [, redraw] = useState({});
+  const fresh = new Map(rows.map((row) => [keyOf(row), row]));
+  const aimedAt = shown.current.length > 0 && box.current?.matches(':hover, :has(:focus-visible)');
+  shown.current = aimedAt ? shown.current.map((row) => fresh.get(keyOf(row)) ?? row) : rows;
+  const behind = shown.current.map(keyOf).join('\n') !== rows.map(keyOf).join('\n');
+  const empty = shown.current.length === 0;
+  useEffect(() => void (empty && onEmpty?.()), [empty]);
+
+  const catchUp = (): void => {
+    shown.current = [];
+    redraw({});
+  };
+  if (empty) return <p class="empty">{onEmpty ? 'Loading…' : props.none}</p>;
+  return (
+    <>
+      <div ref={box} class="rows">
+        <Table {...props} rows={shown.current} isOutdated={(row) => !fresh.has(keyOf(row))} />
+      </div>
+      {behind && (
+        <p class="behind">
+          The list has changed.
+          <Action on={props.of} run={catchUp}>
+            Update
+          </Action>
+        </p>
+      )}
+    </>
+  );
+}
+
+function Pages<Row>(props: ListProps<Row>): JSX.Element {
+  const [cursors, setCursors] = useState<string[]>([]);
+  const limit = String(props.pageSize ?? PAGE_SIZE);
+  const live = useLive<Page<Row>>(withQuery(props.route, { limit, cursor: cursors.at(-1) }));
+  const next = live.data?.nextCursor;
+  const back = cursors.length > 0 ? (): void => setCursors(cursors.slice(0, -1)) : undefined;
+  return (
+    <div class="list">
+      <Loaded live={live}>
+        {({ data }) => <SteadyRows {...props} rows={data} onEmpty={back} />}
+      </Loaded>
+      {(back || next) && (
+        <footer>
+          <span class="quiet">Page {cursors.length + 1}</span>
+          <button aria-label={`Previous page of ${props.of}`} disabled={!back} onClick={back}>
+            Previous
+          </button>
+          <button
+            aria-label={`Next page of ${props.of}`}
+            disabled={!next}
+            onClick={() => next && setCursors([...cursors, next])}
+          >
+            Next
+          </button>
+        </footer>
+      )}
+    </div>
+  );
+}
+
+/** A live table of one of the API's lists. Another route starts again at its first page. */
+export function List<Row>(props: ListProps<Row>): JSX.Element {
+  return <Pages key={props.route} {...props} />;
+}

@@ -1,0 +1,158 @@
+import type { InputOf } from '../../../../../../client/shapes';
+import type { countStock } from '../../../../../../shared/features/inventory/counting';
+import type { ItemView, StockView } from '../../../../../../shared/features/inventory/schemas';
+import type {
+  addVariant,
+  adjustStock,
+  changeItem,
+  createItem,
+} from '../../../../../../shared/features/inventory/stocking';
+import type { Attempt } from '../../changes/attempt';
+import { jobAttempt } from '../../changes/attempt';
+import type { Field } from '../../changes/fields';
+import { choice, optional, sizes, text, time, whole } from '../../changes/fields';
+import { openForm } from '../../changes/form';
+import { path } from '../../data/api';
+import { count, unitName } from '../../data/format';
+import { isUnchanged, NOTHING_CHANGED, windowFields } from '../../parts/supply';
+
+/** The body of an operation's route, whose path has the SKU. */
+type BodyOf<Operation> = Omit<InputOf<Operation>, 'sku'>;
+
+function ruleFields(item?: ItemView): ReturnType<typeof windowFields> & {
+  perUserLimit: Field<number | null | undefined>;
+  limitGroup: Field<string | null | undefined>;
+} {
+  const hint = "Items of a group count a buyer's units together.";
+  return {
+    perUserLimit: optional(whole('Limit per user', item?.perUserLimit, { placeholder: 'None' })),
+    limitGroup: optional(text('Limit group', item?.limitGroup, { placeholder: 'None', hint })),
+    ...windowFields(item),
+  };
+}
+
+function sizeField({ variants }: ItemView): Field<string | undefined> {
+  return choice(
+    'Size',
+    variants?.map(({ name }) => name),
+  );
+}
+
+function stockText(stock: StockView): string {
+  return `${unitName(stock)} now has ${count(stock.available)} available.`;
+}
+
+function change(sku: string, body: BodyOf<typeof changeItem>, done: string): Attempt {
+  return jobAttempt({
+    method: 'PATCH',
+    route: path`items/${sku}`,
+    body,
+    subject: sku,
+    done: () => done,
+  });
+}
+
+export function openNewItem(): void {
+  openForm({
+    title: 'New item',
+    verb: 'Create',
+    fields: {
+      sku: text('SKU'),
+      stock: optional(whole('Stock', undefined, { hint: 'Or add sizes, each with its own.' })),
+      variants: sizes('Sizes'),
+      ...ruleFields(),
+    },
+    prepare({ stock, ...item }) {
+      if ((stock == null) === !item.variants) return 'Give either Stock or sizes, and not both.';
+      const body: InputOf<typeof createItem> = { ...item, stock: stock ?? undefined };
+      return jobAttempt({
+        route: 'items',
+        body,
+        subject: item.sku,
+        done: () => `Created ${item.sku}.`,
+      });
+    },
+  });
+}
+
+export function openRules(item: ItemView): void {
+  const { sku } = item;
+  openForm({
+    title: `Change the rules of ${sku}`,
+    explanation: 'Empty a field to drop its rule.',
+    verb: 'Save',
+    fields: ruleFields(item),
+    prepare: (rules) =>
+      isUnchanged(rules) ? NOTHING_CHANGED : change(sku, rules, `${sku} has its new rules.`),
+  });
+}
+
+export function openArchive({ sku, archived }: ItemView): void {
+  const verb = archived ? 'Restore' : 'Archive';
+  openForm({
+    title: `${verb} ${sku}`,
+    explanation: archived
+      ? 'It goes back on sale, under its rules.'
+      : 'It can no longer be bought. Its orders stay, and you can restore it.',
+    verb,
+    prepare: () => change(sku, { archived: !archived }, `${verb}d ${sku}.`),
+  });
+}
+
+export function openRestock(item: ItemView): void {
+  const { sku } = item;
+  openForm({
+    title: `Restock ${sku}`,
+    verb: 'Apply',
+    fields: {
+      variant: sizeField(item),
+      delta: whole('Units to add', undefined, { wide: true, hint: 'A negative number removes.' }),
+    },
+    prepare: (body) =>
+      jobAttempt({
+        route: path`items/${sku}/adjustments`,
+        body: body satisfies BodyOf<typeof adjustStock>,
+        subject: unitName({ sku, variant: body.variant }),
+        done: stockText,
+      }),
+  });
+}
+
+export function openCount(item: ItemView): void {
+  const { sku } = item;
+  openForm({
+    title: `Record a count of ${sku}`,
+    explanation: 'What has been sold or returned since the count is allowed for.',
+    verb: 'Record',
+    fields: {
+      variant: sizeField(item),
+      unsold: whole('Unsold units', undefined, { hint: 'Held units included.' }),
+      countedAt: time('Counted at', new Date().toISOString()),
+    },
+    prepare: (body) =>
+      jobAttempt({
+        method: 'PUT',
+        route: path`items/${sku}/stock`,
+        body: body satisfies BodyOf<typeof countStock>,
+        subject: unitName({ sku, variant: body.variant }),
+        done: stockText,
+      }),
+  });
+}
+
+export function openNewSize({ sku }: ItemView): void {
+  openForm({
+    title: `Add a size to ${sku}`,
+    verb: 'Add',
+    fields: { name: text('Size'), stock: whole('Stock') },
+    prepare(body) {
+      const subject = unitName({ sku, variant: body.name });
+      return jobAttempt({
+        route: path`items/${sku}/variants`,
+        body: body satisfies BodyOf<typeof addVariant>,
+        subject,
+        done: () => `Added ${subject}.`,
+      });
+    },
+  });
+}

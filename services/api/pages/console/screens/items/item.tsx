@@ -1,0 +1,107 @@
+import type { JSX } from 'preact';
+import type { ItemView } from '../../../../../../shared/features/inventory/schemas';
+import { linkTo } from '../../data/address';
+import { path } from '../../data/api';
+import { count, plural } from '../../data/format';
+import { useLive } from '../../data/live';
+import { Card, Facts, Loaded, Screen } from '../../parts/layout';
+import { Figures, Left, ruleFacts } from '../../parts/supply';
+import type { Column } from '../../parts/table';
+import { Table } from '../../parts/table';
+import { Action, Name, Time } from '../../parts/text';
+import { OrderList } from '../orders/orders';
+import { openArchive, openCount, openNewSize, openRestock, openRules } from './forms';
+import { ItemState, StockMeter } from './items';
+import { Waitlist } from './waitlist';
+
+type Size = NonNullable<ItemView['variants']>[number];
+
+const SIZE_COLUMNS: Column<Size>[] = [
+  { title: 'Size', kind: 'prose', cell: ({ name }) => <Name of={name} /> },
+  { title: 'Sold and held', cell: (size) => <StockMeter {...size} /> },
+  { title: 'Held', kind: 'number', width: 90, cell: ({ held }) => count(held) },
+  { title: 'Waiting', kind: 'number', width: 90, cell: ({ waiting = 0 }) => count(waiting) },
+  { title: 'Left', kind: 'number', width: 150, cell: (size) => <Left {...size} /> },
+  { title: 'Counted', width: 170, cell: ({ countedAt }) => <Time at={countedAt} /> },
+];
+
+function Item({ item }: { item: ItemView }): JSX.Element {
+  const { sku, available, held, sold, shortfall, countedAt, variants } = item;
+  return (
+    <>
+      <div class="halves">
+        <Card
+          title="Stock"
+          actions={
+            <>
+              <Action run={() => openCount(item)}>Record a count</Action>
+              <Action primary on={sku} run={() => openRestock(item)}>
+                Restock
+              </Action>
+            </>
+          }
+        >
+          <Figures
+            parts={[
+              ['plain', available, 'Available'],
+              ['accent', sold, 'Sold'],
+              ['cool', held, 'Held'],
+            ]}
+          />
+          <StockMeter {...item} />
+          <Facts
+            of={{
+              'Last counted': countedAt && <Time at={countedAt} />,
+              Shortfall:
+                shortfall &&
+                `${plural(shortfall, 'unit')} held or sold that the count did not find`,
+            }}
+          />
+        </Card>
+        <Card title="Rules" actions={<Action run={() => openRules(item)}>Change the rules</Action>}>
+          <Facts
+            of={{
+              ...ruleFacts(item),
+              'Limit group': item.limitGroup ? <Name of={item.limitGroup} /> : 'None',
+            }}
+          />
+        </Card>
+      </div>
+      {variants && (
+        <Card title="Sizes" actions={<Action run={() => openNewSize(item)}>Add a size</Action>}>
+          <Table columns={SIZE_COLUMNS} rows={variants} keyOf={({ name }) => name} />
+        </Card>
+      )}
+      <Waitlist item={item} />
+      <Card
+        title="Latest orders"
+        actions={
+          <a href={linkTo('trail', undefined, { key: `item:${sku}` })}>Who changed this item</a>
+        }
+      >
+        <OrderList filter={{ sku }} pageSize={5} />
+      </Card>
+    </>
+  );
+}
+
+export function ItemScreen({ id }: { id: string }): JSX.Element {
+  const live = useLive<ItemView>(path`items/${id}`);
+  const item = live.data;
+  return (
+    <Screen
+      kind="Item"
+      title={id}
+      badge={item && <ItemState item={item} />}
+      actions={
+        item && (
+          <Action on={id} run={() => openArchive(item)}>
+            {item.archived ? 'Restore' : 'Archive'}
+          </Action>
+        )
+      }
+    >
+      <Loaded live={live}>{(item) => <Item item={item} />}</Loaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import type { ItemView } from '../../../../../../shared/features/inventory/schemas';
+import type { EntryView } from '../../../../../../shared/features/waitlist/schemas';
+import { jobAttempt } from '../../changes/attempt';
+import { openForm } from '../../changes/form';
+import { address } from '../../data/address';
+import { path, withQuery } from '../../data/api';
+import { count, plural } from '../../data/format';
+import { useStore } from '../../data/store';
+import { Card, Tabs } from '../../parts/layout';
+import { List } from '../../parts/list';
+import type { Column } from '../../parts/table';
+import { Action, IdLink, Name, NameLink, Status, Time } from '../../parts/text';
+
+function openRemoval({ sku, userId }: EntryView): void {
+  openForm({
+    title: `Remove ${userId} from the waiting list of ${sku}`,
+    explanation: 'They lose their place, and any offer that is still held for them.',
+    verb: 'Remove',
+    danger: true,
+    prepare: () =>
+      jobAttempt({
+        method: 'DELETE',
+        route: path`items/${sku}/waitlist/${userId}`,
+        subject: sku,
+        done: () => `Removed ${userId}.`,
+      }),
+  });
+}
+
+function openClearing(sku: string): void {
+  openForm({
+    title: `Clear the waiting list of ${sku}`,
+    explanation:
+      'Everyone who waits loses their place. Entrants of a draw that is still to come stay.',
+    verb: 'Clear the list',
+    danger: true,
+    prepare: () =>
+      jobAttempt({
+        route: path`items/${sku}/waitlist/clear`,
+        subject: sku,
+        done: () => `Cleared the waiting list of ${sku}.`,
+      }),
+  });
+}
+
+function Place({ position, orderId, orderStatus }: EntryView): JSX.Element {
+  if (!orderId) return <>{position ? `Number ${count(position)}` : 'In the draw'}</>;
+  return (
+    <>
+      <Status of={orderStatus ?? 'offered'} /> <IdLink screen="orders" id={orderId} />
+    </>
+  );
+}
+
+const COLUMNS: Column<EntryView>[] = [
+  { title: 'User', kind: 'prose', cell: ({ userId }) => <NameLink screen="users" id={userId} /> },
+  { title: 'Place', cell: (entry) => <Place {...entry} /> },
+  { title: 'Size', cell: ({ variant }) => <Name of={variant} /> },
+  { title: 'Wants', kind: 'number', width: 80, cell: ({ quantity }) => count(quantity) },
+  { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
+  {
+    width: 100,
+    cell: (entry) => (
+      <Action on={entry.userId} run={() => openRemoval(entry)}>
+        Remove
+      </Action>
+    ),
+  },
+];
+
+export function Waitlist({ item: { sku, waiting = 0 } }: { item: ItemView }): JSX.Element {
+  const { waitlist: status = 'waiting' } = useStore(address).filter;
+  return (
+    <Card
+      title="Waiting list"
+      actions={
+        <>
+          <span class="quiet">{plural(waiting, 'person waits', 'people wait')}</span>
+          <Tabs filter="waitlist" options={{ '': 'Waiting', offered: 'Offered' }} />
+          <Action run={() => openClearing(sku)}>Clear the list</Action>
+        </>
+      }
+    >
+      <List
+        of="the waiting list"
+        route={withQuery(path`items/${sku}/waitlist`, { status })}
+        none={status === 'waiting' ? 'Nobody is waiting.' : 'Nobody has an offer.'}
+        pageSize={10}
+        columns={COLUMNS}
+        keyOf={({ userId }) => userId}
+      />
+    </Card>
+  );
+}

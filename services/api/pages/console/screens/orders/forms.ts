@@ -1,0 +1,92 @@
+import type { InputOf } from '../../../../../../client/shapes';
+import type { cancelOrder } from '../../../../../../shared/features/inventory/holds';
+import type { returnUnits } from '../../../../../../shared/features/inventory/returns';
+import type { OrderLine, OrderView } from '../../../../../../shared/features/inventory/schemas';
+import { jobAttempt } from '../../changes/attempt';
+import type { Field } from '../../changes/fields';
+import { check, FieldFault, optional, whole } from '../../changes/fields';
+import { openForm } from '../../changes/form';
+import { path } from '../../data/api';
+import { count, shortId, unitName } from '../../data/format';
+
+type BodyOf<Operation> = Omit<InputOf<Operation>, 'orderId'>;
+
+function unitsKept({ quantity, returned = 0 }: OrderLine): number {
+  return quantity - returned;
+}
+
+export function linesText(lines: OrderLine[]): string {
+  const texts = lines.map(({ returned, ...line }) => {
+    const back = returned ? `, ${count(returned)} returned` : '';
+    return `${count(line.quantity)} × ${unitName(line)}${back}`;
+  });
+  return texts.join('; ');
+}
+
+export function orderName({ id, userId }: OrderView): string {
+  return `order ${shortId(id)} of ${userId}`;
+}
+
+export function takesReturns({ status, lines }: OrderView): boolean {
+  return status === 'confirmed' && lines.some((line) => unitsKept(line) > 0);
+}
+
+export function openCancel(order: OrderView, ifStatus: 'held' | 'confirmed'): void {
+  const subject = orderName(order);
+  openForm({
+    title: `Cancel ${subject}`,
+    explanation: `It is ${ifStatus}, for ${linesText(order.lines)}. Its stock and coupon are given back. Keylane refunds no payment.`,
+    verb: 'Cancel the order',
+    danger: true,
+    prepare: () =>
+      jobAttempt({
+        route: path`orders/${order.id}/cancel`,
+        // A hold that is paid for while this dialog is open must not be cancelled unseen.
+        body: { ifStatus } satisfies BodyOf<typeof cancelOrder>,
+        subject,
+        done: () => `Cancelled ${subject}.`,
+      }),
+  });
+}
+
+function returnField(line: OrderLine): Field<number> {
+  const kept = unitsKept(line);
+  const hint = `Up to ${count(kept)}.`;
+  const field = optional(
+    whole(`Units of ${unitName(line)}`, undefined, { hint, placeholder: '0' }),
+  );
+  return {
+    ...field,
+    read(controls) {
+      const units = field.read(controls) ?? 0;
+      if (units < 0 || units > kept) throw new FieldFault(`must be from 0 to ${count(kept)}`);
+      return units;
+    },
+  };
+}
+
+export function openReturn(order: OrderView): void {
+  const subject = orderName(order);
+  const kept = order.lines.filter((line) => unitsKept(line) > 0);
+  openForm<{ restock: boolean } & Record<`line${number}`, number>>({
+    title: `Return units of ${subject}`,
+    verb: 'Return',
+    fields: {
+      ...Object.fromEntries(kept.map((line, index) => [`line${index}`, returnField(line)])),
+      restock: check('Put them back on sale', true),
+    },
+    prepare(values) {
+      const lines = kept
+        .map(({ sku, variant }, index) => ({ sku, variant, quantity: values[`line${index}`] ?? 0 }))
+        .filter(({ quantity }) => quantity > 0);
+      if (lines.length === 0) return 'Say how many units come back.';
+      const { restock } = values;
+      return jobAttempt({
+        route: path`orders/${order.id}/returns`,
+        body: { lines, restock } satisfies BodyOf<typeof returnUnits>,
+        subject,
+        done: () => `${restock ? 'Back on sale' : 'Written off'}: ${linesText(lines)}.`,
+      });
+    },
+  });
+}

@@ -1,0 +1,63 @@
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Findings, Match } from '../../../console/search';
+import type { Address } from '../data/address';
+import { linkTo } from '../data/address';
+import { withQuery } from '../data/api';
+import { plural } from '../data/format';
+import { useLive } from '../data/live';
+import { Card, Loaded, Screen } from '../parts/layout';
+import type { Column } from '../parts/table';
+import { Table } from '../parts/table';
+import { Name, Pill } from '../parts/text';
+
+/** A search reads several tables, and what it finds seldom changes. */
+const EVERY_MS = 30_000;
+
+function linkOf({ kind, id }: Match): string {
+  return linkTo(kind === 'delivery' ? 'deliveries' : `${kind}s`, id);
+}
+
+const COLUMNS: Column<Match>[] = [
+  { title: 'Kind', width: 130, cell: ({ kind }) => <Pill tone="plain">{kind}</Pill> },
+  {
+    title: 'Name',
+    kind: 'prose',
+    cell: (match) => (
+      <a href={linkOf(match)}>
+        <Name of={match.id} />
+      </a>
+    ),
+  },
+  { title: 'About it', kind: 'prose', cell: ({ summary }) => <Name of={summary} /> },
+];
+
+function Results({ matches, notes }: Findings): JSX.Element {
+  const [only] = matches.length === 1 && notes.length === 0 ? matches : [];
+  useEffect(() => only && location.replace(linkOf(only)), [only]);
+  return (
+    <Card title={matches.length > 0 ? plural(matches.length, 'match', 'matches') : 'Nothing found'}>
+      {notes.map((note) => (
+        <p>{note}</p>
+      ))}
+      {matches.length > 0 ? (
+        <Table columns={COLUMNS} rows={matches} keyOf={linkOf} />
+      ) : (
+        <p class="quiet">
+          No SKU or coupon code contains it, and no user with an order or a coupon has exactly this
+          id. You can also search for an email address, a phone number, or the id of a job, order,
+          verification or delivery.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+export function SearchScreen({ filter: { q = '' } }: Address): JSX.Element {
+  const live = useLive<Findings>(withQuery('search', { q }), EVERY_MS);
+  return (
+    <Screen kind="Search" title={q}>
+      <Loaded live={live}>{(findings) => <Results {...findings} />}</Loaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,35 @@
+import type { JSX } from 'preact';
+import type { UserClaim } from '../../../../../shared/features/coupons/schemas';
+import { withQuery } from '../data/api';
+import { Card, Screen } from '../parts/layout';
+import { List } from '../parts/list';
+import type { Column } from '../parts/table';
+import { NameLink } from '../parts/text';
+import { CLAIM_COLUMNS, RANK_COLUMN } from './coupons/coupon';
+import { OrderList } from './orders/orders';
+
+const COLUMNS: Column<UserClaim>[] = [
+  { title: 'Code', cell: ({ code }) => <NameLink screen="coupons" id={code} /> },
+  RANK_COLUMN,
+  ...CLAIM_COLUMNS,
+];
+
+export function UserScreen({ id: userId }: { id: string }): JSX.Element {
+  return (
+    <Screen kind="User" title={userId}>
+      <Card title="Orders">
+        <OrderList filter={{ userId }} pageSize={10} />
+      </Card>
+      <Card title="Coupons">
+        <List
+          of="coupons"
+          route={withQuery('claims', { userId })}
+          none="This user has claimed no coupon."
+          pageSize={10}
+          columns={COLUMNS}
+          keyOf={({ code, rank }) => `${code} ${rank}`}
+        />
+      </Card>
+    </Screen>
+  );
+}
