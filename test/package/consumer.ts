@@ -138,6 +138,14 @@ export async function overHttp() {
   await client.items.create({ sku: 'cap', stock: 1, variants: [] });
   // @ts-expect-error Claims belong to a coupon.
   await client.coupons.claims();
+  (await client.waitlist.list({ sku: 'cap' })).waiting satisfies number;
+  const later = await client.purchase(
+    { sku: 'cap', userId: 1 },
+    { runAt: new Date(), wait: false },
+  );
+  (await client.jobs.cancel(later.id)).cancelled satisfies boolean | null;
+  // @ts-expect-error A resubmission keeps the time of its original.
+  await client.jobs.resubmit(later.id, { runAt: new Date() });
   for await (const item of client.items.list.all()) item.available satisfies number;
   const own = await client.operation<{ room: number }, { price: number }>('simple')({ room: 7 });
   if (own.status === 'succeeded') own.result.price satisfies number;

@@ -45,6 +45,16 @@ test('npx finds the command, and the package holds no more than it should', asyn
   expect(fs.readdirSync(installed).filter((name) => !expected.test(name))).toEqual([]);
 });
 
+test('the pages are built, and come with the licences of what they bundle', () => {
+  const files = [
+    ...['console.js', 'licences.txt'].map((name) => `console/assets/${name}`),
+    ...['index.html', 'swagger-ui/swagger-ui-bundle.js', 'swagger-ui/LICENSE'].map(
+      (name) => `reference/${name}`,
+    ),
+  ];
+  expect(files.filter((file) => !fs.existsSync(path.join(installed, 'dist', file)))).toEqual([]);
+});
+
 test('keylane dev runs a sale as an ordinary user', async () => {
   const cwd = path.join(project, 'home');
   fs.mkdirSync(cwd, { mode: 0o700 });
