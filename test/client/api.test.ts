@@ -292,6 +292,16 @@ test('every job method gives the same job in a list as on its own route', async 
     expect(await run(call, index)).toEqual(gathered[index]);
 });
 
+test('a call is answered while another of its list still waits', async () => {
+  const run = client.operation('double');
+  const runAt = new Date(Date.now() + 10_000);
+  const slow = run({ n: 1 }, { runAt, idempotencyKey: 'slow' });
+  expect((await run({ n: 2 })).result).toEqual({ n: 4 });
+  const { id } = await run({ n: 1 }, { runAt, idempotencyKey: 'slow', wait: false });
+  await client.jobs.cancel(id);
+  expect((await slow).reason).toBe('job_cancelled');
+});
+
 test('a list whose answer is lost is applied once', async () => {
   const proxy = await t.stack.adopt(new FaultProxy(Number(new URL(t.api.url).port))).start();
   const distant = createClient({ url: `http://127.0.0.1:${proxy.port}`, apiKey: API_KEY });

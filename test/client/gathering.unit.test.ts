@@ -151,6 +151,7 @@ test('a signal or a short timeout ends its own call and no other', async () => {
   ]);
   expect(rest.map(({ status }) => status)).toEqual(Array(20).fill('succeeded'));
   expect(sent).toMatchObject([{ entries: { length: 22 }, prefer: 'wait=0.500, linger=0.1' }]);
+  expect(sent[0].signal.aborted).toBe(false);
   expect(getEventListeners(unused.signal, 'abort')).toEqual([]);
 });
 

@@ -10,18 +10,17 @@ const SHOP_KEY = 'test-shop-key-0123456789';
 const WAREHOUSE_KEY = 'test-warehouse-key-0123456789';
 
 let gate;
-const never = new Promise(() => undefined);
 const step = defineOperation({
   name: 'step',
   schema: z
     .object({
       keys: z.array(z.string()),
       checkMs: z.number().optional(),
-      trick: z.enum(['hang', 'throw', 'block']).optional(),
+      trick: z.enum(['throw', 'block']).optional(),
     })
     .refine(async ({ checkMs, trick }) => {
       if (trick === 'throw') throw new Error('a defect');
-      await (trick === 'hang' ? never : sleep(checkMs));
+      await sleep(checkMs, undefined, { ref: false });
       return true;
     }),
   keys: ({ keys }) => keys,
@@ -211,10 +210,14 @@ test("an entry has the request's trace unless it brings its own", async () => {
 
 test('with linger, neither a slow job nor a slow check holds back the answer', async () => {
   let open;
-  gate = new Promise((resolve) => (open = resolve));
+  // Without linger, both would end well within the wait.
+  gate = Promise.race([
+    new Promise((resolve) => (open = resolve)),
+    sleep(3000, undefined, { ref: false }),
+  ]);
   const jobs = [
     job('step', { keys: ['slow'], trick: 'block' }),
-    job('step', { keys: ['unchecked'], trick: 'hang' }),
+    job('step', { keys: ['unchecked'], checkMs: 3000 }),
     buy('none', 1),
   ];
   const [slow, unchecked, quick] = await submit(jobs, { prefer: 'wait=30, linger=0.1' });
