@@ -14,6 +14,7 @@ export const FIGURES = {
   redisFlushMs: 'Redis flush, ms',
   behindMs: 'Last write after, ms',
   longKeyCalls: 'Calls of the long key',
+  behindBurstMs: 'p99 just after it was queued, ms',
   drainMs: 'Drained after, ms',
   codes: 'Codes',
   slowestCodeMs: 'Slowest code, ms',

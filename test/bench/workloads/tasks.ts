@@ -26,9 +26,12 @@ export async function runTasks(rig: Rig, setup: Setup, seconds: number): Promise
     return tally;
   }
 
-  await stand.once('tasks', async () => {
+  // The calls that come right behind the long line wait longest, and no timed run would show it.
+  const behindBurstMs = await stand.once('tasks', async () => {
     await call(KEYS, seconds);
-    if (setup.queued) await queue.call('queueOnOneKey', setup.queued);
+    if (!setup.queued) return undefined;
+    await queue.call('queueOnOneKey', setup.queued);
+    return (await call(KEYS, seconds / 10)).p99;
   });
   await call(Number(setup.concurrency), seconds / 10);
   const [tally, usage] = await metered(rig.pidsOf(stand), () => call(KEYS, seconds));
@@ -41,6 +44,6 @@ export async function runTasks(rig: Rig, setup: Setup, seconds: number): Promise
     oversold: 0,
     faults,
     answers: { succeeded: calls },
-    figures: setup.queued ? { longKeyCalls } : {},
+    figures: setup.queued ? { longKeyCalls, behindBurstMs } : {},
   };
 }
