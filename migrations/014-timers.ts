@@ -147,7 +147,8 @@ begin
     where id = any(ids) and (not_before is null or not_before <= now())
       and lane <> all(array(select name from keylane.lanes where paused))
       and (idempotency is null or position = (
-        select min(position) from keylane.parked where idempotency = p.idempotency))
+        select min(position) from (
+          select position from keylane.parked where idempotency = p.idempotency offset 0) same))
     for update skip locked
   ), taken as (
     update keylane.parked p set claim = token, error = null, retry_at = null,
@@ -156,9 +157,10 @@ begin
     where position = any(array(select position from free where not suspect union all
                                (select position from free where suspect limit suspects)))
     returning request, lane, tries, cardinality(started_by) - 1 as deaths,
+      -- OFFSET 0 keeps the planner from reading all of jobs into a hash table.
       stop_with is not null or coalesce(expires_at <= now(), false)
-        or exists (select from keylane.jobs j where j.id = p.id)
-        or exists (select from keylane.jobs j where j.idempotency = p.idempotency) as "mustNotRun")
+        or exists (select from keylane.jobs j where j.id = p.id offset 0)
+        or exists (select from keylane.jobs j where j.idempotency = p.idempotency offset 0) as "mustNotRun")
   select coalesce(json_agg(taken), '[]') into claimed from taken;
   return claimed;
 end $$;

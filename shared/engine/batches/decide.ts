@@ -155,7 +155,7 @@ export function jobOf(
 ): Job {
   const { id, type, traceparent } = request;
   const { keys, input } = own
-    ? structuredClone({ keys: request.keys, input: request.input })
+    ? (JSON.parse(JSON.stringify({ keys: request.keys, input: request.input })) as QueuedRequest)
     : request;
   return {
     id,

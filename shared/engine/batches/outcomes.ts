@@ -54,7 +54,7 @@ export function ownOutcome(outcome: AnyOutcome | undefined, name: string): AnyOu
 
 /** What a task returned, as it will be stored. Nothing is a success. */
 export function taskOutcome(returned: AnyOutcome | void, name: string): AnyOutcome {
-  return ownOutcome(returned ?? succeed(), name);
+  return returned == null ? succeed() : ownOutcome(returned, name);
 }
 
 /** The ending of a request whose Idempotency-Key an earlier job has used. */

@@ -42,7 +42,7 @@ type Row = Pick<ParkedJob, 'position' | 'lane' | 'tries' | 'after'> & {
 };
 
 function jobOf({ request, error, position, lane, tries, after }: Row): ParkedJob {
-  return { ...request, position, lane, tries, after, error: error ?? undefined };
+  return Object.assign(request, { position, lane, tries, after, error: error ?? undefined });
 }
 
 /** Steps from key to key in the index, so a key with a million jobs costs as little as one with one. */

@@ -44,7 +44,7 @@ export class ParkedScheduler {
     private readonly limits: ParkedLimits,
     private readonly holdings: Holdings,
     private readonly alarm: Alarm,
-    private readonly tasks: Pick<TaskScheduler, 'offer'>,
+    private readonly tasks: Pick<TaskScheduler, 'offer' | 'has'>,
   ) {
     const { operations, clock } = ports;
     const canRun = (job: LaneJob): boolean =>
@@ -62,8 +62,9 @@ export class ParkedScheduler {
   }
 
   consider(keys: string[]): void {
-    this.window.consider(keys);
-    this.alarm.ring();
+    const unknown = keys.filter((key) => !this.tasks.has(key));
+    this.window.consider(unknown);
+    if (unknown.length > 0) this.alarm.ring();
   }
 
   narrow(): void {
@@ -142,7 +143,7 @@ export class ParkedScheduler {
     scan.nextAt = clock.now() + (this.inUse ? SCAN_EVERY_MS.inUse : SCAN_EVERY_MS.empty);
     if (scan.after === '') this.scannedFrom = scan.startedAt;
     if (this.inUse && this.retryAt === Infinity) this.retryAt = 0;
-    this.window.consider(keys);
+    this.window.consider(keys.filter((key) => !this.tasks.has(key)));
   }
 
   private async readCandidates(): Promise<boolean> {

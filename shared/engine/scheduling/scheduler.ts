@@ -33,7 +33,10 @@ export class Scheduler {
     const [laneAlarm, parkingAlarm] = [this.newAlarm(), this.newAlarm()];
     this.holdings = new Holdings(ports);
     const [taskAlarm, reportAlarm] = [this.newAlarm(), this.newAlarm()];
-    const reports = new TaskReports(ports, reportAlarm, (keys) => this.parking.consider(keys));
+    const reports = new TaskReports(ports, reportAlarm, (keys) => {
+      this.tasks.forget(keys);
+      this.parking.consider(keys);
+    });
     this.tasks = new TaskScheduler(ports, this.holdings, reports, taskAlarm);
     this.parking = new ParkedScheduler(ports, options, this.holdings, parkingAlarm, this.tasks);
     this.lanes = new LaneScheduler(ports, options, this.holdings, this.parking, laneAlarm);

@@ -2,10 +2,11 @@ import type { Alarm } from './alarm';
 import type { Ports, TaskReport } from './ports';
 import type { TaskAttempt } from './task-attempt';
 
-const REPORTS_PER_TRANSACTION = 250;
+const REPORTS_PER_TRANSACTION = 500;
 /** It is also how soon a task hears of a cancel. */
 const RENEW_EVERY_MS = 250;
 const RENEWALS_PER_LEASE = 5;
+const GATHER_MS = 20;
 const IDLE_MS = 1000;
 
 /** The claims that a worker holds. It keeps them alive, and records how their attempts went. */
@@ -13,6 +14,7 @@ export class TaskReports {
   /** By job id. */
   readonly held = new Map<string, TaskAttempt>();
   private readonly unsent: TaskReport[] = [];
+  private sendAt = Infinity;
 
   /** `onFreed` is given keys whose next job may start. */
   constructor(
@@ -21,20 +23,29 @@ export class TaskReports {
     private readonly onFreed: (keys: string[]) => void,
   ) {}
 
-  add(report: TaskReport): void {
+  /** One that is not urgent waits a moment for others, to share their transaction. */
+  add(report: TaskReport, urgent = true): void {
+    const sendAt = this.ports.clock.now() + (urgent ? 0 : GATHER_MS);
     this.unsent.push(report);
+    if (sendAt >= this.sendAt) return;
+    this.sendAt = sendAt;
     this.alarm.ring();
   }
 
   /** Sends what has gathered, which stays until it is stored. Gives how long to rest. */
   async pass(): Promise<number> {
+    const restMs = this.sendAt - this.ports.clock.now();
+    if (restMs > 0) return Math.min(Math.ceil(restMs), IDLE_MS);
     const reports = this.unsent.slice(0, REPORTS_PER_TRANSACTION);
-    if (reports.length === 0) return IDLE_MS;
-    const final = await this.ports.tasks.report(reports);
+    if (reports.length === this.unsent.length) this.sendAt = Infinity;
+    const final = await this.ports.tasks.report(reports).catch((error) => {
+      this.sendAt = 0;
+      throw error;
+    });
     this.unsent.splice(0, reports.length);
     for (const { task } of reports) this.held.delete(task.id);
     void this.ports.queues.announce(final).catch(() => undefined);
-    this.onFreed(reports.flatMap(({ task, retry }) => (retry ? [] : task.keys)));
+    this.onFreed(reports.flatMap(({ task }) => task.keys));
     return 0;
   }
 

@@ -9,9 +9,11 @@ import type { TaskReports } from './task-reports';
 const MAX_READY = 100_000;
 const MAX_PER_CLAIM = 500;
 /** Quick tasks are claimed about this long before a place is free, so that none stands empty. */
-const CLAIM_AHEAD_MS = 20;
+const CLAIM_AHEAD = { ms: 40, perPlace: 2 };
 /** A claim that has found no place by then is given back, for other workers. */
 const MAX_UNSTARTED_MS = 200;
+/** After this its keys are read again, since it may have been cancelled or run elsewhere. */
+const TRUST_OFFER_MS = 1000;
 const LOOK_EVERY_MS = { idle: 1000, waiting: 100 };
 /** At shutdown: time to end unasked, then to heed the signal, and how often to look. */
 const STOP = { finishMs: 2000, abortMs: 2000, lookMs: 10 };
@@ -20,8 +22,8 @@ const STOP = { finishMs: 2000, abortMs: 2000, lookMs: 10 };
 interface Pool {
   type: string;
   terms: TaskTerms;
-  /** Ids of tasks that are first on their keys, in the order in which they became so. */
-  ready: Set<string>;
+  /** Id to keys of the tasks that are first on those, in the order in which they became so. */
+  ready: Map<string, string[]>;
   /** Claimed, and waiting for a place. */
   unstarted: TaskAttempt[];
   running: number;
@@ -34,6 +36,7 @@ interface Pool {
  */
 export class TaskScheduler {
   private readonly pools = new Map<string, Pool>();
+  private readonly offeredAt = new Map<string, number>();
   private claiming = false;
   private stopping = false;
 
@@ -45,14 +48,26 @@ export class TaskScheduler {
   ) {}
 
   /** The task is first on all its keys. */
-  offer({ id, type }: LaneJob, terms: TaskTerms): void {
+  offer({ id, type, keys }: LaneJob, terms: TaskTerms): void {
     let pool = this.pools.get(type);
     if (!pool) {
-      pool = { type, terms, ready: new Set(), unstarted: [], running: 0, lastRunMs: Infinity };
+      pool = { type, terms, ready: new Map(), unstarted: [], running: 0, lastRunMs: Infinity };
       this.pools.set(type, pool);
     }
-    if (pool.ready.size < MAX_READY) pool.ready.add(id);
+    if (pool.ready.size >= MAX_READY) return;
+    pool.ready.set(id, keys);
+    const now = this.ports.clock.now();
+    for (const key of keys) this.offeredAt.set(key, now);
     this.alarm.ring();
+  }
+
+  /** Whether the key's first job is known to be a task that is here, so that reading it is needless. */
+  has(key: string): boolean {
+    return this.ports.clock.now() - (this.offeredAt.get(key) ?? -Infinity) < TRUST_OFFER_MS;
+  }
+
+  forget(keys: string[]): void {
+    for (const key of keys) this.offeredAt.delete(key);
   }
 
   /** Claims what there is room for. Gives how long to rest. */
@@ -60,10 +75,15 @@ export class TaskScheduler {
     const pools = [...this.pools.values()];
     for (const pool of pools) this.giveBack(pool, MAX_UNSTARTED_MS);
     // While jobs run alone to find one that kills workers, a task would share its blame.
-    const ids = this.holdings.careful ? [] : pools.flatMap((pool) => this.takeReady(pool));
-    if (ids.length > 0) {
+    const wanted = new Map(
+      this.holdings.careful ? [] : pools.flatMap((pool) => this.takeReady(pool)),
+    );
+    if (wanted.size > 0) {
       this.claiming = true;
-      await this.claim(ids).finally(() => (this.claiming = false));
+      await this.claim(wanted).finally(() => {
+        this.claiming = false;
+        this.forget([...wanted.values()].flat());
+      });
       return 0;
     }
     const waiting = pools.some(({ ready, unstarted }) => ready.size + unstarted.length > 0);
@@ -86,25 +106,38 @@ export class TaskScheduler {
       await new Alarm(clock).sleep(STOP.lookMs);
   }
 
-  private takeReady({ type, terms, ready, unstarted, running, lastRunMs }: Pool): string[] {
-    const ahead = Math.floor(terms.concurrency * Math.min(CLAIM_AHEAD_MS / lastRunMs, 1));
+  private takeReady({
+    type,
+    terms,
+    ready,
+    unstarted,
+    running,
+    lastRunMs,
+  }: Pool): [string, string[]][] {
+    const ahead = Math.floor(
+      terms.concurrency * Math.min(CLAIM_AHEAD.ms / lastRunMs, CLAIM_AHEAD.perPlace),
+    );
+    // Few large claims cost less than many small ones.
+    if (unstarted.length > ahead / 2) return [];
     const allowed = Math.min(terms.concurrency + ahead - running, this.ports.tasks.allowance(type));
     const room = Math.min(allowed - unstarted.length, MAX_PER_CLAIM);
-    const ids: string[] = [];
-    for (const id of ready) {
-      if (ids.length >= room) break;
+    const taken: [string, string[]][] = [];
+    for (const [id, keys] of ready) {
+      if (taken.length >= room) break;
       ready.delete(id);
       // Its lease may have run out while it still runs here.
-      if (!this.reports.held.has(id)) ids.push(id);
+      if (!this.reports.held.has(id)) taken.push([id, keys]);
     }
-    return ids;
+    return taken;
   }
 
-  private async claim(ids: string[]): Promise<void> {
+  /** Leaves in `wanted` those that it did not get. */
+  private async claim(wanted: Map<string, string[]>): Promise<void> {
     const { ports, reports } = this;
     const hasSuspect = [...reports.held.values()].some(({ isSuspect }) => isSuspect);
     const claimedAt = ports.clock.now();
-    for (const task of await ports.tasks.claim(ids, hasSuspect ? 0 : 1)) {
+    for (const task of await ports.tasks.claim([...wanted.keys()], hasSuspect ? 0 : 1)) {
+      wanted.delete(task.id);
       const pool = this.pools.get(task.type) as Pool;
       const attempt = new TaskAttempt(ports, task, pool.terms, claimedAt);
       reports.held.set(task.id, attempt);
@@ -124,7 +157,8 @@ export class TaskScheduler {
       void attempt.run().then((report) => {
         pool.running -= 1;
         pool.lastRunMs = clock.now() - startedAt;
-        this.reports.add(report);
+        // While enough others are waiting, its key's next task is not needed at once.
+        this.reports.add(report, pool.ready.size + pool.unstarted.length < pool.terms.concurrency);
         this.fill(pool);
         this.alarm.ring();
       });

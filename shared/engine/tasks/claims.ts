@@ -25,7 +25,9 @@ export async function claimTasks(
     'select keylane.claim_tasks(?, ?, ?, ?, ?, ?, ?) as claimed',
     [binding.queues ?? null, ids, worker, claim, leaseMs, SUSPECT_AFTER_DEATHS, suspects],
   );
-  return (row?.claimed ?? []).map(({ request, ...rest }) => ({ ...request, ...rest, claim }));
+  return (row?.claimed ?? []).map(({ request, lane, tries, deaths, mustNotRun }) =>
+    Object.assign(request, { lane, tries, deaths, mustNotRun, claim }),
+  );
 }
 
 export function renewClaims(
