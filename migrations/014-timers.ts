@@ -91,10 +91,9 @@ begin
   -- In the order in which a job moves.
   job := coalesce((select request from keylane.timers where id = wanted),
                   (select request from keylane.parked where id = wanted), noted);
-  if job is null then return null; end if;
-  if job->>'internal' is not null and not failed then
-    raise sqlstate 'KL005' using message = 'internal';
-  end if;
+  -- One of Keylane's own is failed only by a batch, whose feature can then schedule it again.
+  if job is null or (failed and job->>'internal' is not null) then return null; end if;
+  if job->>'internal' is not null then raise sqlstate 'KL005' using message = 'internal'; end if;
 
   select * into task from keylane.parked
   where id = wanted and (claim is not null or request->>'task' is not null) for update;

@@ -47,7 +47,7 @@ export class PostgresModel {
     this.open.clear();
   }
 
-  /** A cancel, or an admin's failing of a task. */
+  /** A cancel, or an admin's failing of a task or a timer. */
   withdraw(id, error) {
     const row = this.parked.find((each) => each.id === id);
     if (this.settledIds.has(id)) return;
@@ -139,6 +139,11 @@ export class PostgresModel {
           };
         }),
       findParked: (ids) => call(() => this.parked.filter(({ id }) => ids.includes(id)).map(view)),
+      withdraw: (ids, error) =>
+        call(() => {
+          for (const { id } of [...this.timers, ...this.parked])
+            if (ids.includes(id)) this.withdraw(id, error);
+        }),
       markStuck: (job, error, retryInMs) =>
         call(() => {
           this.unparkWithdrawn(job.id);

@@ -34,7 +34,6 @@ export class TasksModel {
       guard: (_type, attempt) => attempt(),
       allowance: () => Infinity,
       report: (reports) => call(() => (reports.forEach((each) => this.record(each)), [])),
-      fail: (id, error) => call(() => postgres.withdraw(id, error)),
     };
   }
 

@@ -33,13 +33,14 @@ function digest(text: string, chars: number): string {
 }
 
 /** The names and the texts in a JSON value. */
-function* wordsIn(value: unknown): Generator<string> {
-  if (typeof value === 'string') yield value;
-  if (typeof value !== 'object' || value === null) return;
+function wordsIn(value: unknown, words: string[] = []): string[] {
+  if (typeof value === 'string') words.push(value);
+  if (typeof value !== 'object' || value === null) return words;
   for (const [name, inner] of Object.entries(value)) {
-    if (!Array.isArray(value)) yield name;
-    yield* wordsIn(inner);
+    if (!Array.isArray(value)) words.push(name);
+    wordsIn(inner, words);
   }
+  return words;
 }
 
 /** The names of an outline's fields, and the values of its enums. */

@@ -185,13 +185,13 @@ export class ParkedScheduler {
       this.failRequestLanes.delete(lane);
       const ids = await queues.failRequestsOutside(lane);
       const parked = await jobs.findParked(ids);
-      await queues.dropFailRequests(
-        lane,
-        ids.filter((id) => !parked.some((job) => job.id === id)),
-      );
+      const others = ids.filter((id) => !parked.some((job) => job.id === id));
+      // They have ended, unless they are scheduled.
+      if (others.length > 0) await jobs.withdraw(others, errorByAdmin());
+      await queues.dropFailRequests(lane, others);
       for (const job of parked) {
         if (job.task || this.ports.operations.taskOf(job)) {
-          await this.ports.tasks.fail(job.id, errorByAdmin(job.error));
+          await jobs.withdraw([job.id], errorByAdmin(job.error));
           continue;
         }
         this.runner.toFail.add(job.id);

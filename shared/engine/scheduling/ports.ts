@@ -125,6 +125,8 @@ export interface Jobs {
   /** The stuck job whose retry has been due the longest, and about how many are stuck. */
   readStuck(filter: ParkedFilter, running: number[]): Promise<{ job?: ParkedJob; count: number }>;
   findParked(ids: string[]): Promise<ParkedJob[]>;
+  /** Fails those that are scheduled or parked, outside any batch. A running task is told to stop. */
+  withdraw(ids: string[], error: string): Promise<void>;
   markStuck(job: ParkedJob, error: string, retryInMs: number): Promise<void>;
   /** Runs a job's try as the only watched one, and tells it how many workers have died in that job. */
   watch<T>(job: ParkedJob, attempt: (deaths: number) => Promise<T>): Promise<T>;
@@ -189,8 +191,6 @@ export interface Tasks {
   allowance(type: string): number;
   /** One transaction, which gives the jobs that ended. */
   report(reports: TaskReport[]): Promise<FinalJob[]>;
-  /** For an admin. A running task is told to stop first. */
-  fail(id: string, error: string): Promise<void>;
 }
 
 export interface Operations {

@@ -18,6 +18,8 @@ import type {
   ParkedJob,
   Settlement,
 } from '../scheduling/ports';
+import type { WithdrawalParts } from '../withdrawal/withdraw';
+import { withdraw } from '../withdrawal/withdraw';
 import { typesToAdopt } from './assignment';
 import type { WorkerParts } from './parts';
 
@@ -29,7 +31,7 @@ const NEVER = new AbortController().signal;
 export class PostgresJobs implements Jobs {
   constructor(
     private readonly parts: BatchParts,
-    private readonly worker: Pick<WorkerParts, 'presence' | 'activity' | 'settings' | 'log'>,
+    private readonly worker: WithdrawalParts & Pick<WorkerParts, 'log'>,
   ) {}
 
   resolveKeys(jobs: LaneJob[]): Promise<Failure[]> {
@@ -96,6 +98,12 @@ export class PostgresJobs implements Jobs {
 
   findParked(ids: string[]): Promise<ParkedJob[]> {
     return this.guarded((db) => findParked(db, ids));
+  }
+
+  withdraw(ids: string[], error: string): Promise<void> {
+    return this.parts.guard(() =>
+      withdraw(this.worker, ids, { status: 'failed', outcome: { error } }),
+    );
   }
 
   async markStuck(job: ParkedJob, error: string, retryInMs: number): Promise<void> {

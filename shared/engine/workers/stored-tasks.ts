@@ -9,7 +9,6 @@ import { TaskBreaker } from '../tasks/breaker';
 import { claimTasks, renewClaims } from '../tasks/claims';
 import { recordReports } from '../tasks/reports';
 import { runTask } from '../tasks/run';
-import { withdraw } from '../withdrawal/withdraw';
 import type { WorkerParts } from './parts';
 import type { PostgresJobs } from './postgres-jobs';
 
@@ -63,12 +62,6 @@ export class StoredTasks implements Tasks {
       this.worker.log.warn({ ...facts, error: retry.error }, 'Task failed; it will be tried again');
     }
     return final;
-  }
-
-  fail(id: string, error: string): Promise<void> {
-    return this.parts.guard(() =>
-      withdraw(this.worker, [id], { status: 'failed', outcome: { error } }),
-    );
   }
 
   close(): void {

@@ -95,7 +95,7 @@ test('retries keep the id and the order, and the key goes on when attempts run o
   expect(calls.map(({ id }) => id)).toEqual([0, 0, 0, 1, 1, 2].map((n) => jobs[n].id));
 });
 
-test('a task that rests shows why, is no finding of the audit, and can be cancelled', async () => {
+test('a task that rests shows why, passes the audit while in turn, and can be cancelled', async () => {
   work = () => Promise.reject(new Error('down'));
   const job = await keylane.submit(patient, { keys: ['p'] });
   const behind = await keylane.submit(note, { keys: ['p'] });
@@ -106,8 +106,17 @@ test('a task that rests shows why, is no finding of the audit, and can be cancel
       waitingFor: { error: 'down' },
     }),
   );
-  const results = await audit(t.stack.stores, { checks: [], families }, 200);
-  expect(results.flatMap(({ examples }) => examples)).toEqual([]);
+  const findings = async () =>
+    (await audit(t.stack.stores, { checks: [], families }, 200)).flatMap(
+      ({ examples }) => examples,
+    );
+  expect(await findings()).toEqual([]);
+  await t.stack.sql(`update keylane.parked set not_before = '2000-01-01' where id = ?`, [
+    behind.id,
+  ]);
+  expect(await findings()).toEqual([
+    `the task ${behind.id} was started before ${job.id} had ended`,
+  ]);
   expect((await keylane.cancel(job.id)).cancelled).toBe(true);
   expect((await keylane.wait(behind.id)).status).toBe('succeeded');
 });

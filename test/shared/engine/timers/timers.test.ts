@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { defineOperation, reject, runOperation, succeed } from '../../../../index';
 import { audit } from '../../../../shared/engine/audit/audit';
 import { setPaused } from '../../../../shared/engine/lanes/control';
+import { resizeLanes } from '../../../../shared/engine/lanes/resize';
 import { scheduleJobs } from '../../../../shared/engine/timers/writes';
 import { families } from '../../../../shared/features';
 import { API_KEY } from '../../../support/caller';
 import { laneOf } from '../../../support/promises';
-import { embed, sharedStack } from '../../../support/stack';
+import { embed, sharedStack, Stack } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
 
 const TILL_KEY = 'a-key-for-the-till-0123';
@@ -342,6 +343,12 @@ describe('expiresAt and cancel', () => {
     expect((await cancel({ id: 'nothing' })).status).toBe(404);
   });
 
+  test('an admin can fail a scheduled job, and submit it again', async () => {
+    const job = await keylane.submit(note, { keys: ['failed'], n: 5 }, { runAt: TOMORROW });
+    expect((await t.api.run(`/v1/jobs/${job.id}/fail`)).error).toBe('Failed by an administrator');
+    expect((await t.api.run(`/v1/jobs/${job.id}/resubmit`)).result.n).toBe(5);
+  });
+
   test("nobody can cancel Keylane's own timers", async () => {
     const [{ sql, values }] = scheduleJobs([
       { operation: note, input: { keys: ['own'] }, runAt: inMs(60_000) },
@@ -354,16 +361,31 @@ describe('expiresAt and cancel', () => {
   });
 });
 
-test('an erasure cancels what is scheduled for its subject, and nothing else', async () => {
+test('an erasure cancels what is scheduled for its subject and no other, and ends their waiting', async () => {
   const [theirs, other] = await Promise.all(
     [7, 77].map((userId) =>
       keylane.submit('purchase', { sku: 'race', userId }, { runAt: TOMORROW }),
     ),
   );
+  await t.api.run('/v1/items', { sku: 'listed', stock: 0 });
+  await t.api.run('/v1/items/listed/waitlist', { userId: 7, holdSeconds: 60 });
   const erasure = await t.api.accept('/v1/erasures', { userId: 7 }, { prefer: 'wait=20' });
   expect(erasure.status).toBe('done');
   expect((await keylane.job(theirs.id)).reason).toBe('job_cancelled');
   expect((await keylane.job(other.id)).status).toBe('queued');
+  expect(await t.stack.sql('select from keylane.waitlist_entries')).toEqual([]);
+});
+
+test('a timer follows its key to another lane when the lane count changes', async () => {
+  const stack = await t.stack.adopt(new Stack()).open();
+  const before = await embed(stack, { operations, worker: false });
+  const jobs = await Promise.all(
+    range(8).map((n) => before.submit(note, { keys: [`k${n}`] }, { runAt: new Date() })),
+  );
+  await before.close();
+  await resizeLanes(stack.stores, families, 1);
+  const after = await embed(stack, { operations });
+  expect(tally(await Promise.all(jobs.map(({ id }) => after.wait(id))))).toEqual({ succeeded: 8 });
 });
 
 test('the audit finds a timer that is due and goes nowhere', async () => {
