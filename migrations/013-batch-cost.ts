@@ -18,6 +18,12 @@ begin
                        select j from keylane.jobs j where idempotency = any(idempotencies)));
 end $$;
 
+create function keylane.unpark(ids uuid[]) returns void ${KEPT_PLANS} as $$
+begin
+  with gone as (delete from keylane.parked where id = any(ids) returning position)
+  delete from keylane.parked_keys where position = any(array(select position from gone));
+end $$;
+
 -- What each buyer holds or has bought, so that a limit costs the same however many orders they have.
 create table keylane.holdings (
   units integer not null,

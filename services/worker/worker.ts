@@ -1,5 +1,6 @@
 import type { Deployment } from '../../shared/engine/deployment/deployment';
 import type { WorkerReport } from '../../shared/engine/membership/roster';
+import type { Sweep } from '../../shared/engine/sweeps/sweeps';
 import { pruneJobs, startSweep } from '../../shared/engine/sweeps/sweeps';
 import { expireParkedJobs } from '../../shared/engine/withdrawal/expiry';
 import { Ownership } from '../../shared/engine/workers/ownership';
@@ -14,10 +15,13 @@ export interface RunningWorker extends Stoppable {
 
 function startChores(deployment: Deployment): Stoppable[] {
   const { features } = deployment;
+  const sweeps: Sweep<Deployment>[] = [
+    pruneJobs,
+    expireParkedJobs,
+    ...features.flatMap((feature) => feature.sweeps ?? []),
+  ];
   return [
-    ...[pruneJobs, expireParkedJobs, ...features.flatMap(({ sweeps = [] }) => sweeps)].map(
-      (sweep) => startSweep(deployment, sweep),
-    ),
+    ...sweeps.map((sweep) => startSweep(deployment, sweep)),
     ...features.flatMap((feature) => feature.startInWorker?.(deployment) ?? []),
   ];
 }

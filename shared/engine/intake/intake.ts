@@ -104,14 +104,32 @@ export class Intake {
   }
 
   async enqueue(submission: Submission, waitMs = 0): Promise<JobView> {
-    const repeat = await this.findRepeat(submission);
+    const { request, runAt } = submission;
+    // The worker finds a repeat too, so a caller who waits for it is spared a look-up.
+    const leftToWorker = waitMs > 0 && runAt === undefined && request.meaning === undefined;
+    const repeat = leftToWorker ? undefined : await this.findRepeat(submission);
     if (repeat) return repeat;
-    const watch = this.waiters.watch(submission.request.id, waitMs);
+    const watch = this.waiters.watch(request.id, waitMs);
+    let job: JobView;
     try {
-      return await this.outcomeOr(await this.dispatch(submission), watch);
+      job = await this.outcomeOr(await this.dispatch(submission), watch);
+    } catch (error) {
+      const settled = leftToWorker ? await this.findRepeat(submission) : undefined;
+      if (settled) return settled;
+      throw error;
     } finally {
       watch?.cancel();
     }
+    if (
+      request.idempotency &&
+      job.status === 'rejected' &&
+      job.reason === 'idempotency_key_reused'
+    ) {
+      const earlier = await this.finder.findKeyUse(request.idempotency);
+      if (earlier && Date.parse(earlier.finished_at) <= request.acceptedAt)
+        throw idempotencyKeyReused();
+    }
+    return job;
   }
 
   async read(id: string, waitMs = 0): Promise<JobView | undefined> {

@@ -41,13 +41,7 @@ export function parkJobs(
 }
 
 export function unparkJobs(ids: string[]): Statement[] {
-  return writeRows(
-    `with gone as (
-       delete from keylane.parked where id = any(array(select json_array_elements_text(?)::uuid))
-       returning position)
-     delete from keylane.parked_keys where position = any(array(select position from gone))`,
-    ids,
-  );
+  return ids.length > 0 ? [{ sql: 'select keylane.unpark(?)', values: [`{${ids.join()}}`] }] : [];
 }
 
 /** Skips a row that another worker is running, which will say for itself how that ends. */

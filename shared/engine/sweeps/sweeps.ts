@@ -6,6 +6,7 @@ import { pause } from '../../platform/pacing/waits';
 import type { Prune } from '../../platform/postgres/prune';
 import { deleteRecords } from '../jobs/records';
 import type { Presence } from '../membership/presence';
+import { readBacklogs } from '../queues/backlog';
 import type { EngineSettings } from '../stores/settings';
 import type { Stores } from '../stores/stores';
 
@@ -18,6 +19,7 @@ export interface Sweep<Parts> {
 }
 
 export const ROWS_PER_STEP = 2000;
+const PRUNE_EVERY_MS = 60_000;
 const REST_BETWEEN_STEPS_MS = 20;
 /** Steps are safe to overlap, so a short lease costs nothing and a dead holder delays little. */
 const SWEEP_LEASE_MS = 1000;
@@ -30,13 +32,25 @@ export function keptSince({ retentionDays }: EngineSettings): Date {
 export function pruneSweep(name: string, prune: Prune): Sweep<Pick<Stores, 'db' | 'settings'>> {
   return {
     name,
-    everyMs: 60_000,
+    everyMs: PRUNE_EVERY_MS,
     step: async ({ db, settings }) =>
       (await prune(db, keptSince(settings), ROWS_PER_STEP)) === ROWS_PER_STEP,
   };
 }
 
-export const pruneJobs = pruneSweep('prune-jobs', deleteRecords);
+/** A repeat that is still in a lane must find the job that it repeats, however long it waits. */
+export const pruneJobs: Sweep<Pick<Stores, 'db' | 'redis' | 'settings'> & { presence: Presence }> =
+  {
+    name: 'prune-jobs',
+    everyMs: PRUNE_EVERY_MS,
+    async step({ db, redis, settings, presence }) {
+      const since = keptSince(settings).getTime();
+      const { all } = await presence.untilLanes();
+      const backlogs = await readBacklogs(redis, settings.redisPrefix, all);
+      const before = new Date(since - Math.max(...backlogs.map(({ oldestAgeMs }) => oldestAgeMs)));
+      return (await deleteRecords(db, before, ROWS_PER_STEP)) === ROWS_PER_STEP;
+    },
+  };
 
 export async function sweepOnce<Parts>(
   parts: Parts & { locks: Locks },

@@ -132,6 +132,11 @@ describe('Idempotency-Key', () => {
     await t.api.run('/v1/purchases', { sku: 'plenty', userId: 'used' }, key);
     const { status, body } = await post({ sku: 'plenty', userId: 'used', quantity: 2 }, key);
     expect([status, body.code]).toEqual([422, 'idempotency_key_reused']);
+    const waited = await post(
+      { sku: 'plenty', userId: 'used', quantity: 3 },
+      { ...key, prefer: 'wait=20' },
+    );
+    expect([waited.status, waited.body.code]).toEqual([422, 'idempotency_key_reused']);
     expect(await orders('used')).toHaveLength(1);
   });
 

@@ -83,6 +83,24 @@ test('the command exits 0 only if every check holds', async () => {
   expect([code, stdout]).toEqual([1, expect.stringMatching(/BROKEN +stock is conserved/)]);
 });
 
+test('a job is kept past its retention while a repeat of it is in a lane', async () => {
+  const [body, key] = [{ sku: 'a', userId: 'eve' }, { 'idempotency-key': 'late' }];
+  const first = await api.run('/v1/purchases', body, key);
+  await api.accept('/v1/lanes/pause');
+  // It is answered from the stored job, and its copy stays in line.
+  expect(await api.run('/v1/purchases', body, { ...key, prefer: 'wait=0.2' })).toEqual(first);
+  await t.stack.sql(`update keylane.jobs set finished_at = now() - interval '7 days 0.05 seconds'`);
+  await sweepOnce(worker.deployment, pruneJobs);
+  await api.accept('/v1/lanes/resume');
+  await api.run('/v1/purchases', { sku: 'a', userId: 'kim' });
+  expect(
+    await t.stack.sql(
+      `select from keylane.jobs where id = ? and finished_at < now() - interval '1 day'`,
+      [first.id],
+    ),
+  ).toHaveLength(1);
+});
+
 test('old jobs are pruned by one worker at a time; orders, and the audit, are unharmed', async () => {
   const { deployment } = worker;
   const count = async () => (await t.stack.sql('select from keylane.jobs')).length;
