@@ -18,8 +18,13 @@ export interface Options extends Terms {
 }
 
 const NAMES = Object.keys(WORKLOADS) as WorkloadName[];
-const LONG = NAMES.filter((name) => WORKLOADS[name].long);
-const FULL = { only: NAMES.filter((name) => !LONG.includes(name)), runs: 3, seconds: 2, scale: 1 };
+const OPTIONAL = NAMES.filter((name) => WORKLOADS[name].optional);
+const FULL = {
+  only: NAMES.filter((name) => !OPTIONAL.includes(name)),
+  runs: 3,
+  seconds: 2,
+  scale: 1,
+};
 const QUICK = { only: ['hot', 'sellout'], runs: 1, seconds: 1.5, scale: 0.1 };
 
 function namesIn(table: object) {
@@ -52,7 +57,7 @@ export function readOptions(): Options {
     .option('--quick', 'one short run of the hot key and the sell-out, in about two minutes')
     .option(
       '--only <workloads>',
-      `${FULL.only.join(', ')}; and only when named: ${LONG.join(', ')}`,
+      `${FULL.only.join(', ')}; and only when named: ${OPTIONAL.join(', ')}`,
       namesIn(WORKLOADS),
     )
     .option('--contenders <names>', Object.keys(CONTENDERS).join(', '), namesIn(CONTENDERS))

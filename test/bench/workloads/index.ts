@@ -109,6 +109,7 @@ const workloads = {
   },
   far: {
     title: 'The sale with the database 1 ms further',
+    optional: true,
     cells: contest(['keylane', 'update', 'for-update'], briefly(hot), { far: true }),
   },
   sellout: {
@@ -221,7 +222,7 @@ const workloads = {
     title: 'The sale, by keyed jobs already stored',
     sizeOf: 'Stored',
     bySize: true,
-    long: true,
+    optional: true,
     cells: (terms) =>
       [500_000, 5_000_000].map((count) => {
         const stored = scaled(count, terms);
@@ -232,7 +233,7 @@ const workloads = {
   memory: {
     title: 'Memory under a full backlog',
     sizeOf: 'Queued',
-    long: true,
+    optional: true,
     cells: (terms) => [{ ...backlog(scaled(1_000_000, terms)), once: true }],
   },
 } satisfies Record<string, Workload>;

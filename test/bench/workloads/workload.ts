@@ -27,8 +27,8 @@ export interface Workload {
   sizeOf?: string;
   /** Its subject is what the size does, so each rate is given as a share of the smallest size's. */
   bySize?: boolean;
-  /** It takes minutes, and runs only when it is named. */
-  long?: boolean;
+  /** It runs only when it is named, to keep the default run short. */
+  optional?: boolean;
   /** Why this machine cannot run it, if it cannot. */
   obstacle?(rig: Rig): string | undefined;
   cells(terms: Terms): Cell[];
