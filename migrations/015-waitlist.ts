@@ -58,6 +58,9 @@ create table keylane.waitlist_entries (
 );
 create index waitlist_waiting on keylane.waitlist_entries (sku, variant, bucket, ticket)
   where offered_at is null;
+-- Lists a draw's entrants in an order that tells nothing of their tickets.
+create index waitlist_entrants on keylane.waitlist_entries (sku, draw, user_id)
+  where offered_at is null and draw is not null;
 create index waitlist_offered on keylane.waitlist_entries (sku, variant, bucket, ticket)
   where offered_at is not null;
 create index waitlist_offers_by_age on keylane.waitlist_entries (offered_at)

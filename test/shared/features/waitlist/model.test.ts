@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import crypto, { createHmac } from 'node:crypto';
 import fc from 'fast-check';
 import { viewOf } from '../../../../shared/engine/jobs/records';
 import { submissionOf } from '../../../../shared/engine/operations/submission';
@@ -131,6 +131,7 @@ const step = (weight, type, fields) => ({
 });
 const rule = fc.constantFrom(
   ...[{ perUserLimit: 1 }, { perUserLimit: 3 }, { perUserLimit: null }, { limitGroup: 'g' }],
+  ...[{ perUserLimit: 1 }, { perUserLimit: 1, limitGroup: 'g' }],
   ...[{ archived: true }, { archived: false }, { archived: false }],
   ...[{ opensIn: 1 }, { opensIn: 2 }, { opensAt: null, closesAt: null }, { closesIn: 1 }],
 );
@@ -155,6 +156,11 @@ const anyStep = fc.tuple(
 );
 
 test('however the line is cut into batches, offers and positions are those of the rules', async () => {
+  // The seeds of draws decide who is served, so a run can be repeated only if they are fixed too.
+  let draws = 0;
+  const random = jest
+    .spyOn(crypto, 'randomBytes')
+    .mockImplementation((size) => Buffer.alloc(size, `${(draws += 1)} `));
   const seen = new Set();
   let run = 0;
   await fc.assert(
@@ -227,6 +233,7 @@ test('however the line is cut into batches, offers and positions are those of th
     }),
     { seed: 17, numRuns: 40, endOnFailure: true },
   );
+  random.mockRestore();
   // This test takes the events away, and sets limits with no time in between.
   for (const { name, sql } of checks.filter(({ name }) => !/event|limits/.test(name)))
     expect([name, await stack.sql(sql)]).toEqual([name, []]);
