@@ -33,7 +33,7 @@ alter table keylane.orders
   -- The transaction that made it. Lists use it to find orders that committed late.
   add created_in xid8;
 alter table keylane.orders alter created_in set default pg_current_xact_id();
-create index orders_ended on keylane.orders (status, id) where status in ('cancelled', 'expired');
+create index orders_by_status on keylane.orders (status, id) where status <> 'confirmed';
 create index orders_by_cart on keylane.orders (split_part(cart_version, '.', 1))
   where cart_version is not null;
 
