@@ -127,7 +127,7 @@ function faultsOf(world, deployment, keys, history, lost) {
     'empty Redis': () => {
       const requests = redis.empty();
       deployment.timers.noteLoss(requests);
-      for (const { id, timer } of requests) if (!timer) lost.add(id);
+      for (const { id } of requests) lost.add(id);
     },
     'stop a worker': () => {
       const { process, scheduler } = world.pick(deployment.liveWorkers);
@@ -160,6 +160,7 @@ function judge(history, { postgres: { decided, finished }, timers }, lost) {
   const faults = [];
   const latestOn = new Map();
   const lastTimerOn = new Map();
+  const isExcused = (id) => lost.has(id) && history.get(id).runAt === undefined;
   const seen = new Set();
   for (const { id, error, at } of decided) {
     const job = history.get(id);
@@ -169,9 +170,9 @@ function judge(history, { postgres: { decided, finished }, timers }, lost) {
     if (job.cancelled && error === 'cancelled') continue;
     if (at < job.runAt) faults.push(`${id} was decided before its time`);
     if (job.throws !== (error !== undefined)) faults.push(`${id} ended with ${error}`);
-    if (!error && !job.failedByAdmin && !finished.has(id))
+    if (!error && !job.failedByAdmin && !lost.has(id) && !finished.has(id))
       faults.push(`${id} never had its work after the commit`);
-    if (lost.has(id)) continue;
+    if (isExcused(id)) continue;
     for (const key of job.runAt === undefined ? [] : job.keys) {
       const last = lastTimerOn.get(key);
       if (last && (last.runAt - job.runAt || last.rank - job.rank) > 0) {
@@ -188,7 +189,7 @@ function judge(history, { postgres: { decided, finished }, timers }, lost) {
   return [
     ...faults,
     ...[...history.keys()].flatMap((id) =>
-      seen.has(id) || lost.has(id) ? [] : `${id} was never decided`,
+      seen.has(id) || isExcused(id) ? [] : `${id} was never decided`,
     ),
   ];
 }
@@ -200,7 +201,7 @@ export async function simulate(seed, trace?) {
   const { postgres } = deployment;
   const keys = Array.from({ length: world.between(2, 8) }, (_, n) => `k${n}`);
   const history = new Map();
-  /** Ids that were only in Redis when it was emptied. */
+  /** Ids that were in Redis when it was emptied. Only timers must outlive that. */
   const lost = new Set();
   for (let n = world.between(1, 3); n > 0; n -= 1)
     deployment.startWorker({ older: n > 1 && world.chance(0.3) });

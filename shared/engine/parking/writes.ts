@@ -11,12 +11,16 @@ const PARK = `
     from json_to_recordset(?)
       as job(id uuid, lane text, type text, "acceptedAt" timestamptz, request json, error text,
              "expiresAt" timestamptz, idempotency uuid)
-    returning position, request->'keys' as keys)
+    returning position, request->'keys' as keys
+  ), lines as materialized (
+    -- The last turn is read once a key. Read for each job, it would step over all those just added.
+    select family, key, array_agg(position order by position) as positions, coalesce((
+      select turn from keylane.parked_keys k where k.family = f.family and k.key = named.key
+      order by k.position desc limit 1), 0) as last
+    from added, json_array_elements_text(keys) named(key), (select ?::text) f(family)
+    group by family, key)
   insert into keylane.parked_keys (family, key, position, turn)
-  select family, key, position, row_number() over (partition by key order by position) + coalesce((
-    select turn from keylane.parked_keys k where k.family = f.family and k.key = named.key
-    order by k.position desc limit 1), 0)
-  from added, json_array_elements_text(keys) named(key), (select ?::text) f(family)`;
+  select family, key, position, last + n from lines, unnest(positions) with ordinality job(position, n)`;
 
 /** The caller holds the stripes of the jobs' keys, so positions on a key rise in commit order. */
 export function parkJobs(
