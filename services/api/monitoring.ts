@@ -3,7 +3,7 @@ import { Registry } from 'prom-client';
 import type { Metrics } from '../../shared/engine/metrics/metrics';
 import type { EngineSettings } from '../../shared/engine/stores/settings';
 import { sendJson } from '../../shared/platform/http/replies';
-import { keysOf, scrapeGuard } from './auth';
+import { adminKeysOf, scrapeGuard } from './auth';
 
 /** /healthz, /readyz and /metrics, which an API and a worker both serve. */
 export function monitoringRouter(
@@ -11,7 +11,7 @@ export function monitoringRouter(
   metrics: Metrics,
   assertReady: () => Promise<void>,
 ): Router {
-  const admins = keysOf(settings).filter(({ scopes }) => scopes.includes('admin'));
+  const admins = adminKeysOf(settings);
   const guard = scrapeGuard([...settings.metricsKeys, ...admins.map(({ key }) => key)]);
   return Router({ caseSensitive: true })
     .get('/healthz', (_request, response) => sendJson(response, 200, { status: 'alive' }))

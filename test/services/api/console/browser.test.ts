@@ -169,6 +169,23 @@ test('a new row does not take the place of the one under the pointer or the focu
   await ui.tells('row-b now has 15 available');
 });
 
+test('a list that grows does not move the buttons of the list below it', async () => {
+  await t.api.run('/v1/items', { sku: 'last', stock: 1 });
+  await t.api.run('/v1/purchases', { sku: 'last', userId: 'lucky' });
+  const ui = await visit('#/items/last');
+  await ui.shows('main', 'Nobody is waiting');
+  const cancel = ui.button(/^Cancel order/);
+  await cancel.hover();
+  const aimedAt = await cancel.boundingBox();
+  await Promise.all(
+    range(11).map((userId) => t.api.run('/v1/items/last/waitlist', { userId, holdSeconds: 60 })),
+  );
+  await ui.shows('[aria-label="Waiting list"]', /11 people wait.*The list has changed/s);
+  expect(await cancel.boundingBox()).toEqual(aimedAt);
+  await ui.page.mouse.move(0, 0);
+  await ui.shows('[aria-label="Waiting list"]', /Number 10.*Next/s);
+});
+
 test('a job that was resubmitted elsewhere says so, with a link to the new one', async () => {
   const { id } = await t.failedRefund('cy');
   const ui = await visit(`#/jobs/${id}`);

@@ -19,34 +19,41 @@ interface ListProps<Row> extends TableProps<Row> {
   pageSize?: number;
 }
 
+/** In any list of the screen, since one that grows would push those below it. */
+function isAiming(): boolean {
+  return document.querySelector('.rows:hover, .rows :focus-visible') !== null;
+}
+
 /**
- * While the pointer or the keyboard's focus is on the rows, none comes, goes or moves, so that a
- * click lands on the row that was aimed at. Their figures still change.
+ * While the pointer or the keyboard's focus is on a row, none comes, goes or moves, so that a click
+ * lands on the row that was aimed at. Their figures still change.
  */
 function SteadyRows<Row>(
   props: ListProps<Row> & { rows: Row[]; onEmpty?: () => void },
 ): JSX.Element {
   const { rows, keyOf, onEmpty } = props;
-  const box = useRef<HTMLDivElement>(null);
-  const shown = useRef<Row[]>([]);
+  const last = useRef(rows);
   const [, redraw] = useState({});
   const fresh = new Map(rows.map((row) => [keyOf(row), row]));
-  const aimedAt = shown.current.length > 0 && box.current?.matches(':hover, :has(:focus-visible)');
-  shown.current = aimedAt ? shown.current.map((row) => fresh.get(keyOf(row)) ?? row) : rows;
-  const behind = shown.current.map(keyOf).join('\n') !== rows.map(keyOf).join('\n');
-  const empty = shown.current.length === 0;
+  const shown = isAiming() ? last.current.map((row) => fresh.get(keyOf(row)) ?? row) : rows;
+  last.current = shown;
+  const behind = shown.map(keyOf).join('\n') !== rows.map(keyOf).join('\n');
+  const empty = shown.length === 0;
   useEffect(() => void (empty && onEmpty?.()), [empty]);
 
   const catchUp = (): void => {
-    shown.current = [];
+    last.current = rows;
     redraw({});
   };
-  if (empty) return <p class="empty">{onEmpty ? 'Loading…' : props.none}</p>;
   return (
     <>
-      <div ref={box} class="rows">
-        <Table {...props} rows={shown.current} isOutdated={(row) => !fresh.has(keyOf(row))} />
-      </div>
+      {empty ? (
+        <p class="empty">{onEmpty ? 'Loading…' : props.none}</p>
+      ) : (
+        <div class="rows">
+          <Table {...props} rows={shown} isOutdated={(row) => !fresh.has(keyOf(row))} />
+        </div>
+      )}
       {behind && (
         <p class="behind">
           The list has changed.
@@ -65,12 +72,14 @@ function Pages<Row>(props: ListProps<Row>): JSX.Element {
   const live = useLive<Page<Row>>(withQuery(props.route, { limit, cursor: cursors.at(-1) }));
   const next = live.data?.nextCursor;
   const back = cursors.length > 0 ? (): void => setCursors(cursors.slice(0, -1)) : undefined;
+  const paged = useRef(false);
+  if (!isAiming()) paged.current = Boolean(next);
   return (
     <div class="list">
       <Loaded live={live}>
         {({ data }) => <SteadyRows {...props} rows={data} onEmpty={back} />}
       </Loaded>
-      {(back || next) && (
+      {(back || paged.current) && (
         <footer>
           <span class="quiet">Page {cursors.length + 1}</span>
           <button aria-label={`Previous page of ${props.of}`} disabled={!back} onClick={back}>
