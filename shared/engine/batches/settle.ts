@@ -199,7 +199,7 @@ export class BatchTransaction {
       const { actor, idempotency } = request;
       const ending = reused
         ? endingOfRepeat(request, byKey.get(idempotency) as JobRecord)
-        : (imposed ?? (endings[next++] as JobEnding));
+        : ((imposed ?? endings[next++]) as JobEnding);
       const record = recordOf(request, { job, ending }, reused ? undefined : idempotency);
       if (record.idempotency) byKey.set(idempotency, record);
       decisions.records.push(record);

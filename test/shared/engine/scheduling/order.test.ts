@@ -131,7 +131,7 @@ test('a batch of purchases takes two round trips to PostgreSQL', async () => {
     /_batch|keylane\.(stock|orders|jobs|events)|COMMIT/.test(packet),
   );
   expect(ofBatch).toEqual([
-    expect.stringMatching(/begin_batch[^]*keylane\.stock/),
-    expect.stringMatching(/keylane\.orders[^]*keylane\.jobs[^]*COMMIT/),
+    expect.stringMatching(/begin_batch[^]*keylane\.read_stock/),
+    expect.stringMatching(/keylane\.sell[^]*keylane\.record_jobs[^]*COMMIT/),
   ]);
 });

@@ -261,6 +261,22 @@ test('a task that has killed five workers is failed', async () => {
   expect((await keylane.wait(job.id)).error).toBe('The job killed 5 workers');
 });
 
+test('tasks that workers have died in run one at a time, so that only the killer is blamed', async () => {
+  work = () => Promise.reject(new Error('down'));
+  const jobs = await Promise.all(['x', 'y'].map((key) => keylane.submit(patient, { keys: [key] })));
+  await until(
+    async () => (await t.stack.sql('select from keylane.parked where tries = 1')).length === 2,
+  );
+  const claims = [];
+  work = async () =>
+    void claims.push(
+      (await t.stack.sql('select from keylane.parked where claim is not null')).length,
+    );
+  await t.stack.sql(`update keylane.parked set started_by = '{a,b}', not_before = now()`);
+  await waitForAll(jobs);
+  expect(claims).toEqual([1, 1]);
+});
+
 test('a worker that stops fires the signal, and the attempt does not count', async () => {
   work = (job) => (calls.length === 1 ? untilAborted(job) : undefined);
   const job = await keylane.submit(patient, { keys: ['stop'] });
