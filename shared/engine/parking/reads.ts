@@ -4,8 +4,8 @@ import type { QueuedRequest } from '../jobs/job';
 import type { Family } from '../routing/lanes';
 import type { ParkedJob } from '../scheduling/ports';
 
-/** A job with a handler runs alone, so a few of them a key are enough to keep it busy. */
-const HANDLED_JOBS_PER_KEY = 20;
+/** A job with a handler runs alone, so this many of them a key are enough to keep it busy. */
+const HANDLED_JOBS_PER_KEY = 100;
 const MAX_BYTES_PER_READ = 2 * 1024 * 1024;
 const MAX_STUCK_COUNTED = 100;
 

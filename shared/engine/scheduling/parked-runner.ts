@@ -1,4 +1,5 @@
 import { describeError } from '../../platform/logs/logger';
+import { Announcer } from './announcer';
 import type { Holdings } from './holdings';
 import type { Epochs, ParkedJob, Ports, Settlement } from './ports';
 import { BatchError } from './ports';
@@ -19,12 +20,15 @@ export class ParkedRunner {
   /** An outage that a run has met. */
   outage?: { error: unknown };
   private readonly threwAlone = new WeakSet<ParkedJob>();
+  private readonly announcer: Announcer;
 
   constructor(
-    private readonly ports: Pick<Ports, 'jobs' | 'queues'>,
+    private readonly ports: Pick<Ports, 'jobs' | 'queues' | 'clock'>,
     private readonly holdings: Holdings,
     private readonly window: ParkedWindow,
-  ) {}
+  ) {
+    this.announcer = new Announcer(ports);
+  }
 
   /** Never rejects. With `failure`, the one job is recorded as failed instead of being run. */
   async run(batch: ParkedJob[], lockWaitMs: number, failure?: string): Promise<'ended' | NextStep> {
@@ -32,7 +36,8 @@ export class ParkedRunner {
     const first = batch[0] as ParkedJob;
     try {
       const { final, unfinished } = await this.attempt(batch, epochs, lockWaitMs, failure);
-      void this.ports.queues.announce(final).catch(() => undefined);
+      this.announcer.add(final);
+      if (batch.length > 1 || !this.window.isBusy) this.announcer.flush();
       if (unfinished[0]) throw new BatchError('blocked', unfinished[0].error);
       this.window.finish(batch);
       this.toFail.delete(first.id);

@@ -9,6 +9,8 @@ import { ParkedWindow } from './window';
 /** The scan finds what other workers parked or left. What this one parks is read at once. */
 const SCAN_EVERY_MS = { empty: 1000, inUse: 250 };
 const KEYS_PER_SCAN = 1000;
+/** Each job that ends asks for a read, and a read costs as much as a job. */
+const BUSY_READ_EVERY_MS = 25;
 /** Between retries of stuck jobs, so that any number of them cost other keys little. */
 const RETRY_REST_MS = 50;
 /** A lane stands still this long, this often, so that a key which is nearly drained can leave parking. */
@@ -36,6 +38,7 @@ export class ParkedScheduler {
   private retryAt = Infinity;
   private catchUpAt = 0;
   private reading = false;
+  private lastReadAt = -Infinity;
   /** How many of the batches in flight are retries. */
   private retries = 0;
 
@@ -104,7 +107,9 @@ export class ParkedScheduler {
     const { clock } = this.ports;
     if (clock.now() >= this.scan.nextAt || this.holdings.reopened.size > 0) await this.scanKeys();
     if (clock.now() >= this.retryAt && this.mayRetry) await this.retryStuck();
-    const read = this.room > 0 && (await this.readCandidates());
+    const readAt = this.window.isBusy ? this.lastReadAt + BUSY_READ_EVERY_MS : -Infinity;
+    const readLater = clock.now() < readAt;
+    const read = this.room > 0 && !readLater && (await this.readCandidates());
     while (this.room > 0) {
       const batch = this.window.take(this.holdings.careful ? 1 : undefined);
       if (batch.length === 0) break;
@@ -113,7 +118,7 @@ export class ParkedScheduler {
     if (read) return 0;
     this.catchUp.ring();
     const retryAt = this.mayRetry ? this.retryAt : Infinity;
-    return Math.min(this.scan.nextAt, retryAt) - clock.now();
+    return Math.min(this.scan.nextAt, retryAt, readLater ? readAt : Infinity) - clock.now();
   }
 
   private get isDraining(): boolean {
@@ -150,6 +155,7 @@ export class ParkedScheduler {
     const next = this.window.nextRead();
     if (!next) return false;
     this.reading = true;
+    this.lastReadAt = this.ports.clock.now();
     try {
       const jobs = await this.ports.jobs.readParked(next.keys, next.linked, this.holdings.filter);
       this.window.add(jobs.filter((job) => !this.handOverTask(job)));

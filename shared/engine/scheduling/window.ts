@@ -3,6 +3,7 @@ import type { LaneJob, ParkedJob } from './ports';
 /** Keys remembered for the next read. Any more are found by the scan. */
 const MAX_CANDIDATES = 10_000;
 const KEYS_PER_READ = 500;
+const BUSY_FROM_JOBS = 8;
 
 /**
  * The parked jobs that a worker has read, and which of them to run next. After a batch fails, the
@@ -28,6 +29,11 @@ export class ParkedWindow {
 
   get isEmpty(): boolean {
     return this.jobs.size + this.candidates.size === 0;
+  }
+
+  /** Enough jobs wait here for their reads and their announcements to be worth gathering. */
+  get isBusy(): boolean {
+    return this.jobs.size - this.running.size >= BUSY_FROM_JOBS;
   }
 
   get hasBatchedJobs(): boolean {
