@@ -5,7 +5,7 @@ import { inventoryLedger } from '../inventory/ledger';
 import { itemKey } from '../sales/lines';
 import type { Shop } from './list';
 import { readShop } from './load';
-import { moveList } from './offers';
+import { dropIfCleared, moveList } from './offers';
 import { wakingTimers } from './waking';
 import { listChanges } from './write';
 
@@ -24,9 +24,10 @@ export const shopLedger: PipelinedLedger<Shop, InventoryInput> = {
 };
 
 export function moveLists(shop: Shop, job: Job): JobEvent[] {
+  const { userId = '' } = job.input as InventoryInput;
   return job.keys.flatMap((key) => {
     const list = key.startsWith(ITEM_PREFIX) && shop.listOf(key.slice(ITEM_PREFIX.length));
-    return list ? moveList(shop.inventory, list, job) : [];
+    return list ? [...moveList(shop.inventory, list, job), ...dropIfCleared(list, userId)] : [];
   });
 }
 

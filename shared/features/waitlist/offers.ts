@@ -52,6 +52,13 @@ function drop(list: Waitlist, entry: Entry, reason: 'cleared' | 'limit_reached')
   return entryEvent('dropped', entry, { reason });
 }
 
+/** A long list is cleared in steps. One who asks meanwhile must already find themselves dropped. */
+export function dropIfCleared(list: Waitlist, userId: string): JobEvent[] {
+  const entry = list.entries.get(userId);
+  const isCleared = entry && !entry.orderId && entry.bucket < list.row.clearedBelow;
+  return isCleared ? [drop(list, entry, 'cleared')] : [];
+}
+
 function dropCleared(list: Waitlist): JobEvent[] {
   const events: JobEvent[] = [];
   let isDone = true;

@@ -175,10 +175,18 @@ test('a long list is served and cleared in steps, and nobody buys past it meanwh
     'select count(*)::integer from keylane.waitlist_entries where sku = ? and offered_at is not null group by offered_at order by offered_at';
   expect(await t.stack.sql(steps, [item.sku])).toEqual([{ count: 1000 }, { count: 100 }]);
 
-  await t.api.run(`${item.path}/waitlist/clear`);
+  // The last is beyond the clear's first step, and joins again before the second.
+  await pause();
+  await t.api.accept(`${item.path}/waitlist/clear`);
+  const again = await t.api.accept(`${item.path}/waitlist`, { userId: 'last', holdSeconds: 600 });
+  await t.api.accept('/v1/lanes/resume');
+  expect(await t.api.settled(again)).toMatchObject({ result: { status: 'waiting' } });
   await item.join('after');
-  await until(async () => (await t.api.get(item.path)).waiting === 1);
-  expect(await item.list()).toMatchObject([{ userId: 'after', position: 1 }]);
+  await until(async () => (await t.api.get(item.path)).waiting === 2);
+  expect(await item.list()).toMatchObject([
+    { userId: 'last', position: 1 },
+    { userId: 'after', position: 2 },
+  ]);
 });
 
 describe('the draw', () => {
