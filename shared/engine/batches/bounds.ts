@@ -13,6 +13,8 @@ const ERROR_KINDS: Record<string, BatchErrorKind> = {
   KL003: 'busy',
 };
 const NOT_BOUND = 'KL004';
+/** PostgreSQL then starts on the ledger's writes while the outcomes and events are put into JSON. */
+const OVERLAP_FROM_JOBS = 50;
 
 /** What `begin_batch` found. */
 export interface Begun {
@@ -85,10 +87,19 @@ export class BatchBounds {
     return { ...begun, known: begun.known.map(fromStored) };
   }
 
-  /** If any statement fails, the rest are not run, and nothing commits. */
-  async commit(connection: Connection, statements: (Statement | string)[]): Promise<void> {
+  /** If any statement fails, nothing commits. */
+  async commit(
+    connection: Connection,
+    writes: (Statement | string)[],
+    records: () => Statement[],
+  ): Promise<void> {
     const end = { sql: 'select keylane.end_batch(?, ?)', values: this.fence };
-    await connection.sendAll([...statements, end, 'COMMIT']).catch((error: DatabaseError) => {
+    const writing = connection.sendAll(writes);
+    if (this.jobs.length >= OVERLAP_FROM_JOBS) connection.flush();
+    // If `records` throws, nobody awaits it.
+    writing.catch(() => undefined);
+    const ending = connection.sendAll([...records(), end, 'COMMIT']);
+    await Promise.all([writing, ending]).catch((error: DatabaseError) => {
       // No job's doing, so none is parked. The next attempt meets it as an outage.
       if (error.code === NOT_BOUND) throw new BatchError('busy', error.message);
       rethrowFromFence(error);

@@ -147,8 +147,7 @@ export class BatchTransaction {
       (job.task ? parts.operations.knows(job) : parts.operations.has(job.type))
         ? undefined
         : unknownOperation(job);
-    await this.bounds.commit(this.connection as Connection, [
-      ...writes,
+    await this.bounds.commit(this.connection as Connection, writes, () => [
       ...insertRecords(records),
       ...(settled.size > 0 ? all.flatMap((job) => completeRecord(job, settled.get(job.id))) : []),
       ...(decided.length > 0 ? parts.recordBatch(decided) : []),

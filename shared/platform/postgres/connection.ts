@@ -79,8 +79,8 @@ export class Connection implements Sql {
   }
 
   /** A string has no values, and may hold several statements; the last gives its reply. */
-  async sendAll(statements: (Statement | string)[]): Promise<Reply[]> {
-    // All before any is sent: a value that pg refused later would leave a gap before the COMMIT.
+  sendAll(statements: (Statement | string)[]): Promise<Reply[]> {
+    // Throws before any is sent: a value that pg refused later would leave a gap before the COMMIT.
     const queries = statements.map((each) =>
       typeof each === 'string' ? each : this.prepare(each),
     );
@@ -91,6 +91,14 @@ export class Connection implements Sql {
         return (await Promise.all(each.split(';').map((text) => trip.add(text)))).at(-1) as Reply;
       }),
     );
+  }
+
+  /** Sends what has been asked for, without waiting for the end of this turn. */
+  flush(): void {
+    if (!this.next) return;
+    this.client.pipeline = true;
+    this.client.query(this.next);
+    this.next = undefined;
   }
 
   /** Gives it back after running `undo`. False if that got no answer; the connection is then closed. */
@@ -126,13 +134,6 @@ export class Connection implements Sql {
     if (this.released) throw new Error(ENDED);
     if (!this.next) process.nextTick(() => this.flush());
     return (this.next ??= new RoundTrip());
-  }
-
-  private flush(): void {
-    if (!this.next) return;
-    this.client.pipeline = true;
-    this.client.query(this.next);
-    this.next = undefined;
   }
 
   private send(query: QueryConfig): Promise<QueryResult> {
