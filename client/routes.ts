@@ -138,8 +138,6 @@ export class Routes {
       const call = this.callOf(route, input, options);
       call.wait = wait;
       call.idempotencyKey = idempotencyKey;
-      call.runAt = timeText(options.runAt, 'runAt');
-      call.expiresAt = timeText(options.expiresAt, 'expiresAt');
       if (type) call.entry = { type, input: wholeInput(call, input as Fields, inPath) };
       const sentAt = performance.now();
       const job = await this.transport.send<Job>(call);
@@ -179,7 +177,7 @@ export class Routes {
     return job;
   }
 
-  private callOf(route: Route, input: unknown, options: CallOptions): Call {
+  private callOf(route: Route, input: unknown, options: JobOptions): Call {
     const [method = '', pattern = ''] = route.split(' ');
     const rest = { ...(input as Fields) };
     const path = pattern.replace(PATH_FIELD, (_match, field: string) => {
@@ -189,13 +187,16 @@ export class Routes {
     });
     const { signal } = options;
     const deadline = this.transport.deadlineOf(options);
+    // Sent on every route, so that one which cannot honour them refuses them.
+    const runAt = timeText(options.runAt, 'runAt');
+    const expiresAt = timeText(options.expiresAt, 'expiresAt');
     if (method !== 'GET' && method !== 'DELETE') {
-      return { method, path, body: JSON.stringify(rest), signal, deadline };
+      return { method, path, body: JSON.stringify(rest), signal, deadline, runAt, expiresAt };
     }
     const given = Object.entries(rest).filter(([, value]) => value !== undefined && value !== null);
     const query = new URLSearchParams(
       given.map(([name, value]): [string, string] => [name, queryValue(value)]),
     ).toString();
-    return { method, path: query ? `${path}?${query}` : path, signal, deadline };
+    return { method, path: query ? `${path}?${query}` : path, signal, deadline, runAt, expiresAt };
   }
 }

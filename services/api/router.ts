@@ -6,7 +6,7 @@ import { bodyOf, jsonReader, readJson } from '../../shared/platform/http/body';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
 import { assertStorable } from '../../shared/platform/input/parse';
-import { Problem } from '../../shared/platform/input/problem';
+import { invalid, Problem } from '../../shared/platform/input/problem';
 import type { Authorize } from './auth';
 import { assertScopesExist, authorizer } from './auth';
 import { consoleSessions } from './console/session';
@@ -38,6 +38,15 @@ function answerOf(
   return answer();
 }
 
+/** Ignoring one would do now what was meant for later. */
+function assertNoTimes(request: Request): void {
+  const sent = ['Keylane-Run-At', 'Keylane-Expires-At'].find(
+    (name) => request.get(name) !== undefined,
+  );
+  if (sent)
+    throw invalid(sent, "is only for an operation's own route; a list has it in each entry");
+}
+
 function isAllowed(authorize: Authorize, request: Request, endpoint: Endpoint): boolean {
   try {
     authorize(request, endpoint);
@@ -67,6 +76,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       (request: Request, response: Response, next: NextFunction) => {
         response.locals.actor = authorize(request, endpoint);
         noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
+        if (!endpoint.operation && endpoint.method !== 'get') assertNoTimes(request);
         read(request, response, next);
       },
       async (request: Request, response: Response) => {

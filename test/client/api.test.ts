@@ -187,6 +187,19 @@ test.each([true, false])('runAt, expiresAt and cancel, with gather %s', async (g
   expect(await jobs.cancel(due.id)).toEqual({ cancelled: false, job: due });
 });
 
+test('a method that cannot be scheduled says so', async () => {
+  const options = { runAt: new Date(Date.now() + 3_600_000) };
+  for (const call of [
+    () => client.erasures.create({ userId: 'not-yet' }, options),
+    () => client.carts.add({ userId: 'not-yet', sku: 'cap' }, options),
+    () => client.carts.clear('not-yet', options),
+    () => client.jobs.cancel('none', options),
+    () => client.jobs.resubmit('none', options),
+  ]) {
+    await expect(call()).rejects.toMatchObject({ status: 400, field: 'Keylane-Run-At' });
+  }
+});
+
 test('own operations, and failed jobs', async () => {
   const run = client.operation('double');
   broken = true;

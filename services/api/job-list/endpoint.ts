@@ -16,9 +16,6 @@ import { submitList } from './submit';
 
 export const JOB_LIST_PATH = '/v1/jobs';
 
-/** Ignoring one of these would apply a job twice, or at the wrong time. */
-const HEADERS_OF_ONE_JOB = ['Idempotency-Key', 'Keylane-Run-At', 'Keylane-Expires-At'];
-
 const noQuery = z.strictObject({});
 
 function unknownType(): Problem {
@@ -73,8 +70,9 @@ export function jobListEndpoint(
     reply: listReply,
     async answer(request, intake) {
       if (request.url.includes('?')) parseShape(noQuery, { ...request.query });
-      const stray = HEADERS_OF_ONE_JOB.find((name) => request.get(name) !== undefined);
-      if (stray) throw invalid(stray, 'belongs in each entry, as a field');
+      if (request.get('idempotency-key') !== undefined) {
+        throw invalid('Idempotency-Key', 'belongs in each entry, as a field');
+      }
       const { jobs, ordered } = parseShape(listOutline, rawBodyOf(request));
       const checks = jobs.map(entryChecker(request, intake, routes, authorize));
       const answers = await submitList(intake, checks, {

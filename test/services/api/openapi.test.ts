@@ -309,3 +309,20 @@ test('each route asks for the key that the document names', async () => {
     }).toEqual({ route, needsKey: security.length > 0, needsAdmin: security.length === 1 });
   }
 });
+
+test.each(['Keylane-Run-At', 'Keylane-Expires-At'])(
+  'a change that cannot honour %s refuses it, and does not act now',
+  async (name) => {
+    const others = routes().filter(
+      ({ route, parameters }) =>
+        !route.startsWith('GET') && !JSON.stringify(parameters).includes(name),
+    );
+    expect(others.map(({ route }) => route)).toContain('POST /v1/erasures');
+    for (const { route } of others) {
+      const [method, template] = route.split(' ');
+      const headers = { [name]: '2999-01-01T00:00:00Z' };
+      const { body } = await api.send(method, template.replace(/[{}]/g, ''), undefined, headers);
+      expect([route, body.field]).toEqual([route, name]);
+    }
+  },
+);
