@@ -8,14 +8,15 @@ import { jobEndpoints } from './jobs';
 import { laneEndpoints } from './lanes';
 
 export function allEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] {
+  // Express tries routes in turn, so those that a crowd calls come first.
   const endpoints = [
+    ...api.operations.own.map((operation) =>
+      jobEndpoint('post', `/v1/operations/${operation.name}`, operation),
+    ),
     ...api.features.flatMap((feature) => feature.endpoints?.(api) ?? []),
     ...jobEndpoints(api, authorize),
     ...laneEndpoints(api),
     ...consoleEndpoints(api),
-    ...api.operations.own.map((operation) =>
-      jobEndpoint('post', `/v1/operations/${operation.name}`, operation),
-    ),
   ];
   return [...endpoints, cancelEndpoint(api, authorize, endpoints)];
 }

@@ -12,6 +12,7 @@ const HEX_DIGITS = Buffer.from('0123456789abcdef');
 const RANDOM_BYTES_PER_ID = 7;
 const text = Buffer.from('00000000-0000-8000-8000-000000000000');
 const random = Buffer.alloc(RANDOM_BYTES_PER_ID * 512);
+const digest = Buffer.alloc(32);
 let randomUsed = random.length;
 
 /** Writes the low digits of a 32-bit value. Joining strings would make garbage for each id. */
@@ -42,7 +43,7 @@ export function freshId(route: Route): string {
 
 /** The same content always gives the same id. */
 export function derivedId(route: Route, content: string): string {
-  const digest = hash('sha256', content, 'buffer');
+  digest.write(hash('sha256', content), 'hex');
   return format(digest.readUIntBE(0, 6), route, digest, 6);
 }
 
