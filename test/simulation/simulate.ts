@@ -10,15 +10,26 @@ const FAULTY_MS = 1200;
 /** Simulated time within which work must end once nothing holds it up. */
 const PROGRESS_MS = 30_000;
 
-const TYPES = ['sell', 'sell', 'sell', 'sell', 'claim', 'handle', 'recent', 'task', 'task'];
+const TYPES = [
+  'sell',
+  'sell',
+  'sell',
+  'sell',
+  'claim',
+  'handle',
+  'confirm',
+  'recent',
+  'task',
+  'task',
+];
 
 function anyKeys(world, allKeys) {
   const count = world.pick([1, 1, 2, 3]);
   return [...new Set(Array.from({ length: count }, () => world.pick(allKeys)))];
 }
 
-function anyRequest(world, id, keys, types = [...TYPES, 'confirm']) {
-  const type = world.pick(types);
+function anyRequest(world, id, keys) {
+  const type = world.pick(TYPES);
   const input = {
     keys,
     throws: world.chance(0.03),
@@ -69,7 +80,7 @@ async function runScheduler(world, { timers }, allKeys, history) {
     await world.sleep(world.between(0, FAULTY_MS / TRANSACTIONS));
     const runAt = world.now + world.pick([0, 0, world.between(0, FAULTY_MS)]);
     const requests = Array.from({ length: world.between(1, 4) }, (_, n) =>
-      anyRequest(world, `t.${turn}.${n}`, anyKeys(world, allKeys), TYPES),
+      anyRequest(world, `t.${turn}.${n}`, anyKeys(world, allKeys)),
     );
     timers.add(requests, runAt);
     for (const { id, input } of requests)
@@ -149,7 +160,9 @@ function onlyHeldUpJobsRemain({ postgres, redis }) {
     });
   return (
     allWait(postgres.parked, new Set(postgres.lockedKeys)) &&
-    allWait(postgres.timers, new Set()) &&
+    // One that names only an id holds up all that may share its keys.
+    (allWait(postgres.timers, new Set()) ||
+      (postgres.paused.size > 0 && postgres.timers.some(({ namesId }) => namesId))) &&
     [...redis.lanes].every(
       ([name, { envelopes }]) => envelopes.length === 0 || postgres.paused.has(name),
     )

@@ -42,7 +42,7 @@ export class TimersModel {
         return postgres.call(process, () =>
           postgres.timers
             .filter(({ runAt }) => runAt <= world.now)
-            .map(({ id, lane, keys }) => ({ id, lane, keys, bytes: 100_000 })),
+            .map((timer) => ({ ...timer, bytes: 100_000 })),
         );
       },
       read: (ids) =>

@@ -132,7 +132,7 @@ export interface Jobs {
   watch<T>(job: ParkedJob, attempt: (deaths: number) => Promise<T>): Promise<T>;
 }
 
-export interface DueTimer extends Pick<LaneJob, 'id' | 'lane' | 'keys'> {
+export interface DueTimer extends Pick<LaneJob, 'id' | 'lane' | 'keys' | 'namesId'> {
   bytes: number;
   /** Where it stands among the timers. */
   place: [runAt: string, position: number];

@@ -1,7 +1,7 @@
 import type { TaskTerms } from '../operations/task';
 import { Alarm } from './alarm';
 import type { Holdings } from './holdings';
-import type { LaneJob, Ports } from './ports';
+import type { ParkedJob, Ports } from './ports';
 import { TaskAttempt } from './task-attempt';
 import type { TaskReports } from './task-reports';
 
@@ -22,12 +22,13 @@ const STOP = { finishMs: 2000, abortMs: 2000, lookMs: 10 };
 interface Pool {
   type: string;
   terms: TaskTerms;
-  /** Id to keys of the tasks that are first on those, in the order in which they became so. */
-  ready: Map<string, string[]>;
+  /** By id, the tasks that are first on their keys, in the order in which they became so. */
+  ready: Map<string, Pick<ParkedJob, 'keys' | 'tries'>>;
   /** Claimed, and waiting for a place. */
   unstarted: TaskAttempt[];
   running: number;
   lastRunMs: number;
+  probes: number;
 }
 
 /**
@@ -48,14 +49,22 @@ export class TaskScheduler {
   ) {}
 
   /** The task is first on all its keys. */
-  offer({ id, type, keys }: LaneJob, terms: TaskTerms): void {
+  offer({ id, type, keys, tries }: ParkedJob, terms: TaskTerms): void {
     let pool = this.pools.get(type);
     if (!pool) {
-      pool = { type, terms, ready: new Map(), unstarted: [], running: 0, lastRunMs: Infinity };
+      pool = {
+        type,
+        terms,
+        ready: new Map(),
+        unstarted: [],
+        running: 0,
+        lastRunMs: Infinity,
+        probes: 0,
+      };
       this.pools.set(type, pool);
     }
     if (pool.ready.size >= MAX_READY) return;
-    pool.ready.set(id, keys);
+    pool.ready.set(id, { keys, tries });
     const now = this.ports.clock.now();
     for (const key of keys) this.offeredAt.set(key, now);
     this.alarm.ring();
@@ -106,23 +115,25 @@ export class TaskScheduler {
       await new Alarm(clock).sleep(STOP.lookMs);
   }
 
-  private takeReady({
-    type,
-    terms,
-    ready,
-    unstarted,
-    running,
-    lastRunMs,
-  }: Pool): [string, string[]][] {
+  private takeReady(pool: Pool): [id: string, keys: string[]][] {
+    const { type, terms, ready, unstarted, running, lastRunMs } = pool;
     const ahead = Math.floor(
       terms.concurrency * Math.min(CLAIM_AHEAD.ms / lastRunMs, CLAIM_AHEAD.perPlace),
     );
     // Few large claims cost less than many small ones.
     if (unstarted.length > ahead / 2) return [];
-    const allowed = Math.min(terms.concurrency + ahead - running, this.ports.tasks.allowance(type));
+    const allowance = this.ports.tasks.allowance(type);
+    const allowed = Math.min(terms.concurrency + ahead - running, allowance);
     const room = Math.min(allowed - unstarted.length, MAX_PER_CLAIM);
+    if (room <= 0) return [];
+    // Every other probe of an open breaker is the newest untried task, or keys that keep failing
+    // would each cost a healthy one behind them a second.
+    const newest =
+      allowance < Infinity && (pool.probes += 1) % 2 === 1
+        ? [...ready].findLast(([, { tries }]) => tries === 0)
+        : undefined;
     const taken: [string, string[]][] = [];
-    for (const [id, keys] of ready) {
+    for (const [id, { keys }] of newest ? [newest] : ready) {
       if (taken.length >= room) break;
       ready.delete(id);
       // Its lease may have run out while it still runs here.

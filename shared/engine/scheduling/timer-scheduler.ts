@@ -1,4 +1,5 @@
 import type { Lane } from '../routing/lanes';
+import { rivalsOf } from '../routing/lanes';
 import type { Holdings } from './holdings';
 import type { DueTimer, LaneJob, Ports } from './ports';
 
@@ -11,6 +12,29 @@ const PATIENCE_MS = 200;
 const WAIT_REST_MS = 5;
 /** Reading past the timers of such a lane gets no more than this share of the time. */
 const SKIPPING_SHARE = 0.2;
+
+/** Timers that are passed over for now. One that names only an id may have any key of its lane or a rival. */
+class WaitingTimers {
+  private readonly keys = new Set<string>();
+  /** Lanes whose timers may share a key with any that waits, and with one that names only an id. */
+  private readonly near = { any: new Set<string>(), unknown: new Set<string>() };
+
+  constructor(private readonly lanes: Lane[]) {}
+
+  add({ keys, lane, namesId }: DueTimer): void {
+    for (const key of keys) this.keys.add(key);
+    for (const name of [lane, ...rivalsOf(lane, this.lanes).map((rival) => rival.name)]) {
+      this.near.any.add(name);
+      if (namesId) this.near.unknown.add(name);
+    }
+  }
+
+  holdUp({ keys, lane, namesId }: DueTimer): boolean {
+    return (
+      this.near[namesId ? 'any' : 'unknown'].has(lane) || keys.some((key) => this.keys.has(key))
+    );
+  }
+}
 
 /**
  * Puts a family's due timers in their lanes. A timer stays until its job is settled or parked, and
@@ -56,14 +80,14 @@ export class TimerScheduler {
   /** The earliest due timers, less those of busy lanes and those that must follow them. */
   private async choose(): Promise<string[]> {
     const ids: string[] = [];
-    const waitingKeys = new Set<string>();
+    const waiting = new WaitingTimers(this.lanes);
     let bytes = 0;
     let last: DueTimer | undefined;
     do {
       const page = await this.ports.timers.due(last, MAX_PER_PASS.jobs);
       for (const timer of page) {
-        if (this.busy.has(timer.lane) || timer.keys.some((key) => waitingKeys.has(key))) {
-          for (const key of timer.keys) waitingKeys.add(key);
+        if (this.busy.has(timer.lane) || waiting.holdUp(timer)) {
+          waiting.add(timer);
           continue;
         }
         bytes += timer.bytes;

@@ -16,7 +16,7 @@ export function readDueTimers(
   const [runAt = '-infinity', position = 0] = after?.place ?? [];
   return query(
     db,
-    `select id, request->'keys' as keys, octet_length(request::text) as bytes,
+    `select id, request->'keys' as keys, request->'namesId' as "namesId", octet_length(request::text) as bytes,
        json_build_array(run_at, position) as place
      from keylane.timers
      where family = ? and run_at <= now() and (run_at, position) > (?::timestamptz, ?::bigint)
@@ -25,7 +25,7 @@ export function readDueTimers(
   );
 }
 
-/** The requests of those that are still there, in order, as accepted at this moment. */
+/** The requests of those that are still there, in order, as accepted when they were due. */
 export async function readTimers(db: Database, ids: string[]): Promise<QueuedRequest[]> {
   const rows = await query<{ id: string; runAt: number; request: QueuedRequest }>(
     db,
@@ -33,12 +33,11 @@ export async function readTimers(db: Database, ids: string[]): Promise<QueuedReq
      from keylane.timers where id = any(?::uuid[]) order by run_at, position`,
     [ids],
   );
-  const now = Date.now();
   return rows.map(({ id, runAt, request }) => ({
     ...request,
     id,
-    // This clock may be behind PostgreSQL's.
-    acceptedAt: Math.max(now, runAt),
+    // So a worker that is late costs the job no deadline.
+    acceptedAt: runAt,
     timer: true,
   }));
 }

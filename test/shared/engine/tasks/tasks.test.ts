@@ -176,19 +176,20 @@ test('keys take turns, however long the line of one is', async () => {
   expect(calls.slice(8).filter((job) => job.keys[0] !== 'hot')).toEqual([]);
 });
 
-test('the breaker spares a callee that is down, and other tasks go on', async () => {
+test('the breaker spares a callee that is down, and other tasks and healthy keys go on', async () => {
   let down = true;
-  work = async ({ type }) => {
-    if (down && type === 'guarded') throw new Error('down');
+  work = async ({ keys: [key] }) => {
+    if (down && key.startsWith('b')) throw new Error('down');
   };
   const jobs = await Promise.all(
-    range(30).map((n) => keylane.submit(guarded, { keys: [`b${n}`] })),
+    range(60).map((n) => keylane.submit(guarded, { keys: [`b${n}`] })),
   );
   await until(() => t.stack.logs.some(({ msg }) => msg === 'Task breaker opened'));
   await keylane.run(call, { keys: ['fine'] });
   expect(calls.length).toBeLessThan(15);
+  await keylane.run(guarded, { keys: ['healthy'] }, { timeoutMs: 10_000 });
   down = false;
-  expect(tally(await waitForAll(jobs))).toEqual({ succeeded: 30 });
+  expect(tally(await waitForAll(jobs))).toEqual({ succeeded: 60 });
 });
 
 test('one Idempotency-Key makes one call, even for requests on different keys', async () => {

@@ -206,6 +206,32 @@ describe('trx', () => {
     expect(await untilDecided('pg', 2)).toEqual([0, 1]);
   });
 
+  test('a confirm that commits in time wins, however late its lane gets to it', async () => {
+    await t.api.run('/v1/items', { sku: 'paid', stock: 2 });
+    await t.api.accept('/v1/carts/ada/items', { sku: 'paid' });
+    const hold = { userId: 'ada', holdSeconds: 1 };
+    const { orderId, expiresAt } = (await keylane.run('checkout', hold)).result;
+    const confirm = await whilePaused(async () => {
+      // It keeps the lane from being given the confirm.
+      const ahead = await keylane.submit(
+        'checkout',
+        { ...hold, lines: [{ sku: 'x' }, { sku: 'y' }] },
+        { runAt: new Date() },
+      );
+      const { redis, settings } = t.stack.stores;
+      await until(
+        async () =>
+          (await redis.hexists(`${settings.redisPrefix}:{checkouts}:notes`, ahead.id)) === 1,
+      );
+      const job = await keylane.db.transaction((trx) =>
+        keylane.submit('order.confirm', { orderId }, { trx }),
+      );
+      await until(() => Date.now() > Date.parse(expiresAt) + 1500);
+      return job;
+    }, 'checkouts');
+    expect(await keylane.wait(confirm.id)).toMatchObject({ status: 'succeeded' });
+  });
+
   test('a pool is refused, since it would not roll back', async () => {
     for (const trx of [keylane.db, new Pool(), null])
       await expect(keylane.submit(note, { keys: ['x'] }, { trx })).rejects.toThrow(/^trx must be/);
