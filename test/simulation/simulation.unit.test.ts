@@ -34,9 +34,9 @@ test.each([1, 2, 3])(
 );
 
 // In a process of its own, where promises cost a fraction of what they do under Jest.
-test('1,000 seeds keep order, exactly once and progress', async () => {
-  const words = [process.execPath, '--import', 'tsx', path.join(__dirname, 'main.ts'), '1000'];
+test('2,000 seeds keep order, exactly once and progress', async () => {
+  const words = [process.execPath, '--import', 'tsx', path.join(__dirname, 'main.ts'), '2000'];
   expect(await new Command(words, { cwd: ROOT }).succeeded()).toMatch(
-    /^1000 seeds, \d{5,} jobs, 0 seeds failed/,
+    /^2000 seeds, \d{5,} jobs, 0 seeds failed/,
   );
 }, 600_000);
