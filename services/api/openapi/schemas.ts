@@ -33,7 +33,8 @@ export class Schemas {
   reply(schema: z.ZodType, builtIn = true): JsonSchema {
     return rewrite(convert(schema), (found) => {
       const node = describeFields(found, builtIn);
-      if (typeof node.title !== 'string') return node;
+      // A user's title could be that of a built-in schema.
+      if (!builtIn || typeof node.title !== 'string') return node;
       // A description beside a title is that of the field which holds it.
       const { description, ...named } = node;
       this.named[node.title] ??= named;

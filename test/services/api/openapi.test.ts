@@ -27,7 +27,7 @@ const operations = [
   own('folder.save', folder),
   {
     ...own('seat.swap', z.object({ sku: z.string() })),
-    result: z.object({ row: z.int().describe('From | the front.') }),
+    result: z.object({ row: z.int().describe('From | the front.') }).meta({ title: 'Item' }),
     refusals: [refusal(['closed'], { until: z.string().optional() })],
   },
   own('dated', z.object({ on: z.coerce.date().transform((date) => date.toISOString()) })),
@@ -172,6 +172,7 @@ test("a job route tells of its result and its reasons, and lends no meaning to a
   expect(swap.description).toContain('| `closed` |  | `until?` |');
   const { sku } = swap.requestBody.content['application/json'].schema.properties;
   expect(sku).toEqual({ type: 'string' });
+  expect(document.components.schemas.Item.properties).not.toHaveProperty('row');
 });
 
 test('every field and parameter is described', () => {

@@ -40,6 +40,8 @@ test('under a mount path, the reference shows each route with its outcomes, and 
   const route = page.locator('.opblock-post', { hasText: 'item.create' });
   await route.locator('.opblock-summary-control').click();
   await route.getByRole('row', { name: /already_exists The name is taken/ }).waitFor();
+  await page.setViewportSize({ width: 390, height: 800 });
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(390);
   await route.getByRole('button', { name: 'Try it out' }).click();
   await route.getByRole('button', { name: 'Execute' }).click();
   await route.locator('.live-responses-table', { hasText: '"succeeded"' }).waitFor();
