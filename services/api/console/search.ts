@@ -37,15 +37,16 @@ const findings = z.object({
 export type Match = z.output<typeof match>;
 export type Findings = z.output<typeof findings>;
 
-type Finder = (api: ApiContext, text: string) => Promise<Partial<Findings>>;
+/** `misses` are told only if nothing matches: a user id may well look like an id or a phone number. */
+type Finder = (api: ApiContext, text: string) => Promise<Partial<Findings & { misses: string[] }>>;
 
 const byId: Finder = async ({ db, intake, settings }, text) => {
   const id = UUID.exec(text)?.[0].toLowerCase();
   if (!id) {
-    const cutShort = /^[\da-f]{8}-[\da-f-]*$/i.test(text);
-    return { notes: cutShort ? ['That looks like part of an id. An id has 36 characters.'] : [] };
+    const cutShort = /^…?[\da-f]{8}(-[\da-f-]*)?$/i.test(text);
+    return { misses: cutShort ? ['That looks like part of an id. An id has 36 characters.'] : [] };
   }
-  if (!isId(id)) return { notes: ['Keylane did not issue that id.'] };
+  if (!isId(id)) return { misses: ['Keylane did not issue that id.'] };
   const notes: string[] = [];
   const [job, [order], verification, delivery] = await Promise.all([
     // An order can be found while Redis is down.
@@ -67,12 +68,8 @@ const byId: Finder = async ({ db, intake, settings }, text) => {
   if (delivery) {
     matches.push({ kind: 'delivery', id, summary: `To ${delivery.target}, ${delivery.status}` });
   }
-  if (matches.length + notes.length === 0) {
-    notes.push(
-      `No job, order, verification or delivery has that id. Orders are kept for good, the rest for ${settings.retentionDays} days.`,
-    );
-  }
-  return { matches, notes };
+  const miss = `No job, order, verification or delivery has that id. Orders are kept for good, the rest for ${settings.retentionDays} days.`;
+  return { matches, notes, misses: notes.length === 0 ? [miss] : [] };
 };
 
 const byUser: Finder = async ({ db }, text) => {
@@ -100,7 +97,7 @@ const byAddress: Finder = async ({ db, settings }, text) => {
       channel === 'email'
         ? 'a whole email address'
         : 'a valid phone number. Begin one with + and its country code';
-    return { notes: [`That is not ${form}.`] };
+    return { misses: [`That is not ${form}.`] };
   }
   const [latest] = (await listVerifications(db, [recipient], { limit: 1 })).data;
   // Its limits can be lifted, and its registration released, whether or not a code is on record.
@@ -161,10 +158,9 @@ export function searchEndpoint(api: ApiContext): Endpoint {
       const text = query.q.replace(/^["'“‘`]\s*(\S.*?)\s*["'”’`],?$/, '$1');
       const finders = [byId, byUser, byAddress, bySku, byCode];
       const all = await Promise.all(finders.map((find) => find(api, text)));
-      return {
-        matches: all.flatMap(({ matches = [] }) => matches),
-        notes: all.flatMap(({ notes = [] }) => notes),
-      };
+      const matches = all.flatMap((each) => each.matches ?? []);
+      const misses = matches.length === 0 ? all.flatMap((each) => each.misses ?? []) : [];
+      return { matches, notes: [...all.flatMap((each) => each.notes ?? []), ...misses] };
     },
   });
 }

@@ -4,6 +4,7 @@ import { Router } from 'express';
 import type { NamedKey } from '../../../shared/engine/stores/named-keys';
 import type { Stores } from '../../../shared/engine/stores/stores';
 import { sendJson } from '../../../shared/platform/http/replies';
+import { noteSession } from '../../../shared/platform/http/rights';
 import { adminKeysOf, authorizer, grant, sentKey } from '../auth';
 import { endSession, hasEnded } from './ended-sessions';
 
@@ -77,7 +78,10 @@ export function consoleSessions(stores: Stores): RequestHandler {
     })
     .use(async (request, _response, next) => {
       const session = sessionOf(request);
-      if (session && !(await hasEnded(stores, session.id))) grant(request, session.key);
+      if (session && !(await hasEnded(stores, session.id))) {
+        grant(request, session.key);
+        noteSession(request);
+      }
       next();
     })
     .get('/v1/session', (request, response) => {

@@ -5,6 +5,7 @@ import { cancelJob } from '../../../shared/engine/intake/cancel';
 import { cancellation } from '../../../shared/engine/jobs/job';
 import { bodyOf } from '../../../shared/platform/http/body';
 import { preferredWaitMs } from '../../../shared/platform/http/headers';
+import { isInSession } from '../../../shared/platform/http/rights';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { parseInput } from '../../../shared/platform/input/parse';
 import type { Authorize } from '../auth';
@@ -39,7 +40,7 @@ export function cancelEndpoint(
         body: await cancelJob(api, intake, job, preferredWaitMs(request)),
       });
       const call = { actor, action: `POST ${PATH}`, input: { id } };
-      for (const feature of !route || route.admin ? api.features : []) {
+      for (const feature of !route || route.admin || isInSession(request) ? api.features : []) {
         const inner = answer;
         answer = () => feature.aroundAdminCall?.(api, call, inner) ?? inner();
       }

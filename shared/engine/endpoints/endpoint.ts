@@ -2,6 +2,7 @@ import type { Request } from 'express';
 import { z } from 'zod';
 import { bodyOf } from '../../platform/http/body';
 import { idempotencyKeyOf, preferredWaitMs } from '../../platform/http/headers';
+import { isInSession } from '../../platform/http/rights';
 import { parseInput } from '../../platform/input/parse';
 import { invalid, notFound } from '../../platform/input/problem';
 import { withDeadline } from '../../platform/pacing/waits';
@@ -117,8 +118,8 @@ export function jobEndpoint(
       }
       const waitMs = preferredWaitMs(request);
       const idempotencyKey = idempotencyKeyOf(request);
-      // Only admin jobs are kept with their actor, so the others need not carry it.
-      const actor = operation.admin ? keyName : undefined;
+      // The admin trail keeps every job that has an actor, so a shop's own traffic has none.
+      const actor = operation.admin || isInSession(request) ? keyName : undefined;
       const traceparent = request.get('traceparent');
       const job = await intake.submit(operation, input, {
         idempotencyKey,

@@ -11,10 +11,10 @@ import { query, writeRows } from '../../platform/postgres/connect';
 
 const WRITE_DEADLINE_MS = 5000;
 
-/** A row for each admin job, in its batch's transaction. Other batches get no statement. */
+/** A row for each admin or console job, in its batch's transaction. Other batches get none. */
 export function recordAdminJobs(decided: DecidedJob[], operations: Catalog): Statement[] {
   const rows = decided
-    .filter(({ job }) => operations.get(job.type)?.admin)
+    .filter(({ job, actor }) => actor !== undefined || operations.get(job.type)?.admin)
     .map(({ job, ending, actor }) => ({
       at: isoTime(job.decidedAt),
       job_id: job.id,

@@ -9,3 +9,12 @@ export function noteAdminCheck(request: Request, isAdmin: () => boolean): void {
 export function hasAdminRights(request: Request): boolean {
   return (request.res?.locals.isAdmin as (() => boolean) | undefined)?.() ?? false;
 }
+
+export function noteSession(request: Request): void {
+  if (request.res) request.res.locals.inSession = true;
+}
+
+/** Whether a person who is signed in sent it, and not a program with a key. */
+export function isInSession(request: Request): boolean {
+  return request.res?.locals.inSession === true;
+}

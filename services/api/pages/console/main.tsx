@@ -5,11 +5,17 @@ import type { ApiError } from './data/api';
 import { get, session } from './data/api';
 import { useStore } from './data/store';
 import { Shell } from './shell';
-import { SignIn } from './sign-in';
+import { SignIn, SignInAgain } from './sign-in';
 
 function App({ note }: { note?: string }): JSX.Element {
   const signedIn = useStore(session);
-  return signedIn ? <Shell name={signedIn.name} /> : <SignIn note={note} />;
+  if (!signedIn) return <SignIn note={note} />;
+  return (
+    <>
+      <Shell name={signedIn.name} />
+      {signedIn.ended && <SignInAgain />}
+    </>
+  );
 }
 
 const note = await get<SessionView>('session').then(

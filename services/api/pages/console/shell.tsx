@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import type { SessionView } from '../../console/session';
 import { OpenForm } from './changes/form';
 import { announce, Notices } from './changes/notices';
 import { address, linkTo } from './data/address';
@@ -8,11 +9,13 @@ import { call, session } from './data/api';
 import { plural } from './data/format';
 import type { Health } from './data/health';
 import { useHealth } from './data/health';
-import { refreshAll } from './data/live';
+import { refreshAll, useLive } from './data/live';
 import { useStore } from './data/store';
 import { Action, Name } from './parts/text';
 import { ScreenAt, SECTIONS } from './screens';
 import { openLaneSwitch } from './screens/lanes';
+
+const SESSION_EVERY_MS = 10_000;
 
 async function signOut(): Promise<void> {
   try {
@@ -63,6 +66,8 @@ function SearchBox(): JSX.Element {
 
 export function Shell({ name }: { name: string }): JSX.Element {
   const health = useHealth();
+  // Tabs share the cookie, so another may have signed in with another key.
+  const signedIn = useLive<SessionView>('session', SESSION_EVERY_MS).data;
   const here = useStore(address);
   const main = useRef<HTMLElement>(null);
   const lanes = health.overview?.lanes ?? [];
@@ -104,7 +109,7 @@ export function Shell({ name }: { name: string }): JSX.Element {
           API reference
         </a>
         <p class="quiet">
-          Signed in as <Name of={name} />
+          Signed in as <Name of={signedIn?.name ?? name} />
         </p>
         <Action run={signOut}>Sign out</Action>
       </nav>

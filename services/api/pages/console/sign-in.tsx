@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionView } from '../../console/session';
 import { ApiError, call, get, session } from './data/api';
+import { refreshAll } from './data/live';
 
 const NOT_A_KEY = 'That is not a key of this deployment.';
 const NOT_FOR_ADMINS = 'That key is not an admin key. The console needs one.';
@@ -15,6 +16,7 @@ async function signIn(typed: string): Promise<string | undefined> {
     await call('POST', 'session', undefined, { Authorization: `Bearer ${key}` });
     accepted = true;
     session.set(await get<SessionView>('session'));
+    refreshAll();
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (error.status === 401) return accepted ? NO_COOKIE : NOT_A_KEY;
@@ -53,5 +55,17 @@ export function SignIn({ note }: { note?: string }): JSX.Element {
         </p>
       </form>
     </main>
+  );
+}
+
+/** Covers the page and leaves it as it was, with its open form and the changes that it follows. */
+export function SignInAgain(): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const cover = (): void => dialog.current?.showModal();
+  useLayoutEffect(cover, []);
+  return (
+    <dialog ref={dialog} class="cover" aria-label="Sign in again" onClose={cover}>
+      <SignIn note="Your session has ended. Sign in to go on where you were." />
+    </dialog>
   );
 }

@@ -9,6 +9,7 @@ import { Mailbox } from '../../../../shared/features/verification/providers/mail
 import { listen } from '../../../../shared/platform/http/listen';
 import { sharedBrowser } from '../../../support/browser';
 import { ADMIN_KEY, API_KEY, Caller } from '../../../support/caller';
+import { proxied } from '../../../support/proxied';
 import { embed, Stack } from '../../../support/stack';
 import { range, until } from '../../../support/until';
 import { ConsolePage } from './page';
@@ -245,6 +246,50 @@ test('a change whose reply is lost says that it may have gone through, and appli
   expect((await item('lost')).total).toBe(15);
 });
 
+test('a change in doubt outlasts the end of the session, and leaving the page asks first', async () => {
+  await create('doubt');
+  const ui = await visit('#/items/doubt');
+  const warns = () =>
+    ui.page.evaluate(`!dispatchEvent(new Event('beforeunload', { cancelable: true }))`);
+  await ui.page.route('**/adjustments', (route) => route.fetch().then(() => route.abort()), {
+    times: 1,
+  });
+  await ui.press('Restock doubt');
+  await ui.send({ 'Units to add': '5' });
+  await ui.refuses('may have gone through');
+  await ui.page.context().clearCookies();
+  await ui.shows('.sign-in', 'Your session has ended');
+  await ui.signIn();
+  await ui.shows('.sign-in', /^$/);
+  expect(await warns()).toBe(true);
+  await ui.send();
+  await ui.tells('doubt now has 15 available');
+  expect(await warns()).toBe(false);
+});
+
+test("a count and an item's state go by the API's clock, not the browser's", async () => {
+  await t.api.run('/v1/items', { sku: 'clock', stock: 10, opensAt: new Date(Date.now() - 60_000) });
+  const page = await open(`${t.api.url}/console#/items/clock`);
+  await page.clock.setSystemTime(Date.now() - 600_000);
+  const ui = await new ConsolePage(page).signIn();
+  await ui.shows('.heading', /clock\s+open/);
+  await ui.press('Record a count');
+  await ui.send({ 'Unsold units': '6' });
+  await ui.tells('clock now has 6 available');
+  expect(Date.now() - Date.parse((await item('clock')).countedAt)).toBeLessThan(60_000);
+});
+
+test('the second half of a double click confirms nothing', async () => {
+  await create('twice');
+  const ui = await visit('#/items/twice');
+  await ui.press('Archive twice');
+  await ui.page.locator('dialog button.primary').hover();
+  await ui.page.mouse.down({ clickCount: 2 });
+  await ui.page.mouse.up({ clickCount: 2 });
+  expect(await ui.page.locator('dialog button.primary').allInnerTexts()).toEqual(['Archive']);
+  expect((await item('twice')).archived).toBeFalsy();
+});
+
 test('a customer is found and helped: a return, a cancel, a coupon', async () => {
   await create('mug');
   const ui = await visit('#/coupons');
@@ -287,6 +332,9 @@ test('a customer is found and helped: a return, a cancel, a coupon', async () =>
   await ui.send();
   await ui.shows('.heading', 'cancelled');
   expect(await item('mug')).toMatchObject({ available: 9, sold: 1 });
+  await ui.follow('Admin trail');
+  await ui.shows('tbody', /admin-\w+\s+order.cancel.*admin-\w+\s+order.return/s);
+  expect(await ui.page.locator('tbody').innerText()).not.toMatch(/purchase|order.confirm/);
 });
 
 test('a parked job shows its input and cause and is failed; a scheduled one is cancelled', async () => {
@@ -319,6 +367,7 @@ test('a parked job shows its input and cause and is failed; a scheduled one is c
   await ui.send();
   await ui.tells('It is cancelled.');
   expect((await t.api.get(`/v1/jobs/${id}`)).reason).toBe('job_cancelled');
+  expect((await t.api.get('/v1/admin-changes')).data[0].input).toEqual({ id });
 });
 
 test('deliveries that are not getting through are shown, with the reason', async () => {
@@ -411,6 +460,18 @@ test('a server that hangs is marked stale within 3 s, and a list that cannot be 
   await Promise.allSettled(hung.map((route) => route.abort()));
   await ui.shows('.health', /^(?!Stale)/);
   await ui.shows('main [role=alert]', 'This may be out of date. The API answered 502.');
+});
+
+test('while PostgreSQL is away, no lane is said to be running and no old rate is shown', async () => {
+  const proxy = await proxied(t.stack, t.stack.env.DATABASE_URL);
+  const api = await t.stack.api({ env: { DATABASE_URL: proxy.url }, operations: t.operations });
+  const ui = await visit('', api.url);
+  await ui.shows('[aria-label=Rate] .figure', /^\d/);
+  proxy.refusing = true;
+  proxy.cut();
+  await ui.shows('ul.lanes', /^sales-0\s+unknown/);
+  await ui.shows('[aria-label=Rate] .figure', /^–/);
+  proxy.refusing = false;
 });
 
 test('at 390 px the status and Pause stay in reach, and no two buttons share a name', async () => {

@@ -48,6 +48,11 @@ test('a search finds each kind of thing as people type it, or says why not', asy
   expect(await why(job.id.slice(0, 30))).toMatch('part of an id');
   expect(await why(crypto.randomUUID())).toMatch('did not issue');
   expect(await why(`00000000${job.id.slice(8)}`)).toMatch('for 7 days');
+  expect(await why(`…${job.id.slice(-8)}`)).toMatch('part of an id');
+  for (const userId of [crypto.randomUUID(), '12345678']) {
+    await t.api.run('/v1/coupons/CAPS10/claims', { userId });
+    expect(await search(userId)).toMatchObject({ matches: [{ kind: 'user' }], notes: [] });
+  }
   expect(await why('ada@')).toMatch('not a whole email address');
   expect(await why('010 1234 5678')).toMatch('country code');
   await Promise.all(range(21).map((n) => t.api.run('/v1/items', { sku: `many-${n}`, stock: 1 })));

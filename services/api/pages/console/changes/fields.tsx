@@ -103,7 +103,10 @@ function parseTime(typed: string): string {
 export function time(label: string, initial?: string | null, extras: Extras = {}): Field<string> {
   const defaultValue = initial ? wallClock(new Date(initial)) : '';
   const hint = `In ${TIME_ZONE} time.`;
-  return input(label, { hint, ...extras }, { type: 'datetime-local', defaultValue }, parseTime);
+  // The text alone would not say which of two hours is meant when the clocks go back.
+  const parse = (typed: string): string =>
+    initial && typed === defaultValue ? initial : parseTime(typed);
+  return input(label, { hint, ...extras }, { type: 'datetime-local', defaultValue }, parse);
 }
 
 export function check(label: string, initial: boolean): Field<boolean> {

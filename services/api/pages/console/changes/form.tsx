@@ -5,6 +5,7 @@ import type { Attempt, Outcome } from './attempt';
 import { outcomeOf } from './attempt';
 import type { Field } from './fields';
 import { FieldFault } from './fields';
+import { useWarningOnLeaving } from './leaving';
 import { announce } from './notices';
 
 type Values = Record<string, unknown>;
@@ -67,6 +68,7 @@ function FormDialog({ id, form }: { id: number; form: Form<Values> }): JSX.Eleme
   const unsure = shown?.state === 'unsure';
   const { title, explanation, verb, danger, fields = {} } = form;
 
+  useWarningOnLeaving(sending || unsure);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   useEffect(() => {
     if (shown?.field && element.current) controlsOf(element.current, shown.field)[0]?.focus();
@@ -123,7 +125,12 @@ function FormDialog({ id, form }: { id: number; form: Form<Values> }): JSX.Eleme
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-          <button class={danger ? 'primary danger' : 'primary'} aria-disabled={sending}>
+          <button
+            class={danger ? 'primary danger' : 'primary'}
+            aria-disabled={sending}
+            // The double click that opened the dialog may end on this button.
+            onClick={(event) => event.detail > 1 && event.preventDefault()}
+          >
             {sending ? 'Sending…' : unsure ? 'Try again' : verb}
           </button>
         </footer>

@@ -4,6 +4,7 @@ import { refreshAll } from '../data/live';
 import { Store, useStore } from '../data/store';
 import type { Attempt, Outcome } from './attempt';
 import { outcomeOf } from './attempt';
+import { useWarningOnLeaving } from './leaving';
 
 const LOOK_EVERY_MS = 1000;
 /** Only what went well goes away by itself. */
@@ -32,6 +33,7 @@ export async function perform(title: string, attempt: Attempt): Promise<void> {
 function NoticeView({ id, title, first }: Notice): JSX.Element {
   const [outcome, setOutcome] = useState(first);
   const { state, text, link, next } = outcome;
+  useWarningOnLeaving(state === 'pending' || state === 'unsure');
   const dismiss = (): void => notices.set(notices.value.filter((each) => each.id !== id));
   useEffect(() => {
     const look = async (): Promise<void> => {

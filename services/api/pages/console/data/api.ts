@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { problemView } from '../../../../../shared/platform/input/problem';
 import type { SessionView } from '../../../console/session';
+import { setClockBy } from './clock';
 import { Store } from './store';
 
 /** Above the 5 s within which the API answers or gives up. */
@@ -21,8 +22,8 @@ export class ApiError extends Error {
   }
 }
 
-/** Null while nobody is signed in. */
-export const session = new Store<SessionView | null>(null);
+/** Null while nobody is signed in. `ended` once the API has refused it. */
+export const session = new Store<(SessionView & { ended?: true }) | null>(null);
 
 /** A tag for paths: each value becomes one segment. A URL drops "." and "..", and the API trims. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
@@ -44,6 +45,7 @@ export async function call<Body>(
   headers: Record<string, string> = {},
 ): Promise<{ body: Body; headers: Headers }> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const sentIn = session.value;
   let response: Response;
   let body: unknown;
   try {
@@ -53,6 +55,7 @@ export async function call<Body>(
       body: JSON.stringify(sent),
       signal,
     });
+    setClockBy(response);
     if (response.headers.get('Content-Type')?.includes('json')) body = await response.json();
   } catch {
     throw new ApiError(signal.aborted ? 'The API did not answer.' : 'The API cannot be reached.');
@@ -63,7 +66,11 @@ export async function call<Body>(
   }
   // Such as a proxy's own sign-in page.
   if (ok) throw new ApiError('Something other than the API answered.');
-  if (status === 401) session.set(null);
+  if (status === 401 && sentIn) {
+    // A late refusal must not end the session that came after.
+    if (session.value === sentIn && !sentIn.ended) session.set({ ...sentIn, ended: true });
+    throw new ApiError('The session had ended.', status);
+  }
   const { detail = `The API answered ${status}.`, field } = (body ?? {}) as Partial<Problem>;
   throw new ApiError(detail, status, field);
 }

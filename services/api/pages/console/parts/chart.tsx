@@ -101,7 +101,9 @@ export function Chart<Point>(props: ChartProps<Point>): JSX.Element {
     plot.current?.setData([drawn.map(({ x }) => x), ...lines.reverse()]);
   }, [points, end]);
 
-  const point = points.find((each) => xOf(each) === pointedAt) ?? points.at(-1);
+  // The readings stop while a store is away, and the last one must not pass for the present.
+  const current = points.findLast(({ time }) => end - time <= MAX_GAP_MS);
+  const point = points.find((each) => xOf(each) === pointedAt) ?? current;
   const [figure, words] = point ? headline(point) : ['–', ''];
   return (
     <section class="card chart" aria-label={title}>

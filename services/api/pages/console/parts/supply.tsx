@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { CouponView } from '../../../../../shared/features/coupons/schemas';
 import type { Field } from '../changes/fields';
 import { optional, time } from '../changes/fields';
+import { now } from '../data/clock';
 import { count, moment } from '../data/format';
 import type { Tone } from './text';
 import { Pill, Time } from './text';
@@ -45,8 +46,8 @@ export function Figures({ parts }: { parts: Part[] }): JSX.Element {
 
 export function SaleState(props: Rules & { available: number; held?: number }): JSX.Element {
   const { opensAt, closesAt, available, held } = props;
-  if (closesAt && Date.parse(closesAt) <= Date.now()) return <Pill tone="plain">closed</Pill>;
-  if (opensAt && Date.parse(opensAt) > Date.now()) {
+  if (closesAt && Date.parse(closesAt) <= now()) return <Pill tone="plain">closed</Pill>;
+  if (opensAt && Date.parse(opensAt) > now()) {
     return (
       <span title={`Opens ${moment(opensAt)}`}>
         <Pill tone="accent">not open yet</Pill>

@@ -83,7 +83,8 @@ export function Action({ children, on, primary, run }: ActionProps): JSX.Element
     <button
       class={primary ? 'primary' : undefined}
       aria-label={on && `${children} ${on}`}
-      onClick={() => void run()}
+      // A double click acts once.
+      onClick={({ detail }) => detail < 2 && void run()}
     >
       {children}
     </button>

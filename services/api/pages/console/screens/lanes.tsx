@@ -33,6 +33,8 @@ function stateOf({ paused, owner, breaker, blockedBy }: LaneStatus): [Tone, stri
   if (paused) return ['warn', 'paused'];
   if (!owner) return ['bad', 'no owner'];
   if (breaker !== 'closed') return ['bad', `breaker ${breaker}`];
+  // A pause is kept in PostgreSQL.
+  if (paused === null) return ['plain', 'unknown'];
   return blockedBy ? ['warn', 'stuck key'] : ['good', 'running'];
 }
 

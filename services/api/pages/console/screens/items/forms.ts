@@ -13,6 +13,7 @@ import type { Field } from '../../changes/fields';
 import { choice, optional, sizes, text, time, whole } from '../../changes/fields';
 import { openForm } from '../../changes/form';
 import { path } from '../../data/api';
+import { now } from '../../data/clock';
 import { count, unitName } from '../../data/format';
 import { isUnchanged, NOTHING_CHANGED, windowFields } from '../../parts/supply';
 
@@ -127,7 +128,7 @@ export function openCount(item: ItemView): void {
     fields: {
       variant: sizeField(item),
       unsold: whole('Unsold units', undefined, { hint: 'Held units included.' }),
-      countedAt: time('Counted at', new Date().toISOString()),
+      countedAt: time('Counted at', new Date(now()).toISOString()),
     },
     prepare: (body) =>
       jobAttempt({
