@@ -1,5 +1,8 @@
 import { KEPT_PLANS } from './kept-plans';
 
+/** `withdrawn` comes with the next migration, before this is first called. */
+const JOB_COLUMNS = `id, sequence, accepted_at, finished_at, idempotency, type, key, keys, status,
+  outcome, input, meaning, version, withdrawn`;
 /** Of a buyer's orders, for a refusal to name. */
 const ORDERS_KEPT = 20;
 /** In a larger group it is quicker to go through what a buyer has than to ask for each item. */
@@ -8,7 +11,8 @@ const SMALL_GROUP = 16;
 export const batchCost = `
 create function keylane.record_jobs(records json) returns void language plpgsql as $$
 begin
-  insert into keylane.jobs select * from json_populate_recordset(null::keylane.jobs, records);
+  insert into keylane.jobs (${JOB_COLUMNS})
+  select ${JOB_COLUMNS} from json_populate_recordset(null::keylane.jobs, records);
 end $$;
 
 create function keylane.find_jobs(ids uuid[], idempotencies uuid[]) returns json ${KEPT_PLANS} as $$

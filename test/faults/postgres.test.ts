@@ -23,7 +23,7 @@ async function behindProxy() {
 }
 
 test.each([
-  ['in the middle of its first attempt', 'order_lines', 'cut'],
+  ['in the middle of its first attempt', 'keylane.sell', 'cut'],
   ['just before COMMIT', 'COMMIT', 'cut'],
   ['just after COMMIT', 'COMMIT', 'cut-reply'],
 ])("A still wins the one unit, once, when A's connection is cut %s", async (_, text, fate) => {
@@ -31,7 +31,7 @@ test.each([
   await until(
     async () => (await t.stack.sql('select from keylane.lanes where epoch = 0')).length === 0,
   );
-  const tampering = tamperOnce(proxy, text, fate, 'order_lines');
+  const tampering = tamperOnce(proxy, text, fate, 'keylane.sell');
   const [winner] = await expectFirstToWin(api, await buyInTurn(api, 'a', 3), 1);
   expect(tampering.struck).toBe(true);
   expect((await api.get('/v1/orders')).data).toMatchObject([{ id: winner.result.orderId }]);
