@@ -47,7 +47,13 @@ export async function readHeads(
     );
     // Asked only now: a mark that is missing from a head may have been added after that was read.
     const unknown = [...outside].filter(([id]) => !queued.has(id));
-    const answers = unknown.length > 0 ? await queues.areQueued(unknown) : [];
+    // A mark that is gone was passed, unless Redis was emptied, which takes what was read as well.
+    const lastRead = [...byLane].flatMap(([lane, all]) =>
+      all.slice(-1).map(({ id }): [string, string] => [id, lane]),
+    );
+    const answers = unknown.length > 0 ? await queues.areQueued([...unknown, ...lastRead]) : [];
+    if (answers.includes(false, unknown.length))
+      return { byLane: new Map(), unread: new Set(), failRequests, empty };
     unknown.forEach(([id], index) => queued.set(id, answers[index] as boolean));
     unread = new Map([...outside].filter(([id]) => queued.get(id)));
     const unmarked = envelopes.flatMap(({ marks, lane }) =>
