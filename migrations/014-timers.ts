@@ -177,9 +177,6 @@ begin
   into held
   from (select id, claim, stop_with, expires_at from keylane.parked
         where id = any(ids) order by id for update) locked;
-  return json_build_object('held', held,
-    'known', array(select j from keylane.jobs j where id = any(ids)
-                   union all
-                   select j from keylane.jobs j where idempotency = any(idempotencies)));
+  return json_build_object('held', held, 'known', keylane.find_jobs(ids, idempotencies));
 end $$;
 `;

@@ -6,7 +6,10 @@ import type { DueTimer } from '../scheduling/ports';
 
 type Due = Omit<DueTimer, 'lane'>;
 
-/** By PostgreSQL's clock, earliest first, from just after the one given. */
+/**
+ * Earliest first, from just after the one given. Due by both clocks: PostgreSQL's dates jobs that
+ * come with a transaction, and only this process's is held to that of the APIs.
+ */
 export function readDueTimers(
   db: Database,
   { name }: Family,
@@ -19,9 +22,9 @@ export function readDueTimers(
     `select id, request->'keys' as keys, request->'namesId' as "namesId", octet_length(request::text) as bytes,
        json_build_array(run_at, position) as place
      from keylane.timers
-     where family = ? and run_at <= now() and (run_at, position) > (?::timestamptz, ?::bigint)
+     where family = ? and run_at <= least(now(), ?) and (run_at, position) > (?::timestamptz, ?::bigint)
      order by run_at, position limit ?`,
-    [name, runAt, position, limit],
+    [name, new Date(Date.now()), runAt, position, limit],
   );
 }
 
