@@ -1,33 +1,13 @@
-import type { ServerResponse } from 'node:http';
-import path from 'node:path';
-import express, { Router } from 'express';
+import type { Router } from 'express';
+import { pageRouter } from '../../shared/platform/http/page-router';
 
-/** Made by scripts/build-pages.js. */
-const ROOT = path.join(path.dirname(require.resolve('keylane/package.json')), 'dist/console');
-
-/** Trusted Types make the browser refuse any attempt to read text as markup. */
-const POLICY = [
-  "default-src 'none'",
-  ...['script', 'style', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
-  ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
-  "require-trusted-types-for 'script'",
-].join('; ');
-
-function setHeaders(response: ServerResponse): void {
-  response.setHeader('Content-Security-Policy', POLICY);
-  response.setHeader('X-Content-Type-Options', 'nosniff');
-  response.setHeader('Referrer-Policy', 'no-referrer');
-  response.setHeader('Cross-Origin-Opener-Policy', 'same-origin');
-}
-
-/** /console. The page holds no data, and its links are relative to fit any mount path. */
+/** /console, as scripts/build-pages.js makes it. */
 export function pagesRouter(): Router {
-  const assets = express.static(path.join(ROOT, 'assets'), { setHeaders, redirect: false });
-  return Router({ caseSensitive: true, strict: true })
-    .get('/console', (_request, response) => {
-      setHeaders(response);
-      response.sendFile('index.html', { root: ROOT });
-    })
-    .get('/console/', (_request, response) => response.redirect('../console'))
-    .use('/console/assets', assets);
+  return pageRouter({
+    name: 'console',
+    folder: 'console',
+    assets: 'console/assets',
+    // Trusted Types make the browser refuse any attempt to read text as markup.
+    policy: ["img-src 'self'", "require-trusted-types-for 'script'"],
+  });
 }

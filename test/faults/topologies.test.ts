@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
-import { Locks } from '../../index';
+import { defineTask, Locks, z } from '../../index';
 import { Child } from '../../services/cli/local/child';
 import { freePort } from '../../services/cli/local/ports';
 import { findProgram } from '../../services/cli/local/programs';
@@ -14,7 +14,7 @@ import {
   lanesOf,
   queueMixedBuyers,
 } from '../support/promises';
-import { createDatabase, stackPerTest } from '../support/stack';
+import { createDatabase, embed, stackPerTest } from '../support/stack';
 import { range, tally, until } from '../support/until';
 
 const t = stackPerTest();
@@ -29,6 +29,30 @@ async function expectWorkingShop(api, round = '') {
   expect((await api.run(`/v1/orders/${result.orderId}/confirm`)).status).toBe('succeeded');
   expect((await api.get('/v1/carts/ada')).data).toEqual([]);
   await expectFirstToWin(api, await buyInTurn(api, skus[0], 6), 4);
+}
+
+/** Timers, a cancel and tasks, which use both stores in ways of their own. */
+async function expectWorkingTimers() {
+  const calls = [];
+  const schema = z.object({ n: z.int() });
+  const call = defineTask({
+    name: 'call',
+    schema,
+    keys: () => 'k',
+    run: async ({ input }) => void calls.push(input.n),
+  });
+  const keylane = await embed(t.stack, { operations: [call] });
+  const later = await keylane.submit(call, { n: 0 }, { runAt: new Date(Date.now() + 3_600_000) });
+  const jobs = await keylane.db.transaction(async (trx) => [
+    await keylane.submit(call, { n: 1 }, { trx }),
+    await keylane.submit(call, { n: 2 }, { trx }),
+  ]);
+  expect(tally(await Promise.all(jobs.map(({ id }) => keylane.wait(id))))).toEqual({
+    succeeded: 2,
+  });
+  expect((await keylane.cancel(later.id)).cancelled).toBe(true);
+  expect(calls).toEqual([1, 2]);
+  await keylane.close();
 }
 
 function launch(program, args, name) {
@@ -132,6 +156,7 @@ test('a Redis Cluster spreads the lanes, takes locks on several keys, and surviv
     expect((await node.command('KEYS', '*:lane:*')).length).toBeGreaterThan(0);
 
   await expectFirstToWin(api, await queueMixedBuyers(api, 'drop', 45, 20), 20);
+  await expectWorkingTimers();
 
   const holders = range(2).map(() => new Locks({ redisUrl }));
   t.stack.adopt({ stop: () => Promise.all(holders.map((locks) => locks.close())) });
@@ -217,6 +242,7 @@ test('behind PgBouncer in transaction mode all works, timeouts included', async 
   await Promise.all([t.stack.worker(), t.stack.worker()]);
   const api = await t.stack.api();
   await expectWorkingShop(api);
+  await expectWorkingTimers();
 
   const other = await t.stack.stores.db.transaction();
   await other('keylane.stock').forUpdate();
