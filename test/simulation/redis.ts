@@ -47,18 +47,18 @@ export class RedisModel {
     const { world, lanes } = this;
     const holds = (lane, jobId) =>
       lanes.get(lane).envelopes.some(({ requests }) => requests.some(({ id }) => id === jobId));
-    return {
-      read: (lane) =>
-        process.call(() => ({
-          envelopes: lanes
-            .get(lane)
-            .envelopes.slice(0, this.headSize)
-            .map(({ requests, ...envelope }) => ({
-              ...envelope,
-              jobs: requests.map((request) => ({ ...request, lane })),
-            })),
-          failRequests: [...lanes.get(lane).failRequests],
+    const headOf = (lane) => ({
+      envelopes: lanes
+        .get(lane)
+        .envelopes.slice(0, this.headSize)
+        .map(({ requests, ...envelope }) => ({
+          ...envelope,
+          jobs: requests.map((request) => ({ ...request, lane })),
         })),
+      failRequests: [...lanes.get(lane).failRequests],
+    });
+    return {
+      read: (lane) => process.call(() => headOf(lane)),
       areQueued: (marks) =>
         process.call(() =>
           marks.map(([id, lane]) => lanes.get(lane).envelopes.some((each) => each.id === id)),
@@ -67,10 +67,10 @@ export class RedisModel {
         process
           .call(() => {
             const { envelopes, waiters } = lanes.get(lane);
-            return (
-              envelopes.length > 0 ||
-              new Promise((wake) => (waiters.push(wake), world.after(IDLE_WAIT_MS, wake)))
-            );
+            if (envelopes.length > 0) return headOf(lane);
+            return new Promise(
+              (wake) => (waiters.push(wake), world.after(IDLE_WAIT_MS, wake)),
+            ).then(() => headOf(lane));
           })
           .catch(() => undefined),
       tryLock: () =>

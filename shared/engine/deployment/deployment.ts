@@ -60,7 +60,7 @@ export async function joinDeployment(
     await registering?.stop();
     await presence.stop();
     await locks.close();
-    await dispatcher.close();
+    dispatcher.close();
     await closeStores(stores);
   };
   try {

@@ -1,18 +1,18 @@
 import { Problem } from '../../platform/input/problem';
 import { Gatherer } from '../../platform/pacing/gatherer';
 import type { RedisClient } from '../../platform/redis/connect';
-import { sendTogether, untilConnected } from '../../platform/redis/connect';
+import { untilConnected } from '../../platform/redis/connect';
 import { RedisGuard } from '../../platform/redis/guard';
 import { promptly } from '../../platform/redis/promptly';
 import type { Activity } from '../jobs/activity';
-import type { Marks, QueuedJob, QueuedRequest, StoredEnvelope } from '../jobs/job';
+import type { Marks, QueuedJob, QueuedRequest } from '../jobs/job';
 import type { Presence } from '../membership/presence';
 import type { Submission } from '../operations/submission';
-import { measureQueue, OrderedQueue } from '../queues/bullmq';
+import { measureQueue } from '../queues/bullmq';
+import type { NewEnvelope } from '../queues/envelopes';
+import { addEnvelope } from '../queues/envelopes';
 import type { LaneKeys } from '../queues/keys';
 import { laneKeys } from '../queues/keys';
-import type { Noted } from '../queues/notes';
-import { writeNotes } from '../queues/notes';
 import type { Family, Lane, LaneMap } from '../routing/lanes';
 import { lanesToMark } from '../scheduling/marks';
 import type { EngineSettings } from '../stores/settings';
@@ -21,15 +21,10 @@ const RECONNECT_GRACE_MS = 500;
 const MAX_ENVELOPE_CHARS = 128 * 1024;
 /** Requests of one lane that may wait in this process for their envelope. */
 const MAX_UNSENT = 100_000;
-/** Nearer the backlog limit than this, each envelope is checked against it before it is added. */
-const BACKLOG_HEADROOM = 10_000;
 
 interface LaneQueue {
   lane: Lane;
   keys: LaneKeys;
-  queue: OrderedQueue<StoredEnvelope>;
-  /** As of this process's last envelope. */
-  backlog: number;
   /** Separate, so that urgent requests may use memory that is closed to ordinary ones. */
   ordinary: Gatherer<Submission, QueuedJob | undefined>;
   urgent: Gatherer<Submission, QueuedJob | undefined>;
@@ -44,6 +39,8 @@ function backlogFull(): Problem {
 export class Dispatcher {
   readonly guard: RedisGuard;
   private readonly queues = new Map<string, LaneQueue>();
+  /** Redis has refused a script that spans lanes, as a cluster does. */
+  private sharded = false;
 
   /** `redis` is for this alone, since waiting for replicas blocks a connection. */
   constructor(
@@ -80,8 +77,7 @@ export class Dispatcher {
     return this.asMember(() => this.guard.assertRoomToStore(bytes));
   }
 
-  async close(): Promise<void> {
-    await Promise.all([...this.queues.values()].map(({ queue }) => queue.close()));
+  close(): void {
     this.redis.disconnect();
   }
 
@@ -89,20 +85,12 @@ export class Dispatcher {
     const known = this.queues.get(lane.name);
     if (known) return known;
     const keys = laneKeys(this.settings.redisPrefix, lane.name);
-    const queue = new OrderedQueue<StoredEnvelope>(this.redis, keys);
     const gatherer = (): LaneQueue['urgent'] =>
       new Gatherer((submissions) => this.asMember(() => this.send(target, submissions)), {
         maxWeight: MAX_ENVELOPE_CHARS,
         weigh: (submission) => submission.size,
       });
-    const target: LaneQueue = {
-      lane,
-      keys,
-      queue,
-      backlog: Infinity,
-      ordinary: gatherer(),
-      urgent: gatherer(),
-    };
+    const target: LaneQueue = { lane, keys, ordinary: gatherer(), urgent: gatherer() };
     this.queues.set(lane.name, target);
     return target;
   }
@@ -115,46 +103,42 @@ export class Dispatcher {
   }
 
   private send(target: LaneQueue, submissions: Submission[]): Promise<(QueuedJob | undefined)[]> {
-    const { keys } = target;
-    const { backlogLimit } = this.settings;
+    const { lane, keys } = target;
     const requests = submissions.map(({ request }) => request);
     const bytes = submissions.reduce((sum, submission) => sum + submission.size, 0);
     const urgent = submissions.every((submission) => submission.urgent);
+    const backlogLimit = urgent ? undefined : this.settings.backlogLimit;
+    const rivals = lanesToMark(this.presence.lanes as LaneMap, lane, requests).map(
+      (rival) => this.queueOf(rival).keys,
+    );
     return this.guard.keep({ key: keys.notes, bytes, urgent }, async () => {
-      const marks = await this.readMarks(target.lane, requests);
-      let noted: Noted;
-      if (urgent || target.backlog + BACKLOG_HEADROOM < backlogLimit) {
-        // All will be let in, so the envelope need not wait for the notes' reply.
-        sendTogether(this.redis);
-        [noted] = await Promise.all([
-          writeNotes(this.redis, keys, requests),
-          this.enqueue(target, requests, marks),
-        ]);
-      } else {
-        noted = await writeNotes(this.redis, keys, requests, backlogLimit);
-        await this.enqueue(
-          target,
-          requests.filter((_, index) => noted.places[index]),
-          marks,
-        );
-      }
-      target.backlog = noted.backlog;
-      return noted.places;
+      const places = await this.add(keys, rivals, { requests, backlogLimit });
+      const accepted = requests.filter((_, index) => places[index]);
+      if (accepted.length > 0) this.activity.emit('accepted', accepted);
+      return places;
     });
   }
 
-  /** Read before the envelope is added, so every mark points back in time and waits form no circle. */
-  private async readMarks(lane: Lane, requests: QueuedRequest[]): Promise<Marks> {
+  /** Marks are read before the envelope is added, so they point back in time and form no circle. */
+  private async add(
+    keys: LaneKeys,
+    rivals: LaneKeys[],
+    envelope: NewEnvelope,
+  ): Promise<(QueuedJob | undefined)[]> {
+    try {
+      if (!this.sharded) return await addEnvelope(this.redis, keys, { ...envelope, rivals });
+    } catch (error) {
+      if (!String(error).includes('CROSSSLOT')) throw error;
+      this.sharded = true;
+    }
     const marks: Marks = {};
-    const others = lanesToMark(this.presence.lanes as LaneMap, lane, requests);
-    if (others.length > 1) sendTogether(this.redis);
     await Promise.all(
-      others.map(async (other) => {
-        const { newestId } = await measureQueue(this.redis, this.queueOf(other).keys);
-        if (newestId) marks[other.name] = newestId;
+      rivals.map(async (rival) => {
+        const { newestId } = await measureQueue(this.redis, rival);
+        if (newestId) marks[rival.lane] = newestId;
       }),
     );
-    return marks;
+    return addEnvelope(this.redis, keys, { ...envelope, marks });
   }
 
   /** Parked jobs have left Redis, so workers say on the roster which keys have too many. */
@@ -163,16 +147,5 @@ export class Dispatcher {
       const full = work?.full[name];
       return full && (full.all || full.keys.some((key) => keys.includes(key)));
     });
-  }
-
-  /** A repeat goes in again: whoever noted it first may have died before this step. */
-  private async enqueue(
-    { queue }: LaneQueue,
-    requests: QueuedRequest[],
-    marks: Marks,
-  ): Promise<void> {
-    if (requests.length === 0) return;
-    await queue.add({ requests, marks });
-    this.activity.emit('accepted', requests);
   }
 }

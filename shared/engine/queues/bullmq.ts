@@ -1,7 +1,8 @@
-// All that Keylane assumes of BullMQ's insides: its key names, its lists, its wake-up marker and
-// the token that skips its job locks. BullMQ is pinned, and checkQueue tests these at each start.
-import { randomUUID } from 'node:crypto';
+// All that Keylane assumes of BullMQ's insides: its key names, its lists, its script for adding, its
+// wake-up marker and the token that skips its job locks. BullMQ is pinned, and checkQueue tests these
+// at each start.
 import { Queue, Worker } from 'bullmq';
+import { addStandardJob } from 'bullmq/dist/cjs/scripts';
 import type { RedisClient } from '../../platform/redis/connect';
 import { LUA_NOW, script } from '../../platform/redis/script';
 
@@ -31,22 +32,73 @@ export function queueKeys(prefix: string, queue: string): QueueKeys {
   return { prefix, queue, wait, active, entry, marker };
 }
 
-/** The first KEYS of a script that includes LUA_QUEUE. Its own keys follow, from KEYS[3]. */
+/** The first KEYS of a script that includes LUA_QUEUE, whose first ARGV is `entry`. */
 export function lineKeys({ active, wait }: QueueKeys): string[] {
   return [active, wait];
 }
 
 export const LUA_QUEUE = `
-  local active, wait = KEYS[1], KEYS[2]
-  local function queueLength() return redis.call('LLEN', active) + redis.call('LLEN', wait) end`;
+  local active, wait, entry = KEYS[1], KEYS[2], ARGV[1]
+  local function queueLength() return redis.call('LLEN', active) + redis.call('LLEN', wait) end
+  local function newestIn(active, wait)
+    return redis.call('LINDEX', wait, 0) or redis.call('LINDEX', active, 0)
+  end`;
+
+/** BullMQ's own script as a function, so that more can be written in the same step. */
+export const LUA_ADD = `
+  local function addStandardJob(KEYS, ARGV)
+    ${addStandardJob.content}
+  end
+  local function addEntry(id, data, addedAt)
+    local meta = entry .. 'meta'
+    redis.call('HSETNX', meta, 'opts.maxLenEvents', 0)
+    addStandardJob(
+      { wait, entry .. 'paused', meta, entry .. 'id', entry .. 'completed', entry .. 'delayed',
+        active, entry .. 'events', entry .. 'marker' },
+      { cmsgpack.pack({ entry, id, 'envelope', addedAt }), data,
+        cmsgpack.pack({ removeOnComplete = true }) })
+  end`;
+
+/** Gives the oldest entries in order. It moves nothing, whichever worker made an entry active. */
+export const LUA_HEAD = `
+  local function readHead()
+    local entries, bytes = {}, 0
+    for list = 1, 2 do
+      local newestFirst = redis.call('LRANGE', KEYS[list], -${MAX_HEAD_ENTRIES}, -1)
+      for i = #newestFirst, 1, -1 do
+        if #entries >= ${MAX_HEAD_ENTRIES} or bytes >= ${MAX_HEAD_BYTES} then return entries end
+        local fields = redis.call('HMGET', entry .. newestFirst[i], 'data', 'timestamp')
+        if fields[1] then
+          entries[#entries + 1] = { newestFirst[i], fields[1], fields[2] }
+          bytes = bytes + #fields[1]
+        else
+          -- Only eviction or a manual delete does this, and the lane must not stop at it.
+          redis.call('LREM', KEYS[list], -1, newestFirst[i])
+        end
+      end
+    end
+    -- A marker that was set for what has since been completed would wake an idle worker for nothing.
+    if #entries == 0 and queueLength() == 0 then redis.call('DEL', entry .. 'marker') end
+    return entries
+  end`;
+
+/** What LUA_HEAD gives of each entry. `addedAt` is by the clock of the process that added it. */
+export type QueueEntry = [id: string, data: string, addedAt: string];
+
+/** BullMQ completes only what it has made active, which takes two long scripts for each entry. */
+export const LUA_COMPLETE = `
+  local function completeEntry(id)
+    if redis.call('DEL', entry .. id) == 1 and redis.call('LREM', active, -1, id) == 0 then
+      redis.call('LREM', wait, -1, id)
+    end
+  end`;
 
 const measure = script<[number, number, string | null, string | null]>(`
   ${LUA_NOW}
   ${LUA_QUEUE}
   local oldest = redis.call('LINDEX', active, -1) or redis.call('LINDEX', wait, -1)
-  local newest = redis.call('LINDEX', wait, 0) or redis.call('LINDEX', active, 0)
-  local addedAt = oldest and redis.call('HGET', ARGV[1] .. oldest, 'timestamp')
-  return { queueLength(), math.max(now - (addedAt or now), 0), oldest, newest }`);
+  local addedAt = oldest and redis.call('HGET', entry .. oldest, 'timestamp')
+  return { queueLength(), math.max(now - (addedAt or now), 0), oldest, newestIn(active, wait) }`);
 
 export interface QueueSize {
   length: number;
@@ -65,64 +117,13 @@ export async function isQueued(redis: RedisClient, keys: QueueKeys, id: string):
   return (await redis.exists(keys.entry + id)) === 1;
 }
 
-export interface QueueEntry<Data> {
-  id: string;
-  data: Data;
-  /** By the clock of the process that added it. */
-  addedAt: number;
-}
-
-// Reading moves nothing, so it does not matter which worker made an entry active.
-const head = script<[id: string, data: string, addedAt: string][]>(`
-  ${LUA_QUEUE}
-  local entries, bytes = {}, 0
-  for list = 1, 2 do
-    local newestFirst = redis.call('LRANGE', KEYS[list], -${MAX_HEAD_ENTRIES}, -1)
-    for i = #newestFirst, 1, -1 do
-      if #entries >= ${MAX_HEAD_ENTRIES} or bytes >= ${MAX_HEAD_BYTES} then return entries end
-      local fields = redis.call('HMGET', ARGV[1] .. newestFirst[i], 'data', 'timestamp')
-      if fields[1] then
-        entries[#entries + 1] = { newestFirst[i], fields[1], fields[2] }
-        bytes = bytes + #fields[1]
-      else
-        -- Only eviction or a manual delete does this, and the lane must not stop at it.
-        redis.call('LREM', KEYS[list], -1, newestFirst[i])
-      end
-    end
-  end
-  -- A marker that was set for what has since been completed would wake an idle worker for nothing.
-  if queueLength() == 0 then redis.call('DEL', KEYS[3]) end
-  return entries`);
-
-/** The oldest entries, in order. */
-export async function readHead<Data>(
+/** Blocks the connection. True if an entry may have arrived, false if the time ran out. */
+export async function untilAdded(
   redis: RedisClient,
   keys: QueueKeys,
-): Promise<QueueEntry<Data>[]> {
-  const entries = await head(redis, [...lineKeys(keys), keys.marker], [keys.entry]);
-  return entries.map(([id, data, addedAt]) => ({
-    id,
-    data: JSON.parse(data) as Data,
-    addedAt: Number(addedAt),
-  }));
-}
-
-// BullMQ completes only what it has made active, which takes two long scripts for each entry.
-const complete = script<null>(`
-  ${LUA_QUEUE}
-  for i = 2, #ARGV do
-    if redis.call('DEL', ARGV[1] .. ARGV[i]) == 1 and redis.call('LREM', active, -1, ARGV[i]) == 0 then
-      redis.call('LREM', wait, -1, ARGV[i])
-    end
-  end`);
-
-/** Removes entries near the head, unless another worker has. */
-export async function completeEntries(
-  redis: RedisClient,
-  keys: QueueKeys,
-  ids: string[],
-): Promise<void> {
-  await complete(redis, lineKeys(keys), [keys.entry, ...ids]);
+  seconds: number,
+): Promise<boolean> {
+  return (await redis.bzpopmin(keys.marker, seconds)) !== null;
 }
 
 /** The shared connection reports its own errors. */
@@ -146,50 +147,6 @@ function openWorker(connection: RedisClient, { prefix, queue }: QueueKeys): Work
     skipVersionCheck: true,
     stalledInterval: STALLED_CHECK_EVERY_MS,
   }).on('error', ignore);
-}
-
-/** A queue that is read in place, oldest first, and whose entries leave only when completed. */
-export class OrderedQueue<Data> {
-  private readonly queue: Queue;
-  /** Opened when first needed, since it takes a connection of its own. */
-  private worker?: Worker;
-
-  constructor(
-    private readonly redis: RedisClient,
-    private readonly keys: QueueKeys,
-  ) {
-    this.queue = openQueue(redis, keys);
-  }
-
-  async add(data: Data): Promise<string> {
-    // BullMQ's own counter would reuse ids after Redis is emptied, and a worker that slept
-    // through that could then complete an entry that it never read.
-    const jobId = randomUUID();
-    await this.queue.add('envelope', data, { jobId, removeOnComplete: true });
-    return jobId;
-  }
-
-  /** True if an entry may have arrived, false if the time ran out. */
-  async untilAdded(seconds: number): Promise<boolean> {
-    const worker = (this.worker ??= openWorker(this.redis, this.keys));
-    try {
-      return Boolean(await worker.getBackend().waitForJob(seconds));
-    } catch (error) {
-      // BullMQ closes a wait that is overdue, as after a freeze, and may leave it closed.
-      if (this.worker === worker && this.redis.status === 'ready') this.stopWaiting().catch(ignore);
-      throw error;
-    }
-  }
-
-  async stopWaiting(): Promise<void> {
-    const { worker } = this;
-    this.worker = undefined;
-    await worker?.close(true);
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([this.stopWaiting(), this.queue.close()]);
-  }
 }
 
 /** Shares out ids among workers. An id is completed as soon as it is taken, so it may be lost. */

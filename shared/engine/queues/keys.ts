@@ -3,6 +3,7 @@ import { queueKeys } from './bullmq';
 
 /** A lane's Redis keys. They share a hash tag, so that a cluster spreads lanes but splits none. */
 export interface LaneKeys extends QueueKeys {
+  lane: string;
   /** Hash of job id to note, for each request that is not yet settled. */
   notes: string;
   /** Hash of the lane's counters. */
@@ -15,6 +16,7 @@ export function laneKeys(redisPrefix: string, lane: string): LaneKeys {
   const prefix = `${redisPrefix}:{${lane}}`;
   return {
     ...queueKeys(prefix, 'lane'),
+    lane,
     notes: `${prefix}:notes`,
     state: `${prefix}:state`,
     failRequests: `${prefix}:condemned`,

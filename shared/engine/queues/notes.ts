@@ -10,39 +10,33 @@ import type { LaneKeys } from './keys';
  * Stored as "position acceptedAt type key".
  */
 
-/** Far longer than intake waits between writing notes and adding their envelope. */
+/** Far longer than an API of 0.1.0 waits between writing notes and adding their envelope. */
 const ORPHAN_AFTER_MS = 10_000;
 const FULL = 0;
 
-// The reply is how many are settled, the backlog, and then per request FULL,
-// its position, or the note that an earlier copy left.
-const write = script<[number, number, ...(number | string)[]]>(`
+/** A new position, the note that an earlier copy left, or FULL. */
+export type NoteAnswer = number | string;
+
+/** Follows LUA_QUEUE. A script calls `note` for each request, and then `endNotes`. */
+export const LUA_NOTES = `
   ${LUA_NOW}
-  ${LUA_QUEUE}
-  local notes, state, limit = KEYS[3], KEYS[4], tonumber(ARGV[1])
+  local notes, state = KEYS[3], KEYS[4]
   local position = tonumber(redis.call('HGET', state, 'accepted') or 0)
   local depth = redis.call('HLEN', notes)
-  -- Repeats add envelopes but no notes, and must not grow the queue without bound.
-  local envelopes = queueLength()
-  local flooded = envelopes >= limit
-  local reply = { position - depth, math.max(depth, envelopes) }
-  for i = 2, #ARGV, 2 do
-    local id, answer = ARGV[i], ${FULL}
-    if depth < limit and not flooded then
-      local note = string.format('%d ', position + 1) .. ARGV[i + 1]
-      if redis.call('HSETNX', notes, id, note) == 1 then
-        position, depth = position + 1, depth + 1
-        answer = position
-      else
-        answer = redis.call('HGET', notes, id)
-      end
-    elseif not flooded then
-      answer = redis.call('HGET', notes, id) or ${FULL}
+  local settled, envelopes = position - depth, queueLength()
+  local function note(id, text, limit)
+    -- Repeats add envelopes but no notes, and must not grow the queue without bound.
+    if envelopes >= limit then return ${FULL}, false end
+    if depth < limit and redis.call('HSETNX', notes, id, string.format('%d ', position + 1) .. text) == 1 then
+      position, depth = position + 1, depth + 1
+      return position, true
     end
-    reply[#reply + 1] = answer
+    local earlier = redis.call('HGET', notes, id)
+    return earlier or ${FULL}, earlier
   end
-  redis.call('HSET', state, 'accepted', string.format('%d', position), 'notedAt', now)
-  return reply`);
+  local function endNotes()
+    redis.call('HSET', state, 'accepted', string.format('%d', position), 'notedAt', now)
+  end`;
 
 const read = script<[number, ...(string | null)[]]>(`
   local accepted = tonumber(redis.call('HGET', KEYS[2], 'accepted') or 0)
@@ -77,33 +71,18 @@ function fromNote(id: string, note: string, settled: number): QueuedJob {
   return queuedJob(request, Number(position), settled);
 }
 
-export interface Noted {
-  /** Each request's place in line, or undefined where the backlog had no room for it. */
-  places: (QueuedJob | undefined)[];
-  backlog: number;
+export function noteOf({ acceptedAt, type, keys }: QueuedRequest): string {
+  return `${acceptedAt} ${type} ${keys[0]}`;
 }
 
-export async function writeNotes(
-  redis: RedisClient,
-  keys: LaneKeys,
-  requests: QueuedRequest[],
-  backlogLimit = Number.MAX_SAFE_INTEGER,
-): Promise<Noted> {
-  const args: (string | number)[] = [backlogLimit];
-  for (const request of requests) {
-    args.push(request.id, `${request.acceptedAt} ${request.type} ${request.keys[0]}`);
-  }
-  const [settled, before, ...answers] = await write(
-    redis,
-    [...lineKeys(keys), keys.notes, keys.state],
-    args,
-  );
-  const places = requests.map((request, index) => {
-    const answer = answers[index] as number | string;
-    if (typeof answer === 'string') return fromNote(request.id, answer, settled);
-    return answer === FULL ? undefined : queuedJob(request, answer, settled);
-  });
-  return { places, backlog: before + requests.length };
+/** The request's place in line, or undefined where the backlog had no room for it. */
+export function placeOf(
+  request: QueuedRequest,
+  answer: NoteAnswer,
+  settled: number,
+): QueuedJob | undefined {
+  if (typeof answer === 'string') return fromNote(request.id, answer, settled);
+  return answer === FULL ? undefined : queuedJob(request, answer, settled);
 }
 
 export async function readNotes(
@@ -117,7 +96,7 @@ export async function readNotes(
   );
 }
 
-/** An API that died between its two writes left notes that no envelope will ever clear. */
+/** Clears notes whose envelope was evicted, or never added by an API of 0.1.0 that died. */
 export async function dropOrphanNotes(redis: RedisClient, keys: LaneKeys): Promise<void> {
   await dropOrphans(redis, [...lineKeys(keys), keys.notes, keys.state]);
 }

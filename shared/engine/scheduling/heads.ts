@@ -18,12 +18,16 @@ function readable({ envelopes, failRequests }: LaneHead, operations: Operations)
   return end < 0 ? envelopes : envelopes.slice(0, end);
 }
 
-/** Reads the lanes named, and then those that their envelopes wait for, where `mayRead` allows. */
+/**
+ * Reads the lanes named, unless their heads are `known`, and then those that their envelopes wait
+ * for, where `mayRead` allows.
+ */
 export async function readHeads(
   { queues, operations }: Pick<Ports, 'queues' | 'operations'>,
   lanes: Lane[],
   first: string[],
   mayRead: (lane: string) => Promise<boolean>,
+  known?: ReadonlyMap<string, LaneHead>,
 ): Promise<Reading> {
   const byLane = new Map<string, Envelope[]>();
   const failRequests = new Map<string, string[]>();
@@ -32,7 +36,9 @@ export async function readHeads(
   let unread = new Map<string, string>();
 
   for (let wanted = first; wanted.length > 0;) {
-    const heads = await Promise.all(wanted.map((lane) => queues.read(lane)));
+    const heads = await Promise.all(
+      wanted.map(async (lane) => (wanted === first && known?.get(lane)) || queues.read(lane)),
+    );
     heads.forEach((head, index) => {
       const lane = wanted[index] as string;
       byLane.set(lane, readable(head, operations));

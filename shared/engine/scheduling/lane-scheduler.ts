@@ -7,7 +7,7 @@ import { readHeads } from './heads';
 import type { Holdings } from './holdings';
 import { mergeHeads } from './merge';
 import type { ParkedScheduler } from './parked-scheduler';
-import type { Batch, Envelope, Epochs, Ports, Queues, Settlement } from './ports';
+import type { Batch, Envelope, Epochs, LaneHead, Ports, Queues, Settlement } from './ports';
 import { BatchError } from './ports';
 import { errorByAdmin, LANE_LOCK_WAIT_MS } from './retries';
 
@@ -34,6 +34,8 @@ export class LaneScheduler {
   private readonly idle = new Set<string>();
   /** Their rows may be locked, so their jobs are left out of the ledger's read. */
   private readonly parkedKeys = new Set<string>();
+  /** Heads that came with the wake-up, while no pass was under way. Undefined during a pass. */
+  private woken?: Map<string, LaneHead>;
   private waits = 0;
   /**
    * Envelopes for the next pass. A pass that is cut short starts again from its first envelope, so
@@ -50,13 +52,22 @@ export class LaneScheduler {
   ) {}
 
   /** Has the lane read again. */
-  wake(lane: string): void {
+  wake(lane: string, head?: LaneHead): void {
+    if (head) this.woken?.set(lane, head);
     this.idle.delete(lane);
     this.alarm.ring();
   }
 
   /** Settles or parks what is at the head of the lanes. Gives how long to rest. */
   async pass(): Promise<number> {
+    const { woken } = this;
+    this.woken = undefined;
+    const restMs = await this.settleHeads(woken);
+    this.woken = new Map();
+    return restMs;
+  }
+
+  private async settleHeads(known?: ReadonlyMap<string, LaneHead>): Promise<number> {
     const { holdings, ports } = this;
     const startedAt = ports.clock.now();
     await holdings.checkPauses();
@@ -70,7 +81,7 @@ export class LaneScheduler {
       const { completing } = this;
       this.completing = undefined;
       const [heads] = await Promise.all([
-        readHeads(ports, this.layout.lanes, awake, mayRead),
+        readHeads(ports, this.layout.lanes, awake, mayRead, known),
         completing,
       ]);
       for (const lane of heads.empty) if (awake.includes(lane)) this.sleepOn(lane);
@@ -104,7 +115,7 @@ export class LaneScheduler {
 
   private sleepOn(lane: string): void {
     this.idle.add(lane);
-    void this.ports.queues.untilAdded(lane).then(() => this.wake(lane));
+    void this.ports.queues.untilAdded(lane).then((head) => this.wake(lane, head));
   }
 
   /** Also gives the jobs their real keys, which the merge needs. */

@@ -39,8 +39,8 @@ export interface Queues {
   read(lane: string): Promise<LaneHead>;
   /** For each envelope, whether it is yet to be completed. */
   areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]>;
-  /** Resolves when an envelope may have arrived, and in any case within a second or two. */
-  untilAdded(lane: string): Promise<void>;
+  /** Gives the head when an envelope may have arrived, and in any case resolves within seconds. */
+  untilAdded(lane: string): Promise<LaneHead | undefined>;
   /** The lock for settling envelopes of other workers' lanes. Gives its release, if it was free. */
   tryLock(): Promise<(() => void) | undefined>;
   /** Wakes those who wait for the jobs. */

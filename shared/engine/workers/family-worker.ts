@@ -127,7 +127,7 @@ export class FamilyWorker {
     await Promise.all([...stopping, ...[...this.held.keys()].map((lane) => this.release(lane))]);
     this.breaker.shutdown();
     this.tasks.close();
-    await this.queues.closeAll().catch(() => undefined);
+    this.queues.closeAll();
   }
 
   private async keep(lane: string, lease: Lease, leaving: AbortSignal): Promise<void> {
@@ -143,7 +143,7 @@ export class FamilyWorker {
         ...(lease.held ? [this.resetTakeovers(lane)] : []),
       ];
       await withDeadline(Promise.all(ending), HAND_OVER_MS, 'A batch').catch(() => undefined);
-      await this.queues.close(lane).catch(() => undefined);
+      this.queues.close(lane);
     }
     await lease.release();
   }

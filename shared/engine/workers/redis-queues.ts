@@ -1,16 +1,17 @@
 import { pause } from '../../platform/pacing/waits';
-import { sendTogether } from '../../platform/redis/connect';
+import type { RedisClient } from '../../platform/redis/connect';
+import { connectRedis, sendTogether, untilConnected } from '../../platform/redis/connect';
 import { script } from '../../platform/redis/script';
-import type { FinalJob, StoredEnvelope } from '../jobs/job';
-import { completeEntries, isQueued, OrderedQueue, readHead } from '../queues/bullmq';
+import type { FinalJob } from '../jobs/job';
+import { isQueued, untilAdded } from '../queues/bullmq';
+import { completeEnvelopes, MAX_FAIL_REQUESTS, readLane } from '../queues/envelopes';
 import type { LaneKeys } from '../queues/keys';
 import { laneKeys } from '../queues/keys';
 import { dropOrphanNotes } from '../queues/notes';
 import type { Family } from '../routing/lanes';
-import type { Envelope, LaneHead, LaneJob, Queues } from '../scheduling/ports';
+import type { Envelope, LaneHead, Queues } from '../scheduling/ports';
 import type { WorkerParts } from './parts';
 
-const MAX_FAIL_REQUESTS = 1000;
 const IDLE_WAIT_SECONDS = 1;
 const AFTER_ERROR_MS = 200;
 /** The key locks keep it safe, so a short lease costs nothing and a dead holder delays little. */
@@ -25,10 +26,9 @@ const withoutNotes = script<string[]>(`
 
 /** The worker's end of one family's lanes. */
 export class RedisQueues implements Queues {
-  private readonly open = new Map<
-    string,
-    { keys: LaneKeys; queue: OrderedQueue<StoredEnvelope> }
-  >();
+  private readonly keys = new Map<string, LaneKeys>();
+  /** A connection for each lane that is awaited, since waiting blocks it. */
+  private readonly waiting = new Map<string, RedisClient>();
 
   constructor(
     private readonly parts: Pick<WorkerParts, 'redis' | 'settings' | 'locks'>,
@@ -36,36 +36,35 @@ export class RedisQueues implements Queues {
     private readonly channel: string,
   ) {}
 
-  async read(lane: string): Promise<LaneHead> {
-    const { redis } = this.parts;
-    const { keys } = this.lane(lane);
-    sendTogether(redis);
-    const [entries, failRequests] = await Promise.all([
-      readHead<StoredEnvelope>(redis, keys),
-      redis.srandmember(keys.failRequests, MAX_FAIL_REQUESTS),
-    ]);
-    const envelopes = entries.map(({ data, ...entry }): Envelope => {
-      const { requests, marks } = Array.isArray(data) ? { requests: data, marks: undefined } : data;
-      for (const job of requests as LaneJob[]) job.lane = lane;
-      return { ...entry, lane, marks, jobs: requests as LaneJob[] };
-    });
-    return { envelopes, failRequests };
+  read(lane: string): Promise<LaneHead> {
+    sendTogether(this.parts.redis);
+    return readLane(this.parts.redis, this.keysOf(lane));
   }
 
   areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]> {
     const { redis } = this.parts;
     sendTogether(redis);
-    return Promise.all(envelopes.map(([id, lane]) => isQueued(redis, this.lane(lane).keys, id)));
+    return Promise.all(envelopes.map(([id, lane]) => isQueued(redis, this.keysOf(lane), id)));
   }
 
-  async untilAdded(lane: string): Promise<void> {
-    const { keys, queue } = this.lane(lane);
+  async untilAdded(lane: string): Promise<LaneHead | undefined> {
+    const keys = this.keysOf(lane);
+    const redis = this.waiting.get(lane) ?? connectRedis(this.parts.settings.redisUrl);
+    this.waiting.set(lane, redis);
     try {
-      if (!(await queue.untilAdded(IDLE_WAIT_SECONDS)))
-        await dropOrphanNotes(this.parts.redis, keys);
+      await untilConnected(redis);
+      // Redis runs the read as soon as the wait ends, and answers both at once.
+      sendTogether(redis);
+      const [added, head] = await Promise.all([
+        untilAdded(redis, keys, IDLE_WAIT_SECONDS),
+        readLane(redis, keys),
+      ]);
+      if (!added && head.envelopes.length === 0) await dropOrphanNotes(redis, keys);
+      return head;
     } catch {
       // The read that follows reports it.
       await pause(AFTER_ERROR_MS);
+      return undefined;
     }
   }
 
@@ -87,46 +86,38 @@ export class RedisQueues implements Queues {
     const { redis } = this.parts;
     sendTogether(redis);
     await Promise.all(
-      [...new Set(envelopes.map(({ lane }) => lane))].flatMap((lane) => {
-        const { keys } = this.lane(lane);
-        const own = envelopes.filter((envelope) => envelope.lane === lane);
-        const ids = own.flatMap(({ jobs }) => jobs.map(({ id }) => id));
-        return [
-          redis.call('HDEL', [keys.notes, ...ids]),
-          completeEntries(
-            redis,
-            keys,
-            own.map(({ id }) => id),
-          ),
-        ];
-      }),
+      [...new Set(envelopes.map(({ lane }) => lane))].map((lane) =>
+        completeEnvelopes(
+          redis,
+          this.keysOf(lane),
+          envelopes.filter((envelope) => envelope.lane === lane),
+        ),
+      ),
     );
   }
 
   failRequestsOutside(lane: string): Promise<string[]> {
-    const { keys } = this.lane(lane);
+    const keys = this.keysOf(lane);
     return withoutNotes(this.parts.redis, [keys.failRequests, keys.notes]);
   }
 
   async dropFailRequests(lane: string, ids: string[]): Promise<void> {
-    if (ids.length > 0) await this.parts.redis.srem(this.lane(lane).keys.failRequests, ids);
+    if (ids.length > 0) await this.parts.redis.srem(this.keysOf(lane).failRequests, ids);
   }
 
   /** Gives back the connection on which the lane was awaited. */
-  async close(lane: string): Promise<void> {
-    await this.open.get(lane)?.queue.stopWaiting();
+  close(lane: string): void {
+    this.waiting.get(lane)?.disconnect();
+    this.waiting.delete(lane);
   }
 
-  async closeAll(): Promise<void> {
-    await Promise.all([...this.open.values()].map(({ queue }) => queue.close()));
+  closeAll(): void {
+    for (const lane of [...this.waiting.keys()]) this.close(lane);
   }
 
-  private lane(name: string): { keys: LaneKeys; queue: OrderedQueue<StoredEnvelope> } {
-    const known = this.open.get(name);
-    if (known) return known;
-    const keys = laneKeys(this.parts.settings.redisPrefix, name);
-    const lane = { keys, queue: new OrderedQueue<StoredEnvelope>(this.parts.redis, keys) };
-    this.open.set(name, lane);
-    return lane;
+  private keysOf(lane: string): LaneKeys {
+    const keys = this.keys.get(lane) ?? laneKeys(this.parts.settings.redisPrefix, lane);
+    this.keys.set(lane, keys);
+    return keys;
   }
 }
