@@ -10,6 +10,7 @@ import { itemQuery, listItems } from '../../../shared/features/inventory/items';
 import { findOrders } from '../../../shared/features/inventory/orders';
 import { listVerifications, readVerification } from '../../../shared/features/verification/reads';
 import { channelOf, recipientOf } from '../../../shared/features/verification/recipient';
+import { listEntriesOfUser } from '../../../shared/features/waitlist/listing';
 import { identifier } from '../../../shared/platform/input/fields';
 import { Problem } from '../../../shared/platform/input/problem';
 import type { ApiContext } from '../context';
@@ -76,11 +77,16 @@ const byUser: Finder = async ({ db }, text) => {
   const userId = identifier.safeParse(text).data;
   if (userId === undefined) return {};
   const first = { userId, limit: 1 };
-  const [orders, claims] = await Promise.all([
+  const [orders, claims, entries] = await Promise.all([
     latestOrders(db, first),
     listClaimsOfUser(db, first),
+    listEntriesOfUser(db, first),
   ]);
-  const has = [orders.data[0] && 'orders', claims.data[0] && 'coupons'].filter(Boolean);
+  const has = [
+    orders.data[0] && 'orders',
+    claims.data[0] && 'coupons',
+    entries.data[0] && 'waiting-list entries',
+  ].filter(Boolean);
   if (has.length === 0) return {};
   return { matches: [{ kind: 'user', id: userId, summary: `Has ${has.join(' and ')}` }] };
 };

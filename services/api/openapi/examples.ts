@@ -24,6 +24,7 @@ const EXAMPLES: Record<string, Example> = {
   'PUT /v1/items/{sku}/stock': { body: { unsold: 90, countedAt: today } },
 
   'POST /v1/items/{sku}/waitlist': { body: { userId, holdSeconds: 600 } },
+  'GET /v1/waitlist-entries': { parameters: { userId } },
 
   'POST /v1/purchases': { body: { sku, userId, quantity: 2, holdSeconds: 600 } },
   'POST /v1/checkouts': { body: { userId, lines: [{ sku, quantity: 1 }], holdSeconds: 600 } },

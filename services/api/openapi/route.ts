@@ -15,6 +15,7 @@ const PATH_PARAMETER = /:(\w+)/g;
 /** Areas that are listed under another's heading. */
 const HEADINGS: Record<string, string> = {
   ...{ purchases: 'orders', checkouts: 'orders', 'latest-orders': 'orders' },
+  ...{ 'waitlist-entries': 'items' },
   ...{ claims: 'coupons', contacts: 'verifications', 'failed-jobs': 'jobs', parked: 'lanes' },
   ...{ overview: 'admin', search: 'admin', 'admin-changes': 'admin', erasures: 'admin' },
 };

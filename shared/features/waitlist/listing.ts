@@ -30,7 +30,7 @@ const AHEAD = `
   (select count(*) from keylane.waitlist_entries
    where sku = e.sku and variant = e.variant and bucket = e.bucket and ticket < e.ticket and offered_at is null)`;
 
-/** In one snapshot. Only the first of each variant is counted, since the others follow it. */
+/** In one snapshot. Only the first of each item's variant is counted, since the others follow it. */
 function selectEntries(
   db: Database,
   where: string,
@@ -42,7 +42,7 @@ function selectEntries(
     `select e.*, d.*, o.status as "orderStatus", o.expires_at as "expiresAt", l.quantity as "offeredQuantity",
        case when is_first and "orderId" is null and (draw is null or "drawnAt" is not null)
          then (${AHEAD})::integer end as ahead
-     from (select *, row_number() over (partition by variant order by bucket, ticket) = 1 as is_first
+     from (select *, row_number() over (partition by sku, variant order by bucket, ticket) = 1 as is_first
            from (select ${ENTRY_COLUMNS}, user_id from keylane.waitlist_entries
                  where ${where} order by ${order} limit ?) page) e
      left join lateral (select ${DRAW_COLUMNS} from keylane.waitlist_draws where sku = e.sku and number = draw) d on true
@@ -90,6 +90,15 @@ export async function findEntry(
   return viewsOf(
     await selectEntries(db, 'user_id = ? and sku = ?', 'user_id', [userId, sku, 1]),
   )[0];
+}
+
+export async function listEntriesOfUser(
+  db: Database,
+  filter: PageQuery & { userId: string },
+): Promise<Page<EntryView>> {
+  const values = [filter.userId, readCursor(filter, z.string()) ?? '', filter.limit + 1];
+  const rows = await selectEntries(db, 'user_id = ? and sku > ?', 'sku', values);
+  return toPage(viewsOf(rows), filter, ({ sku }) => sku);
 }
 
 function selectDraws(db: Database, sku: string, below: number, limit: number): Promise<Draw[]> {

@@ -6,7 +6,7 @@ import type { Database } from '../../platform/postgres/connect';
 import { findItems } from '../inventory/items';
 import type { Item } from '../inventory/stock';
 import { sku, userId } from '../sales/lines';
-import { entryQuery, findEntry, listDraws, listEntries } from './listing';
+import { entryQuery, findEntry, listDraws, listEntries, listEntriesOfUser } from './listing';
 import { clearWaitlist, joinWaitlist, leaveWaitlist } from './operations';
 import { drawView, entryView, waitlistPage } from './schemas';
 
@@ -37,6 +37,15 @@ export function waitlistEndpoints({ db }: { db: Database }): Endpoint[] {
       params: ofItem,
       query: entryQuery,
       handle: async ({ params, query }) => listEntries(db, await itemOf(params), query),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/waitlist-entries',
+      summary: "List a buyer's places and offers on all waiting lists",
+      admin: true,
+      reply: pageOf(entryView),
+      query: pageQuery.extend({ userId }),
+      handle: ({ query }) => listEntriesOfUser(db, query),
     }),
     endpoint({
       method: 'get',

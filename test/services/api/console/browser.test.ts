@@ -138,6 +138,42 @@ test('an item is created with sizes, and bad input is refused in the words of th
   await ui.send();
   await ui.shows('[aria-label="Waiting list"]', /1 person waits.*second\s+Number 1/s);
   expect(await page.locator('img[src=x]').count()).toBe(0);
+
+  await ui.search('second');
+  await ui.shows('[aria-label="Waiting lists"]', /Number 1\s+M/);
+  await page.locator('[aria-label="Waiting lists"] a').click();
+  await ui.press('Clear the list');
+  await ui.send();
+  await ui.shows('[aria-label="Waiting list"]', 'Nobody is waiting');
+  await ui.press('Add a size');
+  await ui.send({ Size: 'XL', Stock: '4' });
+  await ui.shows('[aria-label=Sizes]', 'XL');
+  await ui.press(`Archive ${HOSTILE}`);
+  await ui.send();
+  await ui.tells('Archived');
+  const { archived, variants } = await item(HOSTILE);
+  expect([archived, variants.at(-1)]).toMatchObject([true, { name: 'XL', available: 4 }]);
+});
+
+test('a coupon is switched off and an address released, and Back closes a dialog', async () => {
+  const contact = { channel: 'email', to: 'member@example.com' };
+  await t.api.run('/v1/contacts', contact);
+  await t.api.run('/v1/coupons', { code: 'LEAKED', quantity: 5 });
+  const ui = await visit('#/coupons/LEAKED');
+  await ui.press('Switch off LEAKED');
+  await ui.send();
+  await ui.tells('LEAKED is switched off.');
+  expect((await t.api.get('/v1/coupons/LEAKED')).disabled).toBe(true);
+
+  await ui.search(contact.to);
+  await ui.press(`Release ${contact.to}`);
+  await ui.page.goBack();
+  await ui.page.getByRole('dialog').waitFor({ state: 'detached', timeout: 5000 });
+  await ui.page.goForward();
+  await ui.press(`Release ${contact.to}`);
+  await ui.send();
+  await ui.tells(contact.to);
+  expect(await t.api.run('/v1/verifications', contact)).toMatchObject({ status: 'succeeded' });
 });
 
 test('a new row does not take the place of the one under the pointer or the focus', async () => {
@@ -420,6 +456,10 @@ test('a resend tells the truth: refused again, with no URL, or delivered', async
   ]);
   await ui.follow('Failed');
   await ui.press('Next page of deliveries');
+  await ui.follow('Items');
+  await ui.shows('.heading', 'Items');
+  await ui.page.goBack();
+  await ui.shows('.list footer', 'Page 2');
   await ui.press(new RegExp(`^Resend .*${oldest.id.slice(-8)}`));
   await ui.tells('Not delivered: No running worker has its URL or provider.');
   await ui.page.mouse.move(0, 0);

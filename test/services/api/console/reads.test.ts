@@ -59,6 +59,23 @@ test('a search finds each kind of thing as people type it, or says why not', asy
   expect(await why('many')).toMatch('More items match');
 });
 
+test('a user who only waits is found, with their place on each list', async () => {
+  for (const [ahead, sku] of ['wait-a', 'wait-b', 'wait-c'].entries()) {
+    await t.api.run('/v1/items', { sku, stock: 0 });
+    for (const userId of [...range(2 - ahead), 'patient'])
+      await t.api.run(`/v1/items/${sku}/waitlist`, { userId, holdSeconds: 60 });
+  }
+  expect((await search('patient')).matches).toEqual([
+    { kind: 'user', id: 'patient', summary: 'Has waiting-list entries' },
+  ]);
+  const entries = await walk('/v1/waitlist-entries?userId=patient');
+  expect(entries.map(({ sku, position }) => `${sku} ${position}`)).toEqual([
+    'wait-a 3',
+    'wait-b 2',
+    'wait-c 1',
+  ]);
+});
+
 test('an order is found while Redis is down, with a note on what was not searched', async () => {
   const { orderId } = (await t.api.run('/v1/purchases', { sku: 'Blue-Cap', userId: 43 })).result;
   const proxy = await proxied(t.stack, t.stack.env.REDIS_URL);
@@ -79,6 +96,7 @@ test("the console's reads are for admins alone", async () => {
     'scheduled-jobs',
     'latest-orders',
     'claims?userId=a',
+    'waitlist-entries?userId=a',
     `deliveries/${id}`,
   ];
   for (const route of routes) {

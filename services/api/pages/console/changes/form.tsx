@@ -69,7 +69,13 @@ function FormDialog({ id, form }: { id: number; form: Form<Values> }): JSX.Eleme
   const { title, explanation, verb, danger, fields = {} } = form;
 
   useWarningOnLeaving(sending || unsure);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    // Over another screen, it would seem to be about that one.
+    const close = (): void => dialog.current?.close();
+    addEventListener('hashchange', close);
+    return () => removeEventListener('hashchange', close);
+  }, []);
   useEffect(() => {
     if (shown?.field && element.current) controlsOf(element.current, shown.field)[0]?.focus();
   }, [shown]);

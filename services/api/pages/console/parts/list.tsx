@@ -66,8 +66,20 @@ function SteadyRows<Row>(
   );
 }
 
+/** The cursors that led to a list's page. The history keeps them for Back and for a reload. */
+function useCursors(route: string): [string[], (cursors: string[]) => void] {
+  const kept = (): Record<string, string[]> | null =>
+    history.state as Record<string, string[]> | null;
+  const [cursors, setCursors] = useState(kept()?.[route] ?? []);
+  const turnTo = (next: string[]): void => {
+    history.replaceState({ ...kept(), [route]: next }, '');
+    setCursors(next);
+  };
+  return [cursors, turnTo];
+}
+
 function Pages<Row>(props: ListProps<Row>): JSX.Element {
-  const [cursors, setCursors] = useState<string[]>([]);
+  const [cursors, setCursors] = useCursors(props.route);
   const limit = String(props.pageSize ?? PAGE_SIZE);
   const live = useLive<Page<Row>>(withQuery(props.route, { limit, cursor: cursors.at(-1) }));
   const next = live.data?.nextCursor;

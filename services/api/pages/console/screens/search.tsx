@@ -44,9 +44,9 @@ function Results({ matches, notes }: Findings): JSX.Element {
         <Table columns={COLUMNS} rows={matches} keyOf={linkOf} />
       ) : (
         <p class="quiet">
-          No SKU or coupon code contains it, and no user with an order or a coupon has exactly this
-          id. You can also search for an email address, a phone number, or the id of a job, order,
-          verification or delivery.
+          No SKU or coupon code contains it, and no user with an order, a coupon or a place on a
+          waiting list has exactly this id. You can also search for an email address, a phone
+          number, or the id of a job, order, verification or delivery.
         </p>
       )}
     </Card>

@@ -53,12 +53,16 @@ function Place({ position, orderId, orderStatus }: EntryView): JSX.Element {
   );
 }
 
-const COLUMNS: Column<EntryView>[] = [
-  { title: 'User', kind: 'prose', cell: ({ userId }) => <NameLink screen="users" id={userId} /> },
+export const ENTRY_COLUMNS: Column<EntryView>[] = [
   { title: 'Place', cell: (entry) => <Place {...entry} /> },
   { title: 'Size', cell: ({ variant }) => <Name of={variant} /> },
   { title: 'Wants', kind: 'number', width: 80, cell: ({ quantity }) => count(quantity) },
   { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
+];
+
+const COLUMNS: Column<EntryView>[] = [
+  { title: 'User', kind: 'prose', cell: ({ userId }) => <NameLink screen="users" id={userId} /> },
+  ...ENTRY_COLUMNS,
   {
     width: 100,
     cell: (entry) => (
