@@ -1,3 +1,4 @@
+import { Cluster } from 'ioredis';
 import { connectRedis } from './connect';
 
 /** A subscriber never speaks, so only a ping shows that its connection went silent. */
@@ -18,9 +19,15 @@ export function subscribe(
   onGap: () => void,
 ): Subscription {
   const client = connectRedis(url);
+  const hear = (_channel: string, message: string): void => onMessage(message);
   let listening = false;
   const listen = (): void => {
-    client.subscribe(channel).then(
+    // Any node of a cluster hears every message. ioredis's own subscriber for a cluster would
+    // reconnect with no rest for as long as all nodes are down.
+    const node = client instanceof Cluster ? client.nodes()[0] : client;
+    if (!node || client.status !== 'ready') return;
+    node.off('message', hear).on('message', hear);
+    node.subscribe(channel).then(
       () => {
         if (!listening) onGap();
         listening = true;
@@ -30,8 +37,11 @@ export function subscribe(
   };
   client.on('ready', listen);
   client.on('close', () => (listening = false));
-  client.on('message', (_channel: string, message: string) => onMessage(message));
-  // Subscribing again is harmless, and unlike PING it reaches the right node of a cluster.
+  client.on('-node', () => {
+    listening = false;
+    listen();
+  });
+  // Subscribing again is harmless, and serves as the ping.
   const timer = setInterval(listen, PING_EVERY_MS);
   return {
     close: () => {
