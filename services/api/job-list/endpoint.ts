@@ -1,6 +1,7 @@
 import type { Request } from 'express';
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
+import { actorOf } from '../../../shared/engine/endpoints/endpoint';
 import type { Intake } from '../../../shared/engine/intake/intake';
 import { familyOf } from '../../../shared/engine/operations/operation';
 import { assertFitsBody, objectOf, rawBodyOf } from '../../../shared/platform/http/body';
@@ -42,7 +43,7 @@ function entryChecker(
     assertFitsBody(input);
     const submission = await intake.prepare(operation, input, {
       idempotencyKey: entry.idempotencyKey && asHeaderText(entry.idempotencyKey),
-      actor: operation.admin ? actors.get(route) : undefined,
+      actor: actorOf(request, operation, actors.get(route)),
       traceparent,
       runAt: entry.runAt,
       expiresAt: entry.expiresAt,

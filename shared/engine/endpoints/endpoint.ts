@@ -97,6 +97,15 @@ export function jobReply(request: Request, job: JobView, waitMs: number): Reply 
   return { status, body: job, headers: { Location: `${request.baseUrl}/v1/jobs/${job.id}` } };
 }
 
+/** The admin trail keeps every job that has an actor, so a shop's own traffic has none. */
+export function actorOf(
+  request: Request,
+  { admin }: Operation,
+  keyName?: string,
+): string | undefined {
+  return admin || isInSession(request) ? keyName : undefined;
+}
+
 /** A route that queues the operation. Path parameters are named after fields of its input. */
 export function jobEndpoint(
   method: 'post' | 'put' | 'patch' | 'delete',
@@ -118,8 +127,7 @@ export function jobEndpoint(
       }
       const waitMs = preferredWaitMs(request);
       const idempotencyKey = idempotencyKeyOf(request);
-      // The admin trail keeps every job that has an actor, so a shop's own traffic has none.
-      const actor = operation.admin || isInSession(request) ? keyName : undefined;
+      const actor = actorOf(request, operation, keyName);
       const traceparent = request.get('traceparent');
       const job = await intake.submit(operation, input, {
         idempotencyKey,

@@ -51,6 +51,17 @@ test('a session works on another API, under the name of its key, until it is sig
   expect(await statusOf(other, second)).toBe(200);
 });
 
+test('a job of a session is on the admin trail, also when it comes in a list', async () => {
+  const headers = { authorization: null, 'keylane-console': '1', cookie: await signIn(t.api) };
+  const input = { sku: 'listed', userId: 'bo' };
+  await t.api.run('/v1/items', { sku: 'listed', stock: 2 });
+  const alone = await t.api.run('/v1/purchases', input, headers);
+  const { data } = await t.api.accept('/v1/jobs', { jobs: [{ type: 'purchase', input }] }, headers);
+  const listed = await t.api.settled(data[0]);
+  const trail = await t.api.get('/v1/admin-changes?actor=ada&key=item:listed');
+  expect(trail.data.map(({ jobId }) => jobId)).toEqual([listed.id, alone.id]);
+});
+
 test('a cookie counts only in a request that the console itself made', async () => {
   const cookie = await signIn(t.api);
   const resume = (headers) => statusOf(t.api, cookie, 'POST', '/v1/lanes/resume', headers);
