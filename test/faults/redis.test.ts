@@ -202,6 +202,25 @@ async function expectToSell(options?) {
   expect((await api.run('/v1/purchases', purchase)).status).toBe('succeeded');
 }
 
+test('lanes are read from the new primary while their waits are left on the old one', async () => {
+  const { primary, replica } = await withReplica([]);
+  const proxy = await proxied(t.stack, primary.url);
+  await t.stack.worker({ env: { REDIS_URL: proxy.url } });
+  const before = await t.stack.api();
+  await before.run('/v1/items', { sku: 'a', stock: 1 });
+  const others = await until(async () => {
+    const clients = (await primary.command('CLIENT', 'LIST', 'TYPE', 'normal')).trim().split('\n');
+    const busy = clients.filter((line) => !line.includes(' flags=b '));
+    return clients.length - busy.length === (await lanesOf(before)).length && busy;
+  });
+  await replica.command('REPLICAOF', 'NO', 'ONE');
+  proxy.targetPort = replica.options.port;
+  for (const line of others) await primary.command('CLIENT', 'KILL', 'ID', /\d+/.exec(line)[0]);
+  const api = await t.stack.api({ env: { REDIS_URL: proxy.url } });
+  await api.accept('/v1/purchases', purchase);
+  await until(async () => (await api.get('/v1/items/a')).sold === 1, 15_000);
+});
+
 test('a replica is no stand-in for the disk', async () => {
   await withReplica(['appendonly no']);
   await expect(t.stack.join()).rejects.toThrow('even with a replica. Set "appendonly yes"');

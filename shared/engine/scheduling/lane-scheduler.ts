@@ -53,7 +53,8 @@ export class LaneScheduler {
 
   /** Has the lane read again. */
   wake(lane: string, head?: LaneHead): void {
-    if (head) this.woken?.set(lane, head);
+    // An empty head proves nothing: it may be old, or from a server that is no longer the primary.
+    if (head?.envelopes.length) this.woken?.set(lane, head);
     this.idle.delete(lane);
     this.alarm.ring();
   }
