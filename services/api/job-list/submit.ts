@@ -3,7 +3,7 @@ import type { Watch } from '../../../shared/engine/intake/waiters';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import { Problem } from '../../../shared/platform/input/problem';
 import { linger } from './linger';
-import type { Queueable } from './rounds';
+import type { Queueable, Turn } from './rounds';
 import { planRounds } from './rounds';
 
 /** An entry's keys are unknown until it is checked, so the whole list waits for the slowest. */
@@ -27,8 +27,8 @@ export interface Answer {
 interface Entry extends Queueable {
   answer: Answer;
   watch?: Watch;
-  /** It, or an entry that it must follow, may yet reach Redis at an unknown time. */
-  inDoubt?: boolean;
+  /** The error by which it, or an entry that it must follow, may yet reach Redis at any time. */
+  doubt?: unknown;
 }
 
 const TOO_SLOW = new Problem(
@@ -78,10 +78,14 @@ function dispatch(intake: Intake, entry: Entry, waitMs: number): Promise<unknown
     (job) => (entry.answer.job = job),
     (error: unknown) => {
       entry.answer.error = error;
-      entry.inDoubt = !(error instanceof Problem && error.status < 500);
+      if (!(error instanceof Problem && error.status < 500)) entry.doubt = error;
       entry.watch?.cancel();
     },
   );
+}
+
+function doubtAmong(turns: Turn<Entry>[]): unknown {
+  return turns.find(({ entry }) => entry.doubt)?.entry.doubt;
 }
 
 async function dispatchInOrder(intake: Intake, entries: Entry[], waitMs: number): Promise<void> {
@@ -90,14 +94,14 @@ async function dispatchInOrder(intake: Intake, entries: Entry[], waitMs: number)
     const spentMs = Math.floor(performance.now() - startedAt);
     const accepting: Promise<unknown>[] = [];
     for (const { entry, after } of round) {
-      const doubtful = after.find((rival) => rival.entry.inDoubt)?.entry;
-      if (doubtful) {
-        entry.inDoubt = true;
-        entry.answer.error = doubtful.answer.error;
-      } else if (spentMs > QUEUE_LIMIT_MS) entry.answer.error = TOO_SLOW;
+      entry.doubt = doubtAmong(after);
+      if (entry.doubt) entry.answer.error = entry.doubt;
+      else if (spentMs > QUEUE_LIMIT_MS) entry.answer.error = TOO_SLOW;
       else accepting.push(dispatch(intake, entry, waitMs - spentMs));
     }
     await Promise.all(accepting);
+    // An entry that was turned away still links those before it to those after it.
+    for (const { entry, after } of round) if (!entry.answer.job) entry.doubt ??= doubtAmong(after);
   }
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineOperation, succeed, z } from '../../../../index';
-import { unavailable } from '../../../../shared/platform/input/problem';
+import { Problem, unavailable } from '../../../../shared/platform/input/problem';
 import { Dispatcher } from '../../../../shared/engine/intake/dispatcher';
 import { API_KEY } from '../../../support/caller';
 import { sharedStack } from '../../../support/stack';
@@ -120,6 +120,17 @@ test('an entry is not queued behind one that may yet reach Redis, and others are
   const data = await submit(lists.map((keys) => job('step', { keys })));
   expect(labels(data)).toEqual([...Array(3).fill('store_unavailable'), 'succeeded', 'succeeded']);
   expect(data[1].retryAfterSeconds).toBe(1);
+});
+
+test('nor is it when an entry between the two was turned away', async () => {
+  jest
+    .spyOn(Dispatcher.prototype, 'dispatch')
+    .mockRejectedValueOnce(unavailable('No reply from Redis.'))
+    .mockRejectedValueOnce(new Problem(429, 'backlog_full', 'One of its keys is full.'));
+  const data = await submit(
+    [['x', 'y'], ['x', 'full'], ['x']].map((keys) => job('step', { keys })),
+  );
+  expect(labels(data)).toEqual(['store_unavailable', 'backlog_full', 'store_unavailable']);
 });
 
 test('a bad entry gets the problem of its own route, is counted, and harms no other', async () => {
