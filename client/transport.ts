@@ -44,8 +44,7 @@ function pause(ms: number, signal?: AbortSignal): Promise<void> {
 /** Sends calls, and sends them again where that is safe and may help. */
 export class Transport {
   readonly #connection: Connection;
-  /** Apart, since a request either waits for its jobs or does not. */
-  readonly #gatherers?: { waiting: Gatherer; notWaiting: Gatherer };
+  readonly #gatherers?: Map<string, Gatherer>;
   readonly #retries: number;
   readonly #timeoutMs?: number;
 
@@ -62,9 +61,7 @@ export class Transport {
     this.#connection = connection;
     this.#retries = retries;
     this.#timeoutMs = options.timeoutMs;
-    if (gather) {
-      this.#gatherers = { waiting: new Gatherer(connection), notWaiting: new Gatherer(connection) };
-    }
+    if (gather) this.#gatherers = new Map();
   }
 
   deadlineOf(options: CallOptions): number {
@@ -73,9 +70,17 @@ export class Transport {
     throw new RangeError(`timeoutMs must be from 0 to ${MAX_TIMEOUT_MS}`);
   }
 
+  /** A request waits for its jobs or does not, and scheduled jobs may be held up by PostgreSQL. */
+  #gathererFor({ entry, wait, runAt }: Call): Gatherer | undefined {
+    if (!entry || !this.#gatherers) return undefined;
+    const kind = `${Boolean(wait)} ${runAt === undefined}`;
+    if (!this.#gatherers.has(kind)) this.#gatherers.set(kind, new Gatherer(this.#connection));
+    return this.#gatherers.get(kind);
+  }
+
   async send<Reply>(call: Call): Promise<Reply> {
-    const { signal, deadline, idempotencyKey, entry, wait } = call;
-    const gatherer = entry && this.#gatherers?.[wait ? 'waiting' : 'notWaiting'];
+    const { signal, deadline, idempotencyKey } = call;
+    const gatherer = this.#gathererFor(call);
     for (let tries = 0; ; tries += 1) {
       signal?.throwIfAborted();
       try {

@@ -52,6 +52,16 @@ test('a lone call goes to its own route, and calls made together share lists, wi
   expect(jest.getTimerCount()).toBe(0);
 });
 
+test('scheduled calls, which need PostgreSQL, share no list with calls for now', async () => {
+  const { buy, sent } = scripted();
+  const later = { runAt: new Date(60_000), wait: false };
+  await outcomes([buy(0, { wait: false }), buy(1, later), buy(2, { wait: false }), buy(3, later)]);
+  expect(sent.map(({ entries }) => entries.map(({ input }) => input.userId))).toEqual([
+    [0, 2],
+    [1, 3],
+  ]);
+});
+
 test('calls that come one by one collect behind four requests, and not for long', async () => {
   const { buy, sent, sizes } = scripted(silence);
   for (const n of range(10)) {
