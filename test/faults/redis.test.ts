@@ -312,3 +312,20 @@ test("a Redis that holds another database's jobs is refused", async () => {
   });
   await expectCleanAudit(t.stack);
 });
+
+test('a worker that Redis refuses a connection to wait on goes on, and says why', async () => {
+  const redis = await ownRedis();
+  const api = await t.stack.api();
+  await t.stack.worker();
+  await api.run('/v1/items', { sku: 'a', stock: 1 });
+  const { redis: admin } = t.stack.stores;
+  const waiting = await until(async () => {
+    const ids = [...(await redis.command('CLIENT', 'LIST')).matchAll(/^id=(\d+).* flags=b /gm)];
+    return ids.length === (await lanesOf(api)).length && ids.map(([, id]) => id);
+  });
+  await admin.config('SET', 'maxclients', 1);
+  await Promise.all(waiting.map((id) => admin.client('KILL', 'ID', id)));
+  await until(() => t.stack.logs.some(({ msg }) => /cannot wait/i.test(msg)), 10_000);
+  expect(t.stack.logs.find(({ msg }) => /cannot wait/i.test(msg)).error).toMatch('max number');
+  expect(await api.run('/v1/purchases', purchase)).toMatchObject({ status: 'succeeded' });
+});

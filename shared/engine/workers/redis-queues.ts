@@ -1,6 +1,11 @@
 import { pause } from '../../platform/pacing/waits';
 import type { RedisClient } from '../../platform/redis/connect';
-import { connectRedis, sendTogether, untilConnected } from '../../platform/redis/connect';
+import {
+  connectionFault,
+  connectRedis,
+  sendTogether,
+  untilConnected,
+} from '../../platform/redis/connect';
 import { script } from '../../platform/redis/script';
 import type { FinalJob } from '../jobs/job';
 import { isQueued, untilAdded } from '../queues/bullmq';
@@ -29,9 +34,11 @@ export class RedisQueues implements Queues {
   private readonly keys = new Map<string, LaneKeys>();
   /** A connection for each lane that is awaited, since waiting blocks it. */
   private readonly waiting = new Map<string, RedisClient>();
+  /** Lanes whose trouble with that connection has been logged. */
+  private readonly warned = new Set<string>();
 
   constructor(
-    private readonly parts: Pick<WorkerParts, 'redis' | 'settings' | 'locks'>,
+    private readonly parts: Pick<WorkerParts, 'redis' | 'settings' | 'locks' | 'log'>,
     private readonly family: Family,
     private readonly channel: string,
   ) {}
@@ -52,7 +59,7 @@ export class RedisQueues implements Queues {
     const redis = this.waiting.get(lane) ?? connectRedis(this.parts.settings.redisUrl);
     this.waiting.set(lane, redis);
     try {
-      await untilConnected(redis);
+      await untilConnected(redis, AFTER_ERROR_MS);
       // Redis runs the read as soon as the wait ends, and answers both at once.
       sendTogether(redis);
       const [added, head] = await Promise.all([
@@ -60,9 +67,10 @@ export class RedisQueues implements Queues {
         readLane(redis, keys),
       ]);
       if (!added && head.envelopes.length === 0) await dropOrphanNotes(redis, keys);
+      this.warned.delete(lane);
       return head;
     } catch {
-      // The read that follows reports it.
+      this.warnOf(lane, connectionFault(redis));
       await pause(AFTER_ERROR_MS);
       return undefined;
     }
@@ -113,6 +121,16 @@ export class RedisQueues implements Queues {
 
   closeAll(): void {
     for (const lane of [...this.waiting.keys()]) this.close(lane);
+  }
+
+  /** If all of Redis is away, the read that follows reports that. */
+  private warnOf(lane: string, fault?: Error): void {
+    if (!fault || this.warned.has(lane) || this.parts.redis.status !== 'ready') return;
+    this.warned.add(lane);
+    this.parts.log.warn(
+      { lane, error: fault.message },
+      'A lane cannot wait on Redis, and is polled',
+    );
   }
 
   private keysOf(lane: string): LaneKeys {
