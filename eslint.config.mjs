@@ -16,6 +16,11 @@ export default ts.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      // Loaded on first use, since V8 lets garbage grow to a multiple of all that is loaded.
+      '@typescript-eslint/no-require-imports': [
+        'error',
+        { allow: ['^(bullmq|libphonenumber-js|nodemailer)', '/api/router$'] },
+      ],
     },
   },
 );

@@ -24,7 +24,7 @@ import type { LockOptions } from '../../shared/platform/locks/options';
 import type { Logger } from '../../shared/platform/logs/logger';
 import { createLogger } from '../../shared/platform/logs/logger';
 import type { Database } from '../../shared/platform/postgres/connect';
-import { createRouter } from '../api/router';
+import type * as Routes from '../api/router';
 import type { RunningWorker } from '../worker/worker';
 import { startWorker } from '../worker/worker';
 
@@ -153,6 +153,8 @@ export class Keylane {
 
   /** The whole HTTP API, to mount in an Express application. It needs `apiKeys` or `adminKeys`. */
   router(): Router {
+    // Loaded here, so that a program with no routes does not hold Express.
+    const { createRouter } = require('../api/router') as typeof Routes;
     return createRouter({ ...this.deployment, intake: this.intake });
   }
 

@@ -1,7 +1,8 @@
 // All that Keylane assumes of BullMQ's insides: its key names, its lists, its script for adding, its
 // wake-up marker and the token that skips its job locks. BullMQ is pinned, and checkQueue tests these
 // at each start.
-import { Queue, Worker } from 'bullmq';
+import type * as BullMq from 'bullmq';
+import type { Queue, Worker } from 'bullmq';
 import { addStandardJob } from 'bullmq/dist/cjs/scripts';
 import type { RedisClient } from '../../platform/redis/connect';
 import { LUA_NOW, script } from '../../platform/redis/script';
@@ -126,10 +127,14 @@ export async function untilAdded(
   return (await redis.bzpopmin(keys.marker, seconds)) !== null;
 }
 
+/** Loaded on first use: lanes need only its script. */
+const bullmq = (): typeof BullMq => require('bullmq') as typeof BullMq;
+
 /** The shared connection reports its own errors. */
 function ignore(): void {}
 
 function openQueue(connection: RedisClient, { prefix, queue }: QueueKeys): Queue {
+  const { Queue } = bullmq();
   const streams = { events: { maxLen: 0 } };
   return new Queue(queue, { connection, prefix, skipVersionCheck: true, streams }).on(
     'error',
@@ -139,6 +144,7 @@ function openQueue(connection: RedisClient, { prefix, queue }: QueueKeys): Queue
 
 /** It has no processor: BullMQ's own loop, retries and stalled check would all break the order. */
 function openWorker(connection: RedisClient, { prefix, queue }: QueueKeys): Worker {
+  const { Worker } = bullmq();
   return new Worker(queue, null, {
     connection,
     prefix,

@@ -1,5 +1,5 @@
-import { parsePhoneNumberFromString } from 'libphonenumber-js/max';
 import { invalid, Problem } from '../../platform/input/problem';
+import { detailedPhoneNumbers } from './phone-numbers';
 import { twilioLogin } from './providers/twilio';
 import type { Channel, Recipient } from './recipient';
 import type { VerificationSettings } from './settings';
@@ -35,7 +35,7 @@ function allowedCountries(settings: VerificationSettings): string[] {
 
 /** Toll fraud lives on premium-rate, satellite and far-away numbers, for which the sender pays. */
 function assertTextable(settings: VerificationSettings, to: string): void {
-  const number = parsePhoneNumberFromString(to);
+  const number = detailedPhoneNumbers().parsePhoneNumberFromString(to);
   if (!number?.country || !PHONE_TYPES.includes(number.getType() ?? '')) {
     throw invalid('to', 'must be a mobile number; SMS is not sent to other kinds');
   }

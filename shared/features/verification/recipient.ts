@@ -1,8 +1,8 @@
 import { domainToASCII } from 'node:url';
 import type { CountryCode } from 'libphonenumber-js';
-import { isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js';
 import { z } from 'zod';
 import { invalid } from '../../platform/input/problem';
+import { phoneNumbers } from './phone-numbers';
 import { plainDigits, plainText } from './typed-text';
 
 export const CHANNELS = ['email', 'sms'] as const;
@@ -26,7 +26,10 @@ export const countryCode = z
   .string()
   .trim()
   .toUpperCase()
-  .refine(isSupportedCountry, 'must be a two-letter ISO 3166 code, such as KR, US or GB');
+  .refine(
+    (code): code is CountryCode => phoneNumbers().isSupportedCountry(code),
+    'must be a two-letter ISO 3166 code, such as KR, US or GB',
+  );
 
 function emailAddress(text: string): string {
   const bare = (/^[^<>@\p{Cc}]*<([^<>]*)>$/u.exec(text)?.[1] ?? text).replace(/^mailto:/i, '');
@@ -55,7 +58,10 @@ function phoneNumber(text: string, defaultCountry?: CountryCode): string {
       'is required for a number that does not begin with +, unless KEYLANE_DEFAULT_COUNTRY is set',
     );
   }
-  const parsed = parsePhoneNumberFromString(typed, { defaultCountry, extract: false });
+  const parsed = phoneNumbers().parsePhoneNumberFromString(typed, {
+    defaultCountry,
+    extract: false,
+  });
   if (parsed?.isValid() && !parsed.ext) return parsed.number;
   const where =
     defaultCountry && !typed.startsWith('+') ? `in ${defaultCountry}` : 'such as +821012345678';

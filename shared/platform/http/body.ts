@@ -1,6 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-import type { Request, RequestHandler } from 'express';
-import express from 'express';
+import type { Request } from 'express';
 import { jsonBytes } from '../input/fields';
 import { assertStorable, MAX_NESTING } from '../input/parse';
 import { invalid, Problem } from '../input/problem';
@@ -10,32 +8,6 @@ export const MAX_BODY_BYTES = 256 * 1024;
 export function tooLarge(maxBytes: number): Problem {
   return new Problem(413, 'too_large', `A body may have at most ${maxBytes} bytes.`);
 }
-
-/** Decoding would turn every bad byte into U+FFFD, and so make different names the same. */
-function assertUtf8Query(url: string): void {
-  for (const parameter of url.slice(url.indexOf('?') + 1).split('&')) {
-    const escapes = parameter.match(/(%[\da-f]{2})+/gi) ?? [];
-    if (!escapes.every((run) => isUtf8(Buffer.from(run.replaceAll('%', ''), 'hex')))) {
-      throw invalid(parameter.split('=')[0] as string, 'is not valid UTF-8');
-    }
-  }
-}
-
-export function jsonReader(maxBytes = MAX_BODY_BYTES): RequestHandler {
-  const parseJson = express.json({
-    limit: maxBytes,
-    strict: false,
-    verify(_request, _response, bytes, charset) {
-      if (charset === 'utf-8' && !isUtf8(bytes)) throw invalid('body', 'is not valid UTF-8');
-    },
-  });
-  return (request, response, next) => {
-    if (request.url.includes('?')) assertUtf8Query(request.url);
-    parseJson(request, response, next);
-  };
-}
-
-export const readJson = jsonReader();
 
 /** JSON.parse has rounded such a number. Deeper values are refused later for their depth. */
 function assertExactNumbers(value: unknown, path: string[]): void {

@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
-import { createTransport } from 'nodemailer';
-import SMTPConnection from 'nodemailer/lib/smtp-connection';
+import type * as Nodemailer from 'nodemailer';
+import type SMTPConnection from 'nodemailer/lib/smtp-connection';
 import { Undelivered } from '../../deliveries/provider';
 import type { MessageProvider } from './message';
 import type { ProviderSettings } from './settings';
@@ -17,7 +17,8 @@ const NOT_ASCII = /\P{ASCII}/u;
  * mangle it into someone else's. nodemailer would send it anyway, so the server is asked first.
  */
 function offersUtf8(options: SMTPConnection.Options, signal: AbortSignal): Promise<boolean> {
-  const connection = new SMTPConnection(options);
+  const Connection = require('nodemailer/lib/smtp-connection') as typeof SMTPConnection;
+  const connection = new Connection(options);
   return new Promise((resolve, reject) => {
     addAbortListener(signal, () => connection.close());
     connection.on('error', reject);
@@ -45,6 +46,8 @@ export function smtpProvider({
   mailFrom,
   deliveryConcurrency,
 }: ProviderSettings): MessageProvider {
+  // Loaded here, so that a process which sends no mail does not hold it.
+  const { createTransport } = require('nodemailer') as typeof Nodemailer;
   const transport = createTransport({
     url: guardedSmtpUrl(smtpUrl as string),
     pool: true,
