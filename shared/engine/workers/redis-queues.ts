@@ -129,7 +129,7 @@ export class RedisQueues implements Queues {
     this.warned.add(lane);
     this.parts.log.warn(
       { lane, error: fault.message },
-      'A lane cannot wait on Redis, and is polled',
+      'No connection to wait on; Redis may be at its maxclients. The lane is polled',
     );
   }
 
