@@ -1,7 +1,6 @@
 import { addStandardJob } from 'bullmq/dist/cjs/scripts';
 import bullmq from 'bullmq/package.json';
 import manifest from '../../../../package.json';
-import { untilConnected } from '../../../../shared/platform/redis/connect';
 import { stackPerTest } from '../../../support/stack';
 
 const t = stackPerTest();
@@ -9,16 +8,18 @@ afterEach(() => jest.dontMock('bullmq/dist/cjs/scripts'));
 
 test.each([
   ['adds to the front of the line', "or 'LPUSH'", "or 'RPUSH'", /in order/],
-  ['keeps new entries elsewhere', 'waitKey = KEYS[1]', 'waitKey = KEYS[2]', /BullMQ/],
+  ['keeps new entries elsewhere', 'waitKey = KEYS[1]', 'waitKey = KEYS[2]', /in order/],
   ['wakes no worker', 'waitKey, KEYS[9]', 'waitKey, KEYS[6]', /no marker/],
-])('the check refuses a BullMQ that %s', async (_name, from, to, why) => {
-  const { redis, settings } = (await t.stack.open()).stores;
-  await untilConnected(redis);
+  ['has lost a function', 'local function storeJob', 'local function store', /storeJob/],
+])('a process refuses to start on a BullMQ that %s', async (_name, from, to, why) => {
+  await t.stack.open();
   const content = addStandardJob.content.replace(from, to);
   jest.doMock('bullmq/dist/cjs/scripts', () => ({ addStandardJob: { content } }));
   await jest.isolateModulesAsync(async () => {
-    const { checkQueue } = await import('../../../../shared/engine/queues/check');
-    await expect(checkQueue(redis, settings.redisPrefix)).rejects.toMatchObject({
+    const { Stack } = await import('../../../support/stack');
+    const stack = t.stack.adopt(Object.assign(new Stack(), { env: t.stack.env }));
+    const joined = stack.join().then(({ presence }) => presence.beat());
+    await expect(joined).rejects.toMatchObject({
       name: 'SetupError',
       message: expect.stringMatching(why),
     });
