@@ -2,7 +2,6 @@
 // wake-up marker and the token that skips its job locks. BullMQ is pinned, and checkQueue tests these
 // at each start.
 import type * as BullMq from 'bullmq';
-import type { Queue, Worker } from 'bullmq';
 import { addStandardJob } from 'bullmq/dist/cjs/scripts';
 import type { RedisClient } from '../../platform/redis/connect';
 import { LUA_NOW, script } from '../../platform/redis/script';
@@ -127,42 +126,27 @@ export async function untilAdded(
   return (await redis.bzpopmin(keys.marker, seconds)) !== null;
 }
 
-/** Loaded on first use: lanes need only its script. */
-const bullmq = (): typeof BullMq => require('bullmq') as typeof BullMq;
-
 /** The shared connection reports its own errors. */
 function ignore(): void {}
 
-function openQueue(connection: RedisClient, { prefix, queue }: QueueKeys): Queue {
-  const { Queue } = bullmq();
-  const streams = { events: { maxLen: 0 } };
-  return new Queue(queue, { connection, prefix, skipVersionCheck: true, streams }).on(
-    'error',
-    ignore,
-  );
-}
-
-/** It has no processor: BullMQ's own loop, retries and stalled check would all break the order. */
-function openWorker(connection: RedisClient, { prefix, queue }: QueueKeys): Worker {
-  const { Worker } = bullmq();
-  return new Worker(queue, null, {
-    connection,
-    prefix,
-    autorun: false,
-    skipLockRenewal: true,
-    skipVersionCheck: true,
-    stalledInterval: STALLED_CHECK_EVERY_MS,
-  }).on('error', ignore);
-}
-
 /** Shares out ids among workers. An id is completed as soon as it is taken, so it may be lost. */
 export class IdQueue {
-  private readonly queue: Queue;
-  private readonly worker: Worker;
+  private readonly queue: BullMq.Queue;
+  private readonly worker: BullMq.Worker;
 
-  constructor(redis: RedisClient, keys: QueueKeys) {
-    this.queue = openQueue(redis, keys);
-    this.worker = openWorker(redis, keys);
+  constructor(connection: RedisClient, { prefix, queue }: QueueKeys) {
+    // Loaded here, since lanes need only its script.
+    const bullmq = require('bullmq') as typeof BullMq;
+    const shared = { connection, prefix, skipVersionCheck: true };
+    const streams = { events: { maxLen: 0 } };
+    this.queue = new bullmq.Queue(queue, { ...shared, streams }).on('error', ignore);
+    // With no processor, since callers take the ids themselves.
+    this.worker = new bullmq.Worker(queue, null, {
+      ...shared,
+      autorun: false,
+      skipLockRenewal: true,
+      stalledInterval: STALLED_CHECK_EVERY_MS,
+    }).on('error', ignore);
     void this.worker.startStalledCheckTimer();
   }
 

@@ -13,7 +13,7 @@ export type RedisClient = Redis | Cluster;
 const SILENCE_LIMIT_MS = 3000;
 const CONNECT_TIMEOUT_MS = 2000;
 const MAX_RECONNECT_REST_MS = 500;
-/** Every lane listens on one connection. Not 0 for "no limit", since BullMQ adds to the number. */
+/** Many BullMQ queues listen on one connection. Not 0 for "no limit", since BullMQ adds to the number. */
 const MAX_LISTENERS = 10_000;
 
 function reconnectRest(attempt: number): number {
