@@ -33,7 +33,7 @@ export type { TableRows } from './shared/engine/table-ledger/rows';
 export { tableLedger } from './shared/engine/table-ledger/table-ledger';
 export { runOperation } from './shared/engine/testing/run-operation';
 export type { TestOutcome } from './shared/engine/testing/run-operation';
-export { salesFamily } from './shared/features/sales/family';
+export { salesFamily } from './shared/features/shop/sales/family';
 export { identifier } from './shared/platform/input/fields';
 export type { AsJson } from './shared/platform/input/json';
 export { Problem } from './shared/platform/input/problem';

@@ -3,22 +3,26 @@ import type {
   claimCoupon,
   createCoupon,
   redeemCoupon,
-} from '../shared/features/coupons/operations';
-import type { checkout, purchase } from '../shared/features/inventory/buying';
-import type { countStock } from '../shared/features/inventory/counting';
-import type { cancelOrder, confirmOrder, extendOrder } from '../shared/features/inventory/holds';
-import type { returnUnits } from '../shared/features/inventory/returns';
+} from '../shared/features/shop/coupons/operations';
+import type { checkout, purchase } from '../shared/features/shop/inventory/buying';
+import type { countStock } from '../shared/features/shop/inventory/counting';
+import type {
+  cancelOrder,
+  confirmOrder,
+  extendOrder,
+} from '../shared/features/shop/inventory/holds';
+import type { returnUnits } from '../shared/features/shop/inventory/returns';
 import type {
   addVariant,
   adjustStock,
   changeItem,
   createItem,
-} from '../shared/features/inventory/stocking';
+} from '../shared/features/shop/inventory/stocking';
 import type {
   clearWaitlist,
   joinWaitlist,
   leaveWaitlist,
-} from '../shared/features/waitlist/operations';
+} from '../shared/features/shop/waitlist/operations';
 import type * as Coupons from './coupons';
 import type { Delivery, DeliveryFilter, ResendReceipt } from './deliveries';
 import type { AdminChange, EventPage, EventQuery, Replay, Webhook } from './events';

@@ -2,10 +2,13 @@ import type {
   claimCoupon,
   createCoupon,
   redeemCoupon,
-} from '../shared/features/coupons/operations';
+} from '../shared/features/shop/coupons/operations';
 import type { InputOf, RefusalOf, ResultOf, WithDates } from './shapes';
 
-export type { ClaimView as Claim, CouponView as Coupon } from '../shared/features/coupons/schemas';
+export type {
+  ClaimView as Claim,
+  CouponView as Coupon,
+} from '../shared/features/shop/coupons/schemas';
 
 export type NewCoupon = WithDates<InputOf<typeof createCoupon>>;
 export type Claimant = InputOf<typeof claimCoupon>;

@@ -1,11 +1,15 @@
 import type { z } from 'zod';
-import type { checkout, purchase } from '../shared/features/inventory/buying';
-import type { confirmOrder, extendOrder } from '../shared/features/inventory/holds';
-import type { orderQuery } from '../shared/features/inventory/order-list';
-import type { counts } from '../shared/features/inventory/schemas';
-import type { adjustStock, changeItem, createItem } from '../shared/features/inventory/stocking';
-import type { line } from '../shared/features/sales/lines';
-import type { rulesView } from '../shared/features/sales/rules';
+import type { checkout, purchase } from '../shared/features/shop/inventory/buying';
+import type { confirmOrder, extendOrder } from '../shared/features/shop/inventory/holds';
+import type { orderQuery } from '../shared/features/shop/inventory/order-list';
+import type { counts } from '../shared/features/shop/inventory/schemas';
+import type {
+  adjustStock,
+  changeItem,
+  createItem,
+} from '../shared/features/shop/inventory/stocking';
+import type { line } from '../shared/features/shop/sales/lines';
+import type { rulesView } from '../shared/features/shop/sales/rules';
 import type { identifier, metadata } from '../shared/platform/input/fields';
 import type { InputOf, RefusalOf, ResultOf, WithDates } from './shapes';
 
@@ -15,8 +19,8 @@ export type {
   OrderStatus,
   OrderView as Order,
   PurchaseRefusal,
-} from '../shared/features/inventory/schemas';
-export type { Line } from '../shared/features/sales/lines';
+} from '../shared/features/shop/inventory/schemas';
+export type { Line } from '../shared/features/shop/sales/lines';
 
 /** A SKU, a variant or a user id. A whole number means its decimal text. */
 export type Identifier = z.input<typeof identifier>;

@@ -1,4 +1,4 @@
-import { KEPT_PLANS } from './kept-plans';
+import { KEPT_PLANS } from './functions/kept-plans';
 
 export const parking = `
 -- Jobs that wait outside their lane: for a stuck key, for a worker that knows them, or for a

@@ -1,4 +1,4 @@
-import { KEPT_PLANS } from './kept-plans';
+import { KEPT_PLANS } from './functions/kept-plans';
 
 /** `withdrawn` comes with the next migration, before this is first called. */
 const JOB_COLUMNS = `id, sequence, accepted_at, finished_at, idempotency, type, key, keys, status,

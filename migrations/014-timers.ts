@@ -1,4 +1,4 @@
-import { KEPT_PLANS } from './kept-plans';
+import { KEPT_PLANS } from './functions/kept-plans';
 
 export const timers = `
 -- Jobs that have yet to join their line. A row goes in the transaction that settles or parks its job.

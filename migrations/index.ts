@@ -14,6 +14,7 @@ import { batchCost } from './013-batch-cost';
 import { timers } from './014-timers';
 import { waitlist } from './015-waitlist';
 import { consoleTables } from './016-console';
+import { references } from './017-references';
 
 export interface Migration {
   name: string;
@@ -38,4 +39,5 @@ export const migrations: Migration[] = [
   { name: '014-timers', sql: timers },
   { name: '015-waitlist', sql: waitlist },
   { name: '016-console', sql: consoleTables },
+  { name: '017-references', sql: references },
 ];

@@ -1,7 +1,7 @@
 import { startWorker } from '../../services/worker/worker';
 import { joinDeployment } from '../../shared/engine/deployment/deployment';
 import { features, readSettings } from '../../shared/features';
-import { couponsFeature } from '../../shared/features/coupons/feature';
+import { couponsFeature } from '../../shared/features/shop/coupons/feature';
 import { countOwners } from '../support/promises';
 import { TwilioServer } from '../support/providers';
 import { stackPerTest } from '../support/stack';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { submissionOf } from '../../shared/engine/operations/submission';
 import { laneKeys } from '../../shared/engine/queues/keys';
-import { createItem } from '../../shared/features/inventory/stocking';
+import { createItem } from '../../shared/features/shop/inventory/stocking';
 import { buyInTurn, countOwners, expectFirstToWin, laneOf, lanesOf } from '../support/promises';
 import { proxied } from '../support/proxied';
 import { batchSettler } from '../support/settle';

@@ -2,7 +2,7 @@ import { takeLane } from '../../shared/engine/batches/fence';
 import { resolveKeys } from '../../shared/engine/batches/hooks';
 import { BatchTransaction } from '../../shared/engine/batches/settle';
 import { cutIntoBatches } from '../../shared/engine/scheduling/batching';
-import { salesFamily } from '../../shared/features/sales/family';
+import { salesFamily } from '../../shared/features/shop/sales/family';
 
 /** Takes a sales lane, and gives a function that settles requests as one batch for each ledger, with no queue. */
 export async function batchSettler(deployment) {

@@ -1,5 +1,6 @@
 import type { Migration } from '../../../migrations';
 import { migrations } from '../../../migrations';
+import { functions } from '../../../migrations/functions';
 import type { Logger } from '../../platform/logs/logger';
 import type { Database } from '../../platform/postgres/connect';
 import { connectDatabase, query } from '../../platform/postgres/connect';
@@ -50,6 +51,8 @@ function migrate(db: Database, families: readonly Family[], lanes: number): Prom
           }),
       },
     })) as [number, string[]];
+    // With nothing applied, the database may be ahead of this process, and so may its functions.
+    if (applied.length > 0) await trx.raw(functions);
     await createLayout(trx, families, lanes);
     return applied;
   });

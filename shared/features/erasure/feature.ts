@@ -1,5 +1,5 @@
 import type { Feature } from '../../engine/deployment/feature';
-import type { CartSettings } from '../carts/settings';
+import type { CartSettings } from '../shop/carts/settings';
 import type { VerificationSettings } from '../verification/settings';
 import { erasureEndpoints } from './routes';
 import { runErasures } from './steps';

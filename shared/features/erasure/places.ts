@@ -1,5 +1,5 @@
 import type { Family } from '../../engine/routing/lanes';
-import { salesFamily } from '../sales/family';
+import { salesFamily } from '../shop/sales/family';
 import type { Subject } from './subject';
 import { ERASED, scrub, scrubJson } from './subject';
 

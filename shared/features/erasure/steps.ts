@@ -1,7 +1,7 @@
 import type { FeatureParts } from '../../engine/deployment/feature';
 import type { Sweep } from '../../engine/sweeps/sweeps';
 import { describeError } from '../../platform/logs/logger';
-import type { CartSettings } from '../carts/settings';
+import type { CartSettings } from '../shop/carts/settings';
 import * as places from './places';
 import type { Erasure, Progress } from './records';
 import { moveErasure, nextErasure } from './records';

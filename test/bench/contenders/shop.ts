@@ -2,7 +2,7 @@ import { Router } from 'express';
 import { createApp } from '../../../dist/services/api/app';
 import { authorizer } from '../../../dist/services/api/auth';
 import { freshId } from '../../../dist/shared/engine/routing/ids';
-import { checkout, purchase } from '../../../dist/shared/features/inventory/buying';
+import { checkout, purchase } from '../../../dist/shared/features/shop/inventory/buying';
 import { bodyOf } from '../../../dist/shared/platform/http/body';
 import { readJson } from '../../../dist/shared/platform/http/json-reader';
 import { idempotencyKeyOf } from '../../../dist/shared/platform/http/headers';

@@ -1,5 +1,5 @@
 import { submitList } from '../../../../services/api/job-list/submit';
-import { salesFamily as family } from '../../../../shared/features/sales/family';
+import { salesFamily as family } from '../../../../shared/features/shop/sales/family';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

@@ -8,7 +8,7 @@ import {
 } from '../../../../shared/engine/routing/ids';
 import { keyRoute, LaneMap } from '../../../../shared/engine/routing/lanes';
 import { families } from '../../../../shared/features';
-import { salesFamily } from '../../../../shared/features/sales/family';
+import { salesFamily } from '../../../../shared/features/shop/sales/family';
 import { range } from '../../../support/until';
 
 const route = fc.record({ set: fc.nat(15), keyHash: fc.nat(0xffff) });

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { defineOperation } from '../../../../shared/engine/operations/operation';
 import { reject, succeed } from '../../../../shared/engine/operations/outcome';
 import { submissionOf } from '../../../../shared/engine/operations/submission';
-import { purchase } from '../../../../shared/features/inventory/buying';
-import { createItem } from '../../../../shared/features/inventory/stocking';
+import { purchase } from '../../../../shared/features/shop/inventory/buying';
+import { createItem } from '../../../../shared/features/shop/inventory/stocking';
 import {
   countOwners,
   expectCleanAudit,

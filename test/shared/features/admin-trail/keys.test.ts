@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Intake } from '../../../../shared/engine/intake/intake';
-import { createItem } from '../../../../shared/features/inventory/stocking';
+import { createItem } from '../../../../shared/features/shop/inventory/stocking';
 import { ADMIN_KEY, API_KEY } from '../../../support/caller';
 import { SIGNING_SECRET } from '../../../support/providers';
 import { sharedStack } from '../../../support/stack';

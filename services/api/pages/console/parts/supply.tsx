@@ -1,6 +1,6 @@
 // What items and coupons have in common: a supply that runs down, and rules on who may take from it.
 import type { ComponentChildren, JSX } from 'preact';
-import type { CouponView } from '../../../../../shared/features/coupons/schemas';
+import type { CouponView } from '../../../../../shared/features/shop/coupons/schemas';
 import type { Field } from '../changes/fields';
 import { optional, time } from '../changes/fields';
 import { now } from '../data/clock';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { UserClaim } from '../../../../../shared/features/coupons/schemas';
-import type { EntryView } from '../../../../../shared/features/waitlist/schemas';
+import type { UserClaim } from '../../../../../shared/features/shop/coupons/schemas';
+import type { EntryView } from '../../../../../shared/features/shop/waitlist/schemas';
 import { withQuery } from '../data/api';
 import { Card, Screen } from '../parts/layout';
 import { List } from '../parts/list';

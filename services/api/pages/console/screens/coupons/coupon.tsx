@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ClaimView, CouponView } from '../../../../../../shared/features/coupons/schemas';
+import type { ClaimView, CouponView } from '../../../../../../shared/features/shop/coupons/schemas';
 import { linkTo } from '../../data/address';
 import { path } from '../../data/api';
 import { count } from '../../data/format';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CouponView } from '../../../../../../shared/features/coupons/schemas';
+import type { CouponView } from '../../../../../../shared/features/shop/coupons/schemas';
 import type { Address } from '../../data/address';
 import { withQuery } from '../../data/api';
 import { FilterBox, Screen } from '../../parts/layout';

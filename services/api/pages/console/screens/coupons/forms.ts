@@ -2,8 +2,8 @@ import type { InputOf } from '../../../../../../client/shapes';
 import type {
   changeCoupon,
   createCoupon,
-} from '../../../../../../shared/features/coupons/operations';
-import type { CouponView } from '../../../../../../shared/features/coupons/schemas';
+} from '../../../../../../shared/features/shop/coupons/operations';
+import type { CouponView } from '../../../../../../shared/features/shop/coupons/schemas';
 import type { Attempt } from '../../changes/attempt';
 import { jobAttempt } from '../../changes/attempt';
 import { optional, text, whole } from '../../changes/fields';

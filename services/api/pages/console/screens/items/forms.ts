@@ -1,12 +1,12 @@
 import type { InputOf } from '../../../../../../client/shapes';
-import type { countStock } from '../../../../../../shared/features/inventory/counting';
-import type { ItemView, StockView } from '../../../../../../shared/features/inventory/schemas';
+import type { countStock } from '../../../../../../shared/features/shop/inventory/counting';
+import type { ItemView, StockView } from '../../../../../../shared/features/shop/inventory/schemas';
 import type {
   addVariant,
   adjustStock,
   changeItem,
   createItem,
-} from '../../../../../../shared/features/inventory/stocking';
+} from '../../../../../../shared/features/shop/inventory/stocking';
 import type { Attempt } from '../../changes/attempt';
 import { jobAttempt } from '../../changes/attempt';
 import type { Field } from '../../changes/fields';

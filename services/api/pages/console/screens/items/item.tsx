@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ItemView } from '../../../../../../shared/features/inventory/schemas';
+import type { ItemView } from '../../../../../../shared/features/shop/inventory/schemas';
 import { linkTo } from '../../data/address';
 import { path } from '../../data/api';
 import { count, plural } from '../../data/format';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { ItemView } from '../../../../../../shared/features/inventory/schemas';
-import type { EntryView } from '../../../../../../shared/features/waitlist/schemas';
+import type { ItemView } from '../../../../../../shared/features/shop/inventory/schemas';
+import type { EntryView } from '../../../../../../shared/features/shop/waitlist/schemas';
 import { jobAttempt } from '../../changes/attempt';
 import { openForm } from '../../changes/form';
 import { address } from '../../data/address';

@@ -1,7 +1,10 @@
 import type { InputOf } from '../../../../../../client/shapes';
-import type { cancelOrder } from '../../../../../../shared/features/inventory/holds';
-import type { returnUnits } from '../../../../../../shared/features/inventory/returns';
-import type { OrderLine, OrderView } from '../../../../../../shared/features/inventory/schemas';
+import type { cancelOrder } from '../../../../../../shared/features/shop/inventory/holds';
+import type { returnUnits } from '../../../../../../shared/features/shop/inventory/returns';
+import type {
+  OrderLine,
+  OrderView,
+} from '../../../../../../shared/features/shop/inventory/schemas';
 import { jobAttempt } from '../../changes/attempt';
 import type { Field } from '../../changes/fields';
 import { check, FieldFault, optional, whole } from '../../changes/fields';

@@ -1,5 +1,8 @@
 import type { JSX } from 'preact';
-import type { OrderLine, OrderView } from '../../../../../../shared/features/inventory/schemas';
+import type {
+  OrderLine,
+  OrderView,
+} from '../../../../../../shared/features/shop/inventory/schemas';
 import { path } from '../../data/api';
 import { count, unitName } from '../../data/format';
 import { useLive } from '../../data/live';

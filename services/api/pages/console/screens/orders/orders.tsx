@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { OrderView } from '../../../../../../shared/features/inventory/schemas';
+import type { OrderView } from '../../../../../../shared/features/shop/inventory/schemas';
 import type { Address } from '../../data/address';
 import { withQuery } from '../../data/api';
 import { FilterBox, Screen, Tabs } from '../../parts/layout';

@@ -1,0 +1,196 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import type { Job, LaneChoice } from '../../../engine/operations/operation';
+import { defineOperation } from '../../../engine/operations/operation';
+import type { JobEvent, Refusal, Success } from '../../../engine/operations/outcome';
+import { refusal, reject, succeed } from '../../../engine/operations/outcome';
+import { isId } from '../../../engine/routing/ids';
+import { jsonBytes, metadata } from '../../../platform/input/fields';
+import type { Database } from '../../../platform/postgres/connect';
+import { restore } from '../coupons/spending';
+import { holdSeconds } from './buying';
+import { expiryDueAt, expiryJob, RETRY_MS } from './expiry';
+import { onInventory } from './ledger';
+import { findOrders, keysOfSale, orderEvent, receiptOf } from './orders';
+import type { ChangeReceipt, OrderStatus } from './schemas';
+import { changeReceipt, orderId, orderStatus } from './schemas';
+import type { Inventory, Order } from './state';
+
+/** Only extends can repeat with effect, and each may add metadata. */
+const MAX_ORDER_METADATA_BYTES = 32 * 1024;
+
+export const orderRequest = z.strictObject({
+  orderId,
+  metadata: metadata
+    .optional()
+    .describe("Merged into the order's, if the request changes the order."),
+});
+
+type OrderRequest = z.output<typeof orderRequest>;
+type Gone = Refusal<'unknown_order' | 'expired', object>;
+
+/** An order's id names its lane, so these are accepted even while PostgreSQL is down. */
+export const onOrder = {
+  ...onInventory,
+  urgent: true,
+  result: changeReceipt,
+  keys: ({ orderId }: OrderRequest): string => `order:${orderId}`,
+  lane: ({ orderId }: OrderRequest): LaneChoice => ({ ofId: orderId }),
+  async resolveKeys(db: Database, inputs: OrderRequest[]): Promise<(string[] | undefined)[]> {
+    const orders = await findOrders(db, inputs.map(({ orderId }) => orderId).filter(isId));
+    const keys = new Map(orders.map(({ id, lines, coupon }) => [id, keysOfSale(lines, coupon)]));
+    return inputs.map(({ orderId }) => keys.get(orderId));
+  },
+};
+
+function mergedMetadata(order: Order, { input }: Job<OrderRequest>): Order['metadata'] {
+  return input.metadata ? { ...order.metadata, ...input.metadata } : order.metadata;
+}
+
+function unchanged(order: Order): Success<ChangeReceipt> {
+  return succeed({ ...receiptOf(order), changed: false });
+}
+
+function setStatus(inventory: Inventory, order: Order, status: OrderStatus, at: Date): JobEvent[] {
+  inventory.setStatus(order, status, at);
+  const { id, coupon: code, userId, endedAt } = order;
+  const restored = code && endedAt ? [restore(inventory.coupons, { code, userId }, id)] : [];
+  return [orderEvent(order), ...restored];
+}
+
+function moveTo(
+  status: OrderStatus,
+  inventory: Inventory,
+  order: Order,
+  job: Job<OrderRequest>,
+): Success<ChangeReceipt> {
+  if (order.status === status) return unchanged(order);
+  order.metadata = mergedMetadata(order, job);
+  const events = setStatus(inventory, order, status, job.decidedAt);
+  return succeed({ ...receiptOf(order), changed: true }, events);
+}
+
+function hasRunOut({ status, expiresAt }: Order, acceptedAt: Date): boolean {
+  return status === 'held' && acceptedAt > (expiresAt as Date);
+}
+
+/** Gives up a held order for its buyer. */
+export function endHold(inventory: Inventory, order: Order, job: Job): JobEvent[] {
+  const status = hasRunOut(order, job.acceptedAt) ? 'expired' : 'cancelled';
+  return setStatus(inventory, order, status, job.decidedAt);
+}
+
+/** Applies `act` unless the order is unknown or its hold ran out before the job was accepted. */
+function unlessExpired<Out>(
+  inventory: Inventory,
+  { input, acceptedAt, decidedAt }: Job<OrderRequest>,
+  act: (order: Order) => Out,
+): Out | Gone {
+  const order = inventory.orders.get(input.orderId);
+  if (!order) return reject('unknown_order');
+  if (hasRunOut(order, acceptedAt)) {
+    // Whoever is told "expired" must never see the order confirmed afterwards.
+    return reject('expired', undefined, setStatus(inventory, order, 'expired', decidedAt));
+  }
+  return order.status === 'expired' ? reject('expired') : act(order);
+}
+
+export const confirmOrder = defineOperation({
+  ...onOrder,
+  name: 'order.confirm',
+  summary: 'Make a held order final',
+  schema: orderRequest,
+  refusals: [refusal(['unknown_order', 'expired', 'cancelled'])],
+  decide: (inventory, job) =>
+    unlessExpired(inventory, job, (order) =>
+      order.status === 'cancelled'
+        ? reject('cancelled')
+        : moveTo('confirmed', inventory, order, job),
+    ),
+});
+
+export const cancelOrder = defineOperation({
+  ...onOrder,
+  name: 'order.cancel',
+  summary: 'Cancel an order and give back its stock and coupon',
+  schema: orderRequest.extend({
+    ifStatus: z
+      .enum(['held', 'confirmed'], { error: 'must be held or confirmed' })
+      .optional()
+      .describe('Cancel only if the order has this status.'),
+  }),
+  refusals: [refusal(['unknown_order', 'expired']), refusal(['status_differs'], { orderStatus })],
+  decide: (inventory, job) =>
+    unlessExpired(inventory, job, (order) =>
+      job.input.ifStatus && job.input.ifStatus !== order.status
+        ? reject('status_differs', { orderStatus: order.status })
+        : moveTo('cancelled', inventory, order, job),
+    ),
+});
+
+const extension = orderRequest.extend({ holdSeconds: holdSeconds.describe('Counted from now.') });
+
+export const extendOrder = defineOperation({
+  ...onOrder,
+  name: 'order.extend',
+  summary: 'Keep a hold for holdSeconds from now; it is never shortened',
+  schema: extension,
+  refusals: [refusal(['unknown_order', 'expired', 'cancelled', 'metadata_full'])],
+  decide: (inventory, job) =>
+    unlessExpired(inventory, job, (order) => {
+      if (order.status === 'cancelled') return reject('cancelled');
+      if (order.status !== 'held') return unchanged(order);
+      const merged = mergedMetadata(order, job);
+      if (merged && jsonBytes(merged) > MAX_ORDER_METADATA_BYTES) return reject('metadata_full');
+      const asked = job.decidedAt.getTime() + job.input.holdSeconds * 1000;
+      if (asked <= Number(order.expiresAt) && isDeepStrictEqual(merged, order.metadata))
+        return unchanged(order);
+      order.expiresAt = new Date(Math.max(asked, Number(order.expiresAt)));
+      order.metadata = merged;
+      inventory.changedOrders.add(order);
+      return succeed({ ...receiptOf(order), changed: true }, [orderEvent(order, 'extended')]);
+    }),
+});
+
+function isDue({ awaitingResubmit }: Inventory, order: Order, { acceptedAt }: Job): boolean {
+  return acceptedAt.getTime() >= expiryDueAt(order) && !awaitingResubmit.has(order.id);
+}
+
+/** A timer's job. */
+export const expireHolds = defineOperation({
+  ...onInventory,
+  ...expiryJob,
+  urgent: true,
+  schema: z.strictObject({ keys: z.array(z.string()), orderIds: z.array(z.uuid()) }),
+  decide(inventory, job) {
+    const orderIds: string[] = [];
+    const events: JobEvent[] = [];
+    for (const id of job.input.orderIds) {
+      const order = inventory.orders.get(id);
+      if (order?.status !== 'held') continue;
+      if (isDue(inventory, order, job)) {
+        orderIds.push(id);
+        events.push(...setStatus(inventory, order, 'expired', job.decidedAt));
+      } else {
+        const dueAt = expiryDueAt(order);
+        const now = job.acceptedAt.getTime();
+        inventory.laterExpiries.set(order, dueAt > now ? dueAt : now + RETRY_MS);
+      }
+    }
+    return succeed({ orderIds, changed: orderIds.length > 0 }, events);
+  },
+});
+
+/** Release 0.1.0 queued these, and some may still be in line. */
+export const expireOrder = defineOperation({
+  ...onOrder,
+  name: 'order.expire',
+  schema: orderRequest,
+  refusals: [refusal(['unknown_order', 'not_due'])],
+  decide(inventory, job) {
+    const order = inventory.orders.get(job.input.orderId);
+    if (!order) return reject('unknown_order');
+    if (order.status !== 'held' || !isDue(inventory, order, job)) return reject('not_due');
+    return moveTo('expired', inventory, order, job);
+  },
+});

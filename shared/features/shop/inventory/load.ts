@@ -1,0 +1,131 @@
+import type { JobToRead } from '../../../engine/operations/operation';
+import { isId } from '../../../engine/routing/ids';
+import type { Sql } from '../../../platform/postgres/connect';
+import { query } from '../../../platform/postgres/connect';
+import { generationOf } from '../carts/unbought';
+import { COUPON_PREFIX } from '../coupons/code';
+import { readCoupons } from '../coupons/ledger';
+import type { Claimant } from '../coupons/schemas';
+import type { Line } from '../sales/lines';
+import { itemKey } from '../sales/lines';
+import { MAX_SUPPLY } from '../sales/rules';
+import type { Holding } from './holdings';
+import { lockItems } from './items';
+import { AWAITING_RESUBMIT, findHeldOrders, findOrders, findOrdersOfCarts } from './orders';
+import type { OrderStatus } from './schemas';
+import { Inventory } from './state';
+
+/** The fields of an inventory job's input that say what else must be read. */
+export interface InventoryInput {
+  sku?: string;
+  variant?: string;
+  userId?: string;
+  orderId?: string;
+  orderIds?: string[];
+  quantity?: number;
+  lines?: Line[];
+  delta?: number;
+  countedAt?: string;
+  coupon?: string;
+  cartVersion?: string;
+  perUserLimit?: number | null;
+  limitGroup?: string | null;
+}
+
+type Jobs = JobToRead<InventoryInput>[];
+
+const ITEM_PREFIX = itemKey('');
+
+/** At most how many units the job takes off sale. */
+function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: InventoryInput): number {
+  if (countedAt) return MAX_SUPPLY;
+  return lines?.reduce((sum, line) => sum + line.quantity, 0) ?? quantity + Math.max(-delta, 0);
+}
+
+/** Holdings are kept for every item, so a limit that is set mid-sale sees earlier purchases. */
+export async function loadHoldings(
+  sql: Sql,
+  inventory: Inventory,
+  jobs: { input: InventoryInput }[],
+): Promise<void> {
+  const buyers: string[] = [];
+  const skus: string[] = [];
+  const newlyLimited: string[] = [];
+  const newGroups: string[] = [];
+  let wanted = 0;
+  for (const { input } of jobs) {
+    for (const { sku } of input.lines ?? [input]) {
+      if (!input.userId || !sku) continue;
+      buyers.push(input.userId);
+      skus.push(sku);
+    }
+    if (input.sku && (input.perUserLimit || input.limitGroup)) newlyLimited.push(input.sku);
+    if (input.limitGroup) newGroups.push(input.limitGroup);
+    wanted += unitsWanted(input);
+  }
+  if (buyers.length === 0) return;
+  type Row = Omit<Holding, 'orders'> & { userId: string; orders: [string, OrderStatus][] };
+  const rows = await query<Row>(
+    sql,
+    'select * from keylane.read_holdings(?::text[], ?::text[], ?::text[], ?::text[], ?)',
+    [buyers, skus, newlyLimited, newGroups, wanted],
+  );
+  for (const { userId, orders, ...holding } of rows) {
+    inventory.holdingsOf(userId).push({ ...holding, orders: new Map(orders) });
+  }
+}
+
+async function loadMovesSinceCounts(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+  const counts = jobs.filter(({ input }) => input.countedAt);
+  if (counts.length === 0) return;
+  const rows = await query<{ id: string; units: number }>(
+    sql,
+    `select id, (select coalesce(sum(units), 0)::float8 from keylane.stock_moves m
+       where m.sku = c.sku and m.variant = coalesce(c.variant, '') and moved_at > "countedAt") as units
+     from json_to_recordset(?) as c(id uuid, sku text, variant text, "countedAt" timestamptz)`,
+    [JSON.stringify(counts.map(({ id, input }) => ({ id, ...input })))],
+  );
+  for (const { id, units } of rows) inventory.movedSinceCount.set(id, units);
+}
+
+async function loadAwaitingResubmit(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+  if (!jobs.some(({ type, input }) => type === 'order.expire' || input.orderIds)) return;
+  for (const { id } of await query<{ id: string }>(sql, AWAITING_RESUBMIT))
+    inventory.awaitingResubmit.add(id);
+}
+
+export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
+  const inventory = new Inventory();
+  const skus = new Set<string>();
+  const codes = new Set<string>();
+  const orderIds: string[] = [];
+  const dueIds: string[] = [];
+  const carts: string[] = [];
+  const spenders: Claimant[] = [];
+  for (const { keys, input } of jobs) {
+    for (const key of keys) {
+      if (key.startsWith(ITEM_PREFIX)) skus.add(key.slice(ITEM_PREFIX.length));
+      else if (key.startsWith(COUPON_PREFIX)) codes.add(key.slice(COUPON_PREFIX.length));
+    }
+    if (input.orderId && isId(input.orderId)) orderIds.push(input.orderId);
+    if (input.orderIds) dueIds.push(...input.orderIds);
+    if (input.cartVersion) carts.push(generationOf(input.cartVersion));
+    if (input.coupon && input.userId) spenders.push({ code: input.coupon, userId: input.userId });
+  }
+  const [items, coupons, orders, due, cartOrders] = await Promise.all([
+    lockItems(sql, [...skus]),
+    readCoupons(sql, [...codes], spenders, [...orderIds, ...dueIds]),
+    findOrders(sql, orderIds),
+    findHeldOrders(sql, dueIds),
+    findOrdersOfCarts(sql, carts),
+    loadMovesSinceCounts(sql, inventory, jobs),
+    loadAwaitingResubmit(sql, inventory, jobs),
+    // Last, so that a batch never waits for a row while it has the locks of a limit group.
+    loadHoldings(sql, inventory, jobs),
+  ]);
+  for (const item of items) inventory.items.set(item.sku, item);
+  for (const order of [...orders, ...due]) inventory.orders.set(order.id, order);
+  for (const order of cartOrders) inventory.cartOrders.push(order);
+  inventory.coupons = coupons;
+  return inventory;
+}

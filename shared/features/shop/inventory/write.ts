@@ -1,0 +1,123 @@
+import { isoTime } from '../../../engine/jobs/times';
+import type { Statement } from '../../../platform/postgres/connect';
+import { writeRows } from '../../../platform/postgres/connect';
+import { couponChanges } from '../coupons/ledger';
+import type { Inventory, Order } from './state';
+import type { Stock } from './stock';
+
+const SAVE_ITEMS = `
+  insert into keylane.items (sku, per_user_limit, opens_at, closes_at, limit_changed_at,
+    limit_group, archived)
+  select * from json_to_recordset(?)
+    as i(sku text, "perUserLimit" integer, "opensAt" timestamptz, "closesAt" timestamptz,
+      "limitChangedAt" timestamptz, "limitGroup" text, archived boolean)
+  on conflict (sku) do update set per_user_limit = excluded.per_user_limit,
+    opens_at = excluded.opens_at, closes_at = excluded.closes_at,
+    limit_group = excluded.limit_group, archived = excluded.archived,
+    limit_changed_at = coalesce(excluded.limit_changed_at, items.limit_changed_at)`;
+
+const CREATE_STOCK = `
+  insert into keylane.stock (sku, variant, position, total, available, held, sold, shortfall)
+  select sku, variant, position, available + held + sold, available, held, sold, shortfall
+  from json_populate_recordset(null::keylane.stock, ?)`;
+
+const CHANGE_ORDERS = `
+  update keylane.orders o
+  set status = c.status, expires_at = c.expires_at, metadata = c.metadata,
+    confirmed_at = c.confirmed_at, ended_at = c.ended_at
+  from json_populate_recordset(null::keylane.orders, ?) c
+  where o.id = any(?::uuid[]) and o.id = c.id`;
+
+const SAVE_RETURNS = `
+  update keylane.order_lines l set returned = c.returned
+  from json_populate_recordset(null::keylane.order_lines, ?) c
+  where l.order_id = any(?::uuid[]) and l.order_id = c.order_id and l.position = c.position`;
+
+const SAVE_COUNTS = `
+  update keylane.stock s set counted = c.counted, counted_at = c."countedAt"
+  from json_to_recordset(?) as c(sku text, variant text, counted integer, "countedAt" timestamptz)
+  where s.sku = any(?::text[]) and s.sku = c.sku and s.variant = c.variant`;
+
+function movementOf({ sku, variant, stored, ...now }: Stock): Partial<Stock>[] {
+  if (!stored) return [];
+  const available = now.available - stored.available;
+  const held = now.held - stored.held;
+  const sold = now.sold - stored.sold;
+  const shortfall = now.shortfall - stored.shortfall;
+  const movement = { sku, variant, available, held, sold, shortfall };
+  return available || held || sold || shortfall ? [movement] : [];
+}
+
+function sales(inventory: Inventory, stock: Stock[]): Statement[] {
+  const movements = stock.flatMap(movementOf);
+  const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
+    [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
+  );
+  if (movements.length + moves.length + inventory.newOrders.length === 0) return [];
+  const orders = inventory.newOrders.map((order) => ({
+    id: order.id,
+    job_id: order.jobId,
+    created_at: isoTime(order.createdAt),
+    expires_at: order.expiresAt && isoTime(order.expiresAt),
+    user_id: order.userId,
+    status: order.status,
+    cart_version: order.cartVersion,
+    metadata: order.metadata,
+    coupon: order.coupon,
+  }));
+  const lines = inventory.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
+    lines.map(({ sku, variant = '', quantity }, position) => ({
+      order_id: id,
+      position,
+      quantity,
+      sku,
+      variant,
+      holder: endedAt ? undefined : userId,
+    })),
+  );
+  const values = [movements, moves, orders, lines].map((rows) => JSON.stringify(rows));
+  return [{ sql: 'select keylane.sell(?, ?, ?, ?)', values }];
+}
+
+function orderChanges(orders: Order[]): Statement[] {
+  const ids = orders.map(({ id }) => id);
+  const changes = orders.map(({ id, status, expiresAt, confirmedAt, endedAt, metadata }) => ({
+    id,
+    status,
+    expires_at: expiresAt,
+    confirmed_at: confirmedAt,
+    ended_at: endedAt,
+    metadata,
+  }));
+  const returns = orders.flatMap(({ id, lines }) =>
+    lines.flatMap(({ returned }, position) =>
+      returned ? { order_id: id, position, returned } : [],
+    ),
+  );
+  return [...writeRows(CHANGE_ORDERS, changes, ids), ...writeRows(SAVE_RETURNS, returns, ids)];
+}
+
+export function inventoryChanges(inventory: Inventory): Statement[] {
+  const stock = [...inventory.items.values()].flatMap((item) => [...item.stock.values()]);
+  const items = [...inventory.changedItems].map(({ sku, rules, limitChangedAt }) => ({
+    sku,
+    ...rules,
+    limitChangedAt,
+  }));
+  const counted = [...inventory.countedStock];
+  return [
+    ...writeRows(SAVE_ITEMS, items),
+    ...writeRows(
+      CREATE_STOCK,
+      stock.filter(({ stored }) => !stored),
+    ),
+    ...sales(inventory, stock),
+    ...writeRows(
+      SAVE_COUNTS,
+      counted,
+      counted.map(({ sku }) => sku),
+    ),
+    ...orderChanges([...inventory.changedOrders]),
+    ...couponChanges(inventory.coupons),
+  ];
+}

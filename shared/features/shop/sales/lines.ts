@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { identifier, wholeNumber } from '../../../platform/input/fields';
+
+export const MAX_QUANTITY = 1_000_000;
+
+const SKU = 'Names the item.';
+const VARIANT = 'Such as a size. Only for an item that has variants.';
+
+export const sku = identifier.describe(SKU);
+export const variant = identifier.optional().describe(VARIANT);
+export const userId = identifier.describe('Your own id of the buyer.');
+export const quantity = wholeNumber(1, MAX_QUANTITY).describe('How many units.');
+
+export const line = z.strictObject({
+  sku,
+  variant,
+  quantity: quantity.default(1).describe('How many units.'),
+});
+
+export const stockName = {
+  sku: z.string().describe(SKU),
+  variant: z.string().optional().describe(VARIANT),
+};
+
+export const lineView = z
+  .object({ ...stockName, quantity: z.int().describe('How many units.') })
+  .meta({ title: 'Line' });
+
+export type Line = z.output<typeof lineView>;
+
+export function itemKey(sku: string): string {
+  return `item:${sku}`;
+}
+
+/** Joins two identifiers into one map key. Identifiers hold no control characters. */
+export function pair(first: string, second = ''): string {
+  return `${first}\t${second}`;
+}
+
+/** One line for each SKU and variant, in order of first mention. */
+export function mergeLines(lines: Line[]): Line[] {
+  const merged = new Map<string, Line>();
+  for (const { sku, variant, quantity } of lines) {
+    const before = merged.get(pair(sku, variant))?.quantity ?? 0;
+    merged.set(pair(sku, variant), { sku, variant, quantity: before + quantity });
+  }
+  return [...merged.values()];
+}
+
+/** As `mergeLines`, in a schema: lines that are merged must keep to the limit of one. */
+export function mergeWithinLimit(lines: Line[], context: z.RefinementCtx): Line[] {
+  const merged = mergeLines(lines);
+  const over = merged.find((each) => each.quantity > MAX_QUANTITY);
+  if (over) context.addIssue(`may ask for at most ${MAX_QUANTITY} of ${over.sku} in all`);
+  return merged;
+}

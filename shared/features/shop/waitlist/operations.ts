@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { defineOperation } from '../../../engine/operations/operation';
+import { refusal, reject, succeed } from '../../../engine/operations/outcome';
+import { holdSeconds } from '../inventory/buying';
+import { orderIdsIn } from '../inventory/holdings';
+import { endHold } from '../inventory/holds';
+import { limitReached, lineAtFault } from '../inventory/schemas';
+import type { Order } from '../inventory/state';
+import { line, quantity, sku, userId } from '../sales/lines';
+import { moveLists, shopLedger } from './ledger';
+import type { Entry, Shop } from './list';
+import { allowanceOf, entryEvent, termsOfOffer } from './offers';
+import { BUCKET_SIZE, bucketAfter, placeInDraw, placeInQueue, viewOfDraw } from './places';
+import { joinReceipt } from './schemas';
+import { advanceJob } from './waking';
+
+/** For one variant. It keeps a position to about 10,000 rows. */
+const MAX_WAITING = 5_000_000;
+
+const onList = { family: advanceJob.family, keys: advanceJob.keys, ledger: shopLedger };
+
+function heldOffer({ inventory }: Shop, entry?: Entry): Order | undefined {
+  const order = inventory.orders.get(entry?.orderId ?? '');
+  return order?.status === 'held' ? order : undefined;
+}
+
+export const joinWaitlist = defineOperation({
+  ...onList,
+  name: 'waitlist.join',
+  summary: "Join an item's waiting list, or its draw if the item has not opened",
+  schema: line.extend({
+    userId,
+    quantity: quantity
+      .default(1)
+      .describe('The most units to be offered. An offer may have fewer.'),
+    holdSeconds: holdSeconds.describe('How long an offer is held for the buyer.'),
+  }),
+  result: joinReceipt,
+  refusals: [
+    refusal(['unknown_item', 'unknown_variant', 'closed', 'list_full'], lineAtFault),
+    refusal(['already_waiting'], {
+      orderId: z.uuid().optional().describe('The offer that is held for the buyer, if any.'),
+    }),
+    limitReached,
+  ],
+  decide(shop, job) {
+    const { sku, variant = '', userId, quantity, holdSeconds } = job.input;
+    const fault = { sku, variant: job.input.variant };
+    const list = shop.listOf(sku);
+    if (!list) return reject('unknown_item', fault);
+    const { item, pendingDraw } = list;
+    const stock = item.stock.get(variant);
+    if (!stock) return reject('unknown_variant', fault);
+    const { archived, closesAt } = item.rules;
+    if (archived || (closesAt && job.acceptedAt >= closesAt)) return reject('closed', fault);
+    const earlier = list.entries.get(userId);
+    if (earlier && (!earlier.orderId || heldOffer(shop, earlier))) {
+      return reject('already_waiting', { orderId: earlier.orderId ?? undefined });
+    }
+    if (quantity > allowanceOf(shop.inventory, item, userId)) {
+      const orderIds = orderIdsIn(shop.inventory.countedAgainst(item, userId));
+      return reject('limit_reached', { ...fault, orderIds });
+    }
+    if (stock.waiting >= MAX_WAITING) return reject('list_full', fault);
+
+    const entry: Entry = {
+      ...{ sku, variant, userId, quantity, holdSeconds, joinedAt: job.decidedAt },
+      ...(pendingDraw ? placeInDraw(pendingDraw, userId) : placeInQueue(list.row.tail++)),
+      ...{ draw: pendingDraw?.number ?? null, offeredAt: null, orderId: null },
+    };
+    list.add(entry);
+    const draw = pendingDraw && viewOfDraw(pendingDraw);
+    // Here, so that the result can name an offer that is made at once.
+    const events = [entryEvent('joined', entry, { draw }), ...moveLists(shop, job)];
+    const order = heldOffer(shop, entry);
+    return order
+      ? succeed({ status: 'offered' as const, ...termsOfOffer(order) }, events)
+      : succeed({ status: 'waiting' as const, draw }, events);
+  },
+});
+
+export const leaveWaitlist = defineOperation({
+  ...onList,
+  name: 'waitlist.leave',
+  summary: 'Leave a waiting list, and give up an offer that is still held',
+  urgent: true,
+  schema: z.strictObject({ sku, userId }),
+  result: z.object({ orderId: z.uuid().optional().describe('The offer that was given up.') }),
+  refusals: [refusal(['unknown_item', 'not_waiting'])],
+  decide(shop, job) {
+    const list = shop.listOf(job.input.sku);
+    if (!list) return reject('unknown_item');
+    const entry = list.entries.get(job.input.userId);
+    if (!entry) return reject('not_waiting');
+    const order = heldOffer(shop, entry);
+    list.remove(entry);
+    const ended = order ? endHold(shop.inventory, order, job) : [];
+    return succeed({ orderId: order?.id }, [entryEvent('left', entry), ...ended]);
+  },
+});
+
+export const clearWaitlist = defineOperation({
+  ...onList,
+  name: 'waitlist.clear',
+  summary: 'Drop all who wait for an item, but for entrants of a draw that is still to come',
+  admin: true,
+  schema: z.strictObject({ sku }),
+  result: z.object({}),
+  refusals: [refusal(['unknown_item'])],
+  decide(shop, { input }) {
+    const list = shop.listOf(input.sku);
+    if (!list) return reject('unknown_item');
+    const { row, pendingDraw } = list;
+    // The order in which its entrants were dropped would give away a draw.
+    row.clearedBelow = pendingDraw?.firstBucket ?? bucketAfter(row.tail);
+    row.tail = Math.max(row.tail, row.clearedBelow * BUCKET_SIZE);
+    return succeed({});
+  },
+});
+
+/** A timer's job. The list moves around it, as it does around any other. */
+export const advanceWaitlist = defineOperation({
+  ...onList,
+  name: advanceJob.name,
+  urgent: true,
+  schema: z.strictObject({ sku }),
+  decide(shop, { input, acceptedAt }) {
+    const row = shop.listOf(input.sku)?.row;
+    if (row?.wakeAt && row.wakeAt <= acceptedAt) row.wakeAt = null;
+    return succeed({});
+  },
+});
