@@ -5,22 +5,16 @@ import { engineVariables } from '../engine/stores/settings';
 import type { Environment, VariableTable } from '../platform/settings/variables';
 import { readVariables } from '../platform/settings/variables';
 import { adminTrailFeature } from './admin-trail/feature';
-import { cartsFeature } from './shop/carts/feature';
-import { couponsFeature } from './shop/coupons/feature';
 import { deliveriesFeature } from './deliveries/feature';
 import { erasureFeature } from './erasure/feature';
 import { eventsFeature } from './events/feature';
-import { inventoryFeature } from './shop/inventory/feature';
+import { shopFeature } from './shop/feature';
 import { verificationFeature } from './verification/feature';
-import { waitlistFeature, withWaitlists } from './shop/waitlist/feature';
 import { webhooksFeature } from './webhooks/feature';
 
 /** Every feature. Routes are tried in this order, so the one that a crowd calls comes first. */
 export const features = [
-  withWaitlists(inventoryFeature),
-  waitlistFeature,
-  couponsFeature,
-  cartsFeature,
+  shopFeature,
   verificationFeature,
   eventsFeature,
   deliveriesFeature,

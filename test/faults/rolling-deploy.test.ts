@@ -1,7 +1,7 @@
 import { startWorker } from '../../services/worker/worker';
 import { joinDeployment } from '../../shared/engine/deployment/deployment';
 import { features, readSettings } from '../../shared/features';
-import { couponsFeature } from '../../shared/features/shop/coupons/feature';
+import { shopFeature } from '../../shared/features/shop/feature';
 import { countOwners } from '../support/promises';
 import { TwilioServer } from '../support/providers';
 import { stackPerTest } from '../support/stack';
@@ -35,9 +35,11 @@ test('a later migration may add a column with a default to any table', async () 
 
 test('a built-in operation that an older worker lacks is settled by a newer one', async () => {
   await t.stack.open();
+  const withoutCoupons = (parts) =>
+    shopFeature.operations(parts).filter(({ name }) => !name.startsWith('coupon.'));
   const older = await joinDeployment(readSettings(t.stack.env), {
     features: features.map((feature) =>
-      feature === couponsFeature ? { ...feature, operations: () => [] } : feature,
+      feature === shopFeature ? { ...feature, operations: withoutCoupons } : feature,
     ),
     log: t.stack.log,
   });

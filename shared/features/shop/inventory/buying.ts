@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Job, Operation } from '../../../engine/operations/operation';
-import { defineOperation } from '../../../engine/operations/operation';
 import type { Outcome, RefusalFor } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { MAX_KEYS_PER_JOB } from '../../../engine/operations/submission';
@@ -10,15 +9,16 @@ import type { Carts } from '../carts/carts';
 import { unbought } from '../carts/unbought';
 import { couponCode } from '../coupons/code';
 import { claimToSpend, spend } from '../coupons/spending';
+import { defineShopOperation } from '../ledger';
 import type { Line } from '../sales/lines';
 import { itemKey, line, lineView, mergeWithinLimit, userId } from '../sales/lines';
 import { windowRefusal } from '../sales/rules';
+import type { Shop } from '../state';
 import { orderIdsIn, unitsIn } from './holdings';
-import { onInventory } from './ledger';
+import type { Order } from './orders';
 import { keysOfSale, orderEvent, receiptOf } from './orders';
 import type { OrderReceipt, PurchaseRefusal } from './schemas';
 import { orderReceipt, purchaseRefusals } from './schemas';
-import type { Inventory, Order } from './state';
 
 export const holdSeconds = wholeNumber(1, 7 * 24 * 3600);
 
@@ -62,13 +62,13 @@ const emptyCart = refusal(['empty_cart'], {
 
 /** `asked` is this line and those before it, which count against its limit too. */
 function lineRefusal(
-  inventory: Inventory,
+  shop: Shop,
   { input, acceptedAt }: Job<Terms>,
   { sku, variant, quantity }: Line,
   asked: Line[],
 ): RefusalFor<PurchaseRefusal> | undefined {
   const fault = { sku, variant };
-  const item = inventory.items.get(sku);
+  const item = shop.items.get(sku);
   if (!item) return reject('unknown_item', fault);
   const stock = item.stock.get(variant ?? '');
   if (!stock) return reject('unknown_variant', fault);
@@ -77,9 +77,9 @@ function lineRefusal(
   if (outside) return outside;
 
   if (item.rules.perUserLimit !== null) {
-    const counted = inventory.countedAgainst(item, input.userId);
+    const counted = shop.countedAgainst(item, input.userId);
     let units = unitsIn(counted);
-    for (const each of asked) if (inventory.sharesLimit(item, each)) units += each.quantity;
+    for (const each of asked) if (shop.sharesLimit(item, each)) units += each.quantity;
     if (units > item.rules.perUserLimit) {
       return reject('limit_reached', { sku, variant, orderIds: orderIdsIn(counted) });
     }
@@ -90,7 +90,7 @@ function lineRefusal(
   if (available >= quantity) return undefined;
   const { held } = stock;
   const waiting = stock.waiting || undefined;
-  const holdings = inventory.holdings.get(input.userId) ?? [];
+  const holdings = shop.holdings.get(input.userId) ?? [];
   const own = holdings.filter((each) => each.sku === sku && each.variant === stock.variant);
   const ownHolds = orderIdsIn(own, 'held');
   const orderIds = ownHolds.length > 0 ? ownHolds : undefined;
@@ -100,15 +100,11 @@ function lineRefusal(
 }
 
 /** Every line and the coupon, or nothing. */
-function buy(
-  inventory: Inventory,
-  job: Job<Terms>,
-  lines: Line[],
-): Outcome<OrderReceipt, PurchaseRefusal> {
+function buy(shop: Shop, job: Job<Terms>, lines: Line[]): Outcome<OrderReceipt, PurchaseRefusal> {
   const asked: Line[] = [];
   for (const line of lines) {
     asked.push(line);
-    const refused = lineRefusal(inventory, job, line, asked);
+    const refused = lineRefusal(shop, job, line, asked);
     if (refused) return refused;
   }
   const { userId, holdSeconds, metadata, cartVersion, coupon } = job.input;
@@ -126,27 +122,26 @@ function buy(
   };
   const events = [orderEvent(order)];
   if (coupon) {
-    const book = inventory.coupons;
+    const book = shop.coupons;
     if (!book.coupons.has(coupon)) return reject('unknown_coupon', { coupon });
     const claim = claimToSpend(book, { code: coupon, userId });
     if (typeof claim === 'string') return reject(claim, { coupon });
     events.push(spend(book, claim, job.decidedAt, order.id));
   }
-  inventory.place(order);
+  shop.place(order);
   return succeed(receiptOf(order), events);
 }
 
-export const purchase = defineOperation({
-  ...onInventory,
+export const purchase = defineShopOperation({
   name: 'purchase',
   summary: 'Buy or hold units of one item',
   schema: line.extend(terms),
   result: orderReceipt,
   refusals: purchaseRefusals,
   keys: ({ sku, coupon }) => (coupon ? keysOfSale([{ sku }], coupon) : itemKey(sku)),
-  decide(inventory, job) {
+  decide(shop, job) {
     const { sku, variant, quantity } = job.input;
-    return buy(inventory, job, [{ sku, variant, quantity }]);
+    return buy(shop, job, [{ sku, variant, quantity }]);
   },
 });
 
@@ -159,8 +154,7 @@ export function checkout(
   PurchaseRefusal | z.output<typeof emptyCart>
 > {
   const schema: z.ZodType<Checkout, z.input<typeof checkoutSchema>> = checkoutSchema;
-  return defineOperation({
-    ...onInventory,
+  return defineShopOperation({
     name: 'checkout',
     summary: 'Buy or hold several items, or the cart: every line or none',
     schema,
@@ -181,11 +175,11 @@ export function checkout(
       lines?.length ? keysOfSale(lines, coupon) : `cart:${userId}`,
     // Whatever the cart holds by then, a repeat must land behind the original.
     lane: ({ fromCart }) => (fromCart ? 'multi-key' : undefined),
-    decide(inventory, job) {
+    decide(shop, job) {
       const { userId, cartVersion } = job.input;
-      const { lines, orderId } = unbought(job.input, inventory.cartOrders);
+      const { lines, orderId } = unbought(job.input, shop.cartOrders);
       if (lines.length === 0) return reject('empty_cart', { orderId });
-      const outcome = buy(inventory, job, lines);
+      const outcome = buy(shop, job, lines);
       if (outcome.status === 'rejected') return outcome;
       return succeed({ ...outcome.result, userId, lines, cartVersion }, outcome.events);
     },

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { isoTime } from '../../../engine/jobs/times';
-import { defineOperation } from '../../../engine/operations/operation';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { pruneSweep } from '../../../engine/sweeps/sweeps';
 import { instant, time } from '../../../platform/input/fields';
 import { pruning } from '../../../platform/postgres/prune';
+import { defineShopOperation } from '../ledger';
 import { itemKey, sku, variant } from '../sales/lines';
 import { MAX_SUPPLY, supply } from '../sales/rules';
 import { viewOfStock } from './items';
-import { onInventory } from './ledger';
 import { changed, stockView } from './schemas';
 import { addFree, unsoldOf } from './stock';
 
@@ -23,8 +22,7 @@ export const countTime = instant.refine(
   'must not be in the future; check its offset',
 );
 
-export const countStock = defineOperation({
-  ...onInventory,
+export const countStock = defineShopOperation({
   name: 'item.count',
   summary: 'Record what a warehouse counted',
   admin: true,
@@ -42,8 +40,8 @@ export const countStock = defineOperation({
     }),
   ],
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { id, input: { sku, variant, unsold, countedAt }, decidedAt }) {
-    const item = inventory.items.get(sku);
+  decide(shop, { id, input: { sku, variant, unsold, countedAt }, decidedAt }) {
+    const item = shop.items.get(sku);
     if (!item) return reject('unknown_item');
     const stock = item.stock.get(variant ?? '');
     if (!stock) return reject('unknown_variant');
@@ -54,7 +52,7 @@ export const countStock = defineOperation({
     const floor = Math.max(lastAt, decidedAt.getTime() - MAX_COUNT_AGE_MS);
     if (at <= floor) return reject('stale_count', { mustBeAfter: isoTime(floor) });
 
-    let unsoldNow = unsold + (inventory.movedSinceCount.get(id) ?? 0);
+    let unsoldNow = unsold + (shop.movedSinceCount.get(id) ?? 0);
     for (const [movedAt, units] of stock.moves ?? []) if (movedAt > at) unsoldNow += units;
     if (unsoldNow + stock.sold > MAX_SUPPLY) return reject('too_much_stock');
     const delta = unsoldNow - unsoldOf(stock);
@@ -62,7 +60,7 @@ export const countStock = defineOperation({
     addFree(stock, delta);
     stock.counted = unsold;
     stock.countedAt = new Date(at);
-    inventory.countedStock.add(stock);
+    shop.countedStock.add(stock);
     const view = viewOfStock(stock);
     const data = { ...view, delta, unsold, countedAt };
     return succeed({ ...view, changed: true }, [{ type: 'stock.counted', data }]);

@@ -4,8 +4,9 @@ import type { InternalJob } from '../../../engine/timers/writes';
 import { scheduleJobs } from '../../../engine/timers/writes';
 import type { Statement } from '../../../platform/postgres/connect';
 import { salesFamily } from '../sales/family';
+import type { Shop } from '../state';
+import type { Order } from './orders';
 import { keysOfSale } from './orders';
-import type { Inventory, Order } from './state';
 
 /** How far the clocks of API and worker may differ before a timely confirm could lose. */
 const EXPIRY_GRACE_MS = 1000;
@@ -32,7 +33,7 @@ export function expiryDueAt({ expiresAt }: Order): number {
 }
 
 /** Holds share a timer where they can. A confirm or an extend leaves it as it is. */
-export function expiryTimers({ newOrders, laterExpiries }: Inventory): Statement[] {
+export function expiryTimers({ newOrders, laterExpiries }: Shop): Statement[] {
   const timers: InternalJob[] = [];
   const open = new Map<string, Expiry>();
   const add = ({ id, lines, coupon }: Order, runAt: number): void => {

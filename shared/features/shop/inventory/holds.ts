@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Job, LaneChoice } from '../../../engine/operations/operation';
-import { defineOperation } from '../../../engine/operations/operation';
 import type { JobEvent, Refusal, Success } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { isId } from '../../../engine/routing/ids';
 import { jsonBytes, metadata } from '../../../platform/input/fields';
 import type { Database } from '../../../platform/postgres/connect';
 import { restore } from '../coupons/spending';
+import { defineShopOperation } from '../ledger';
+import type { Shop } from '../state';
 import { holdSeconds } from './buying';
 import { expiryDueAt, expiryJob, RETRY_MS } from './expiry';
-import { onInventory } from './ledger';
+import type { Order } from './orders';
 import { findOrders, keysOfSale, orderEvent, receiptOf } from './orders';
 import type { ChangeReceipt, OrderStatus } from './schemas';
 import { changeReceipt, orderId, orderStatus } from './schemas';
-import type { Inventory, Order } from './state';
 
 /** Only extends can repeat with effect, and each may add metadata. */
 const MAX_ORDER_METADATA_BYTES = 32 * 1024;
@@ -31,7 +31,6 @@ type Gone = Refusal<'unknown_order' | 'expired', object>;
 
 /** An order's id names its lane, so these are accepted even while PostgreSQL is down. */
 export const onOrder = {
-  ...onInventory,
   urgent: true,
   result: changeReceipt,
   keys: ({ orderId }: OrderRequest): string => `order:${orderId}`,
@@ -51,22 +50,22 @@ function unchanged(order: Order): Success<ChangeReceipt> {
   return succeed({ ...receiptOf(order), changed: false });
 }
 
-function setStatus(inventory: Inventory, order: Order, status: OrderStatus, at: Date): JobEvent[] {
-  inventory.setStatus(order, status, at);
+function setStatus(shop: Shop, order: Order, status: OrderStatus, at: Date): JobEvent[] {
+  shop.setStatus(order, status, at);
   const { id, coupon: code, userId, endedAt } = order;
-  const restored = code && endedAt ? [restore(inventory.coupons, { code, userId }, id)] : [];
+  const restored = code && endedAt ? [restore(shop.coupons, { code, userId }, id)] : [];
   return [orderEvent(order), ...restored];
 }
 
 function moveTo(
   status: OrderStatus,
-  inventory: Inventory,
+  shop: Shop,
   order: Order,
   job: Job<OrderRequest>,
 ): Success<ChangeReceipt> {
   if (order.status === status) return unchanged(order);
   order.metadata = mergedMetadata(order, job);
-  const events = setStatus(inventory, order, status, job.decidedAt);
+  const events = setStatus(shop, order, status, job.decidedAt);
   return succeed({ ...receiptOf(order), changed: true }, events);
 }
 
@@ -75,41 +74,39 @@ function hasRunOut({ status, expiresAt }: Order, acceptedAt: Date): boolean {
 }
 
 /** Gives up a held order for its buyer. */
-export function endHold(inventory: Inventory, order: Order, job: Job): JobEvent[] {
+export function endHold(shop: Shop, order: Order, job: Job): JobEvent[] {
   const status = hasRunOut(order, job.acceptedAt) ? 'expired' : 'cancelled';
-  return setStatus(inventory, order, status, job.decidedAt);
+  return setStatus(shop, order, status, job.decidedAt);
 }
 
 /** Applies `act` unless the order is unknown or its hold ran out before the job was accepted. */
 function unlessExpired<Out>(
-  inventory: Inventory,
+  shop: Shop,
   { input, acceptedAt, decidedAt }: Job<OrderRequest>,
   act: (order: Order) => Out,
 ): Out | Gone {
-  const order = inventory.orders.get(input.orderId);
+  const order = shop.orders.get(input.orderId);
   if (!order) return reject('unknown_order');
   if (hasRunOut(order, acceptedAt)) {
     // Whoever is told "expired" must never see the order confirmed afterwards.
-    return reject('expired', undefined, setStatus(inventory, order, 'expired', decidedAt));
+    return reject('expired', undefined, setStatus(shop, order, 'expired', decidedAt));
   }
   return order.status === 'expired' ? reject('expired') : act(order);
 }
 
-export const confirmOrder = defineOperation({
+export const confirmOrder = defineShopOperation({
   ...onOrder,
   name: 'order.confirm',
   summary: 'Make a held order final',
   schema: orderRequest,
   refusals: [refusal(['unknown_order', 'expired', 'cancelled'])],
-  decide: (inventory, job) =>
-    unlessExpired(inventory, job, (order) =>
-      order.status === 'cancelled'
-        ? reject('cancelled')
-        : moveTo('confirmed', inventory, order, job),
+  decide: (shop, job) =>
+    unlessExpired(shop, job, (order) =>
+      order.status === 'cancelled' ? reject('cancelled') : moveTo('confirmed', shop, order, job),
     ),
 });
 
-export const cancelOrder = defineOperation({
+export const cancelOrder = defineShopOperation({
   ...onOrder,
   name: 'order.cancel',
   summary: 'Cancel an order and give back its stock and coupon',
@@ -120,24 +117,24 @@ export const cancelOrder = defineOperation({
       .describe('Cancel only if the order has this status.'),
   }),
   refusals: [refusal(['unknown_order', 'expired']), refusal(['status_differs'], { orderStatus })],
-  decide: (inventory, job) =>
-    unlessExpired(inventory, job, (order) =>
+  decide: (shop, job) =>
+    unlessExpired(shop, job, (order) =>
       job.input.ifStatus && job.input.ifStatus !== order.status
         ? reject('status_differs', { orderStatus: order.status })
-        : moveTo('cancelled', inventory, order, job),
+        : moveTo('cancelled', shop, order, job),
     ),
 });
 
 const extension = orderRequest.extend({ holdSeconds: holdSeconds.describe('Counted from now.') });
 
-export const extendOrder = defineOperation({
+export const extendOrder = defineShopOperation({
   ...onOrder,
   name: 'order.extend',
   summary: 'Keep a hold for holdSeconds from now; it is never shortened',
   schema: extension,
   refusals: [refusal(['unknown_order', 'expired', 'cancelled', 'metadata_full'])],
-  decide: (inventory, job) =>
-    unlessExpired(inventory, job, (order) => {
+  decide: (shop, job) =>
+    unlessExpired(shop, job, (order) => {
       if (order.status === 'cancelled') return reject('cancelled');
       if (order.status !== 'held') return unchanged(order);
       const merged = mergedMetadata(order, job);
@@ -147,34 +144,33 @@ export const extendOrder = defineOperation({
         return unchanged(order);
       order.expiresAt = new Date(Math.max(asked, Number(order.expiresAt)));
       order.metadata = merged;
-      inventory.changedOrders.add(order);
+      shop.changedOrders.add(order);
       return succeed({ ...receiptOf(order), changed: true }, [orderEvent(order, 'extended')]);
     }),
 });
 
-function isDue({ awaitingResubmit }: Inventory, order: Order, { acceptedAt }: Job): boolean {
+function isDue({ awaitingResubmit }: Shop, order: Order, { acceptedAt }: Job): boolean {
   return acceptedAt.getTime() >= expiryDueAt(order) && !awaitingResubmit.has(order.id);
 }
 
 /** A timer's job. */
-export const expireHolds = defineOperation({
-  ...onInventory,
+export const expireHolds = defineShopOperation({
   ...expiryJob,
   urgent: true,
   schema: z.strictObject({ keys: z.array(z.string()), orderIds: z.array(z.uuid()) }),
-  decide(inventory, job) {
+  decide(shop, job) {
     const orderIds: string[] = [];
     const events: JobEvent[] = [];
     for (const id of job.input.orderIds) {
-      const order = inventory.orders.get(id);
+      const order = shop.orders.get(id);
       if (order?.status !== 'held') continue;
-      if (isDue(inventory, order, job)) {
+      if (isDue(shop, order, job)) {
         orderIds.push(id);
-        events.push(...setStatus(inventory, order, 'expired', job.decidedAt));
+        events.push(...setStatus(shop, order, 'expired', job.decidedAt));
       } else {
         const dueAt = expiryDueAt(order);
         const now = job.acceptedAt.getTime();
-        inventory.laterExpiries.set(order, dueAt > now ? dueAt : now + RETRY_MS);
+        shop.laterExpiries.set(order, dueAt > now ? dueAt : now + RETRY_MS);
       }
     }
     return succeed({ orderIds, changed: orderIds.length > 0 }, events);
@@ -182,15 +178,15 @@ export const expireHolds = defineOperation({
 });
 
 /** Release 0.1.0 queued these, and some may still be in line. */
-export const expireOrder = defineOperation({
+export const expireOrder = defineShopOperation({
   ...onOrder,
   name: 'order.expire',
   schema: orderRequest,
   refusals: [refusal(['unknown_order', 'not_due'])],
-  decide(inventory, job) {
-    const order = inventory.orders.get(job.input.orderId);
+  decide(shop, job) {
+    const order = shop.orders.get(job.input.orderId);
     if (!order) return reject('unknown_order');
-    if (order.status !== 'held' || !isDue(inventory, order, job)) return reject('not_due');
-    return moveTo('expired', inventory, order, job);
+    if (order.status !== 'held' || !isDue(shop, order, job)) return reject('not_due');
+    return moveTo('expired', shop, order, job);
   },
 });

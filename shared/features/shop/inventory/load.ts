@@ -7,16 +7,16 @@ import { COUPON_PREFIX } from '../coupons/code';
 import { readCoupons } from '../coupons/ledger';
 import type { Claimant } from '../coupons/schemas';
 import type { Line } from '../sales/lines';
-import { itemKey } from '../sales/lines';
+import { ITEM_PREFIX } from '../sales/lines';
 import { MAX_SUPPLY } from '../sales/rules';
+import type { Shop } from '../state';
 import type { Holding } from './holdings';
 import { lockItems } from './items';
 import { AWAITING_RESUBMIT, findHeldOrders, findOrders, findOrdersOfCarts } from './orders';
 import type { OrderStatus } from './schemas';
-import { Inventory } from './state';
 
-/** The fields of an inventory job's input that say what else must be read. */
-export interface InventoryInput {
+/** The fields of a job's input that say what its batch must read. */
+export interface ShopInput {
   sku?: string;
   variant?: string;
   userId?: string;
@@ -30,14 +30,13 @@ export interface InventoryInput {
   cartVersion?: string;
   perUserLimit?: number | null;
   limitGroup?: string | null;
+  opensAt?: string | null;
 }
 
-type Jobs = JobToRead<InventoryInput>[];
-
-const ITEM_PREFIX = itemKey('');
+export type Jobs = JobToRead<ShopInput>[];
 
 /** At most how many units the job takes off sale. */
-function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: InventoryInput): number {
+function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: ShopInput): number {
   if (countedAt) return MAX_SUPPLY;
   return lines?.reduce((sum, line) => sum + line.quantity, 0) ?? quantity + Math.max(-delta, 0);
 }
@@ -45,8 +44,8 @@ function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: InventoryInp
 /** Holdings are kept for every item, so a limit that is set mid-sale sees earlier purchases. */
 export async function loadHoldings(
   sql: Sql,
-  inventory: Inventory,
-  jobs: { input: InventoryInput }[],
+  shop: Shop,
+  jobs: { input: ShopInput }[],
 ): Promise<void> {
   const buyers: string[] = [];
   const skus: string[] = [];
@@ -71,11 +70,11 @@ export async function loadHoldings(
     [buyers, skus, newlyLimited, newGroups, wanted],
   );
   for (const { userId, orders, ...holding } of rows) {
-    inventory.holdingsOf(userId).push({ ...holding, orders: new Map(orders) });
+    shop.holdingsOf(userId).push({ ...holding, orders: new Map(orders) });
   }
 }
 
-async function loadMovesSinceCounts(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+async function loadMovesSinceCounts(sql: Sql, shop: Shop, jobs: Jobs): Promise<void> {
   const counts = jobs.filter(({ input }) => input.countedAt);
   if (counts.length === 0) return;
   const rows = await query<{ id: string; units: number }>(
@@ -85,17 +84,17 @@ async function loadMovesSinceCounts(sql: Sql, inventory: Inventory, jobs: Jobs):
      from json_to_recordset(?) as c(id uuid, sku text, variant text, "countedAt" timestamptz)`,
     [JSON.stringify(counts.map(({ id, input }) => ({ id, ...input })))],
   );
-  for (const { id, units } of rows) inventory.movedSinceCount.set(id, units);
+  for (const { id, units } of rows) shop.movedSinceCount.set(id, units);
 }
 
-async function loadAwaitingResubmit(sql: Sql, inventory: Inventory, jobs: Jobs): Promise<void> {
+async function loadAwaitingResubmit(sql: Sql, shop: Shop, jobs: Jobs): Promise<void> {
   if (!jobs.some(({ type, input }) => type === 'order.expire' || input.orderIds)) return;
   for (const { id } of await query<{ id: string }>(sql, AWAITING_RESUBMIT))
-    inventory.awaitingResubmit.add(id);
+    shop.awaitingResubmit.add(id);
 }
 
-export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
-  const inventory = new Inventory();
+/** Reads the items, orders and coupons that the jobs name, in one round trip. */
+export async function loadInventory(sql: Sql, shop: Shop, jobs: Jobs): Promise<void> {
   const skus = new Set<string>();
   const codes = new Set<string>();
   const orderIds: string[] = [];
@@ -118,14 +117,13 @@ export async function readInventory(sql: Sql, jobs: Jobs): Promise<Inventory> {
     findOrders(sql, orderIds),
     findHeldOrders(sql, dueIds),
     findOrdersOfCarts(sql, carts),
-    loadMovesSinceCounts(sql, inventory, jobs),
-    loadAwaitingResubmit(sql, inventory, jobs),
+    loadMovesSinceCounts(sql, shop, jobs),
+    loadAwaitingResubmit(sql, shop, jobs),
     // Last, so that a batch never waits for a row while it has the locks of a limit group.
-    loadHoldings(sql, inventory, jobs),
+    loadHoldings(sql, shop, jobs),
   ]);
-  for (const item of items) inventory.items.set(item.sku, item);
-  for (const order of [...orders, ...due]) inventory.orders.set(order.id, order);
-  for (const order of cartOrders) inventory.cartOrders.push(order);
-  inventory.coupons = coupons;
-  return inventory;
+  for (const item of items) shop.items.set(item.sku, item);
+  for (const order of [...orders, ...due]) shop.orders.set(order.id, order);
+  for (const order of cartOrders) shop.cartOrders.push(order);
+  shop.coupons = coupons;
 }

@@ -5,8 +5,25 @@ import { query } from '../../../platform/postgres/connect';
 import { couponKey } from '../coupons/code';
 import type { Line } from '../sales/lines';
 import { itemKey } from '../sales/lines';
-import type { OrderReceipt, OrderView } from './schemas';
-import type { Order } from './state';
+import type { OrderLine, OrderReceipt, OrderStatus, OrderView } from './schemas';
+
+export interface Order {
+  id: string;
+  /** The job that placed it. An offer to a waiting buyer has none, and repeats its own id. */
+  jobId: string;
+  userId: string;
+  lines: OrderLine[];
+  status: OrderStatus;
+  createdAt: Date;
+  expiresAt?: Date | null;
+  /** Set when a hold is confirmed. */
+  confirmedAt?: Date | null;
+  /** Set when it is cancelled or expires. */
+  endedAt?: Date | null;
+  metadata?: Record<string, unknown> | null;
+  cartVersion?: string | null;
+  coupon?: string | null;
+}
 
 /** The ids of orders whose confirm or extend came in time and has failed within the last hour. */
 export const AWAITING_RESUBMIT = `
@@ -16,6 +33,10 @@ export const AWAITING_RESUBMIT = `
     offset 0) o
   where j.status = 'failed' and j.type in ('order.confirm', 'order.extend')
     and j.finished_at > now() - interval '1 hour' and j.accepted_at <= o.expires_at`;
+
+export function unitsKept({ quantity, returned = 0 }: OrderLine): number {
+  return quantity - returned;
+}
 
 export function keysOfSale(lines: Pick<Line, 'sku'>[], coupon?: string | null): string[] {
   const items = new Set(lines.map(({ sku }) => itemKey(sku)));

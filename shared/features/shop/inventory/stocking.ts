@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { defineOperation } from '../../../engine/operations/operation';
 import type { Success } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { identifier, wholeNumber } from '../../../platform/input/fields';
+import { defineShopOperation } from '../ledger';
 import { itemKey, sku, stockName, variant } from '../sales/lines';
 import {
   changedRules,
@@ -14,7 +14,6 @@ import {
   WINDOW_FAULT,
 } from '../sales/rules';
 import { viewOfItem, viewOfStock } from './items';
-import { onInventory } from './ledger';
 import { stockView } from './schemas';
 import type { Item } from './stock';
 import { move, totalOf } from './stock';
@@ -55,8 +54,7 @@ function announce(what: string, item: Item): Success<z.output<typeof itemReceipt
   return succeed({ sku: item.sku }, [{ type: `item.${what}`, data: viewOfItem(item) }]);
 }
 
-export const createItem = defineOperation({
-  ...onInventory,
+export const createItem = defineShopOperation({
   name: 'item.create',
   summary: 'Create an item',
   admin: true,
@@ -75,22 +73,21 @@ export const createItem = defineOperation({
   result: itemReceipt,
   refusals: [refusal(['already_exists'])],
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { input }) {
+  decide(shop, { input }) {
     const { sku } = input;
-    if (inventory.items.has(sku)) return reject('already_exists');
+    if (shop.items.has(sku)) return reject('already_exists');
     const limitGroup = input.limitGroup ?? null;
     const rules = { ...changedRules(NO_RULES, input), limitGroup, archived: false };
     const item: Item = { sku, rules, stock: new Map() };
     for (const { name, stock } of input.variants ?? [{ name: '', stock: input.stock ?? 0 }]) {
       addStock(item, name, stock);
     }
-    inventory.saveItem(item);
+    shop.saveItem(item);
     return announce('created', item);
   },
 });
 
-export const changeItem = defineOperation({
-  ...onInventory,
+export const changeItem = defineShopOperation({
   name: 'item.change',
   summary: "Change an item's rules, or archive it; null clears a rule",
   admin: true,
@@ -104,8 +101,8 @@ export const changeItem = defineOperation({
   result: itemReceipt,
   refusals: [refusal(['unknown_item', 'invalid_window'])],
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { input, decidedAt }) {
-    const item = inventory.items.get(input.sku);
+  decide(shop, { input, decidedAt }) {
+    const item = shop.items.get(input.sku);
     if (!item) return reject('unknown_item');
     const { limitGroup = item.rules.limitGroup, archived = item.rules.archived } = input;
     const rules = { ...changedRules(item.rules, input), limitGroup, archived };
@@ -114,13 +111,12 @@ export const changeItem = defineOperation({
       item.limitChangedAt = decidedAt;
     }
     item.rules = rules;
-    inventory.saveItem(item);
+    shop.saveItem(item);
     return announce('changed', item);
   },
 });
 
-export const addVariant = defineOperation({
-  ...onInventory,
+export const addVariant = defineShopOperation({
   name: 'item.add-variant',
   summary: 'Add a variant, such as a size',
   admin: true,
@@ -128,8 +124,8 @@ export const addVariant = defineOperation({
   result: itemReceipt,
   refusals: [refusal(['unknown_item', 'already_exists', 'has_no_variants', 'too_many_variants'])],
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { input: { sku, name, stock } }) {
-    const item = inventory.items.get(sku);
+  decide(shop, { input: { sku, name, stock } }) {
+    const item = shop.items.get(sku);
     if (!item) return reject('unknown_item');
     // Its stock and its orders name no variant, so they would belong to none.
     if (item.stock.has('')) return reject('has_no_variants');
@@ -140,8 +136,7 @@ export const addVariant = defineOperation({
   },
 });
 
-export const adjustStock = defineOperation({
-  ...onInventory,
+export const adjustStock = defineShopOperation({
   name: 'item.adjust',
   summary: 'Add or remove stock',
   admin: true,
@@ -160,8 +155,8 @@ export const adjustStock = defineOperation({
     }),
   ],
   keys: ({ sku }) => itemKey(sku),
-  decide(inventory, { input: { sku, variant, delta }, decidedAt }) {
-    const item = inventory.items.get(sku);
+  decide(shop, { input: { sku, variant, delta }, decidedAt }) {
+    const item = shop.items.get(sku);
     if (!item) return reject('unknown_item');
     const stock = item.stock.get(variant ?? '');
     if (!stock) return reject('unknown_variant');

@@ -2,7 +2,8 @@ import { isoTime } from '../../../engine/jobs/times';
 import type { Statement } from '../../../platform/postgres/connect';
 import { writeRows } from '../../../platform/postgres/connect';
 import { couponChanges } from '../coupons/ledger';
-import type { Inventory, Order } from './state';
+import type { Shop } from '../state';
+import type { Order } from './orders';
 import type { Stock } from './stock';
 
 const SAVE_ITEMS = `
@@ -48,13 +49,13 @@ function movementOf({ sku, variant, stored, ...now }: Stock): Partial<Stock>[] {
   return available || held || sold || shortfall ? [movement] : [];
 }
 
-function sales(inventory: Inventory, stock: Stock[]): Statement[] {
+function sales(shop: Shop, stock: Stock[]): Statement[] {
   const movements = stock.flatMap(movementOf);
   const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
     [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
   );
-  if (movements.length + moves.length + inventory.newOrders.length === 0) return [];
-  const orders = inventory.newOrders.map((order) => ({
+  if (movements.length + moves.length + shop.newOrders.length === 0) return [];
+  const orders = shop.newOrders.map((order) => ({
     id: order.id,
     job_id: order.jobId,
     created_at: isoTime(order.createdAt),
@@ -65,7 +66,7 @@ function sales(inventory: Inventory, stock: Stock[]): Statement[] {
     metadata: order.metadata,
     coupon: order.coupon,
   }));
-  const lines = inventory.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
+  const lines = shop.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
     lines.map(({ sku, variant = '', quantity }, position) => ({
       order_id: id,
       position,
@@ -97,27 +98,27 @@ function orderChanges(orders: Order[]): Statement[] {
   return [...writeRows(CHANGE_ORDERS, changes, ids), ...writeRows(SAVE_RETURNS, returns, ids)];
 }
 
-export function inventoryChanges(inventory: Inventory): Statement[] {
-  const stock = [...inventory.items.values()].flatMap((item) => [...item.stock.values()]);
-  const items = [...inventory.changedItems].map(({ sku, rules, limitChangedAt }) => ({
+export function inventoryChanges(shop: Shop): Statement[] {
+  const stock = [...shop.items.values()].flatMap((item) => [...item.stock.values()]);
+  const items = [...shop.changedItems].map(({ sku, rules, limitChangedAt }) => ({
     sku,
     ...rules,
     limitChangedAt,
   }));
-  const counted = [...inventory.countedStock];
+  const counted = [...shop.countedStock];
   return [
     ...writeRows(SAVE_ITEMS, items),
     ...writeRows(
       CREATE_STOCK,
       stock.filter(({ stored }) => !stored),
     ),
-    ...sales(inventory, stock),
+    ...sales(shop, stock),
     ...writeRows(
       SAVE_COUNTS,
       counted,
       counted.map(({ sku }) => sku),
     ),
-    ...orderChanges([...inventory.changedOrders]),
-    ...couponChanges(inventory.coupons),
+    ...orderChanges([...shop.changedOrders]),
+    ...couponChanges(shop.coupons),
   ];
 }

@@ -28,8 +28,10 @@ export const lineView = z
 
 export type Line = z.output<typeof lineView>;
 
+export const ITEM_PREFIX = 'item:';
+
 export function itemKey(sku: string): string {
-  return `item:${sku}`;
+  return ITEM_PREFIX + sku;
 }
 
 /** Joins two identifiers into one map key. Identifiers hold no control characters. */

@@ -1,13 +1,12 @@
-import type { JobToRead } from '../../../engine/operations/operation';
 import type { Sql } from '../../../platform/postgres/connect';
 import { query } from '../../../platform/postgres/connect';
-import type { InventoryInput } from '../inventory/load';
-import { loadHoldings, readInventory } from '../inventory/load';
+import type { Jobs, ShopInput } from '../inventory/load';
+import { loadHoldings } from '../inventory/load';
 import { findOrders } from '../inventory/orders';
-import { Inventory } from '../inventory/state';
 import { pair } from '../sales/lines';
+import { Shop } from '../state';
 import type { Entry, ListRow } from './list';
-import { ENTRY_COLUMNS, Shop, Waitlist } from './list';
+import { ENTRY_COLUMNS, Waitlist } from './list';
 import type { Draw } from './places';
 import { DRAW_COLUMNS } from './places';
 
@@ -15,8 +14,6 @@ import { DRAW_COLUMNS } from './places';
 const MAX_HEADS_PER_BATCH = 1000;
 /** For heads that leave in this batch, or turn out to have reached their limit. */
 const SPARE_HEADS = 20;
-
-type Jobs = JobToRead<InventoryInput & { opensAt?: string | null }>[];
 
 interface FrontSize {
   sku: string;
@@ -49,7 +46,7 @@ function isOnList({ type }: { type: string }): boolean {
 }
 
 /** A sale of an item for which nobody waits reads no list. */
-function skusWithLists({ items }: Inventory, jobs: Jobs): string[] {
+function skusWithLists({ items }: Shop, jobs: Jobs): string[] {
   const skus = new Set<string>();
   for (const { sku, stock } of items.values()) {
     for (const { waiting } of stock.values()) if (waiting > 0) skus.add(sku);
@@ -74,7 +71,7 @@ async function loadLists(sql: Sql, shop: Shop, skus: string[], jobs: Jobs): Prom
   ]);
   for (const sku of skus) shop.lists.set(sku, undefined);
   for (const { sku, tail, clearedBelow, wakeAt, ...draw } of rows) {
-    const item = shop.inventory.items.get(sku);
+    const item = shop.items.get(sku);
     if (!item) continue;
     const list = new Waitlist(item, { tail, clearedBelow, wakeAt });
     if (draw.number) list.draw = draw;
@@ -85,12 +82,9 @@ async function loadLists(sql: Sql, shop: Shop, skus: string[], jobs: Jobs): Prom
 }
 
 /** By SKU and variant: at most how many units the batch puts on sale. */
-function unitsFreed({ orders }: Inventory, jobs: Jobs, offers: Entry[]): Map<string, number> {
+function unitsFreed({ orders }: Shop, jobs: Jobs, offers: Entry[]): Map<string, number> {
   const freed = new Map<string, number>();
-  const free = (
-    { sku = '', variant }: Pick<InventoryInput, 'sku' | 'variant'>,
-    units: number,
-  ): void => {
+  const free = ({ sku = '', variant }: Pick<ShopInput, 'sku' | 'variant'>, units: number): void => {
     freed.set(pair(sku, variant), (freed.get(pair(sku, variant)) ?? 0) + units);
   };
   for (const { lines } of orders.values()) for (const line of lines) free(line, line.quantity);
@@ -104,7 +98,7 @@ function unitsFreed({ orders }: Inventory, jobs: Jobs, offers: Entry[]): Map<str
 
 /** How far each list could move in this batch. */
 function frontsNeeded(shop: Shop, jobs: Jobs, offers: Entry[]): FrontSize[] {
-  const freed = unitsFreed(shop.inventory, jobs, offers);
+  const freed = unitsFreed(shop, jobs, offers);
   const skusOf = (type: string): Set<string | undefined> =>
     new Set(jobs.filter((job) => job.type === type).map(({ input }) => input.sku));
   const [changed, cleared] = [skusOf('item.change'), skusOf('waitlist.clear')];
@@ -150,36 +144,34 @@ async function loadFronts(sql: Sql, shop: Shop, sizes: FrontSize[]): Promise<Ent
   return heads;
 }
 
-async function loadOffers(sql: Sql, { orders }: Inventory, offers: Entry[]): Promise<void> {
+async function loadOffers(sql: Sql, { orders }: Shop, offers: Entry[]): Promise<void> {
   const ids = offers.flatMap(({ orderId }) => (orderId && !orders.has(orderId) ? orderId : []));
   for (const order of await findOrders(sql, ids)) orders.set(order.id, order);
 }
 
 async function loadHoldingsOf(sql: Sql, shop: Shop, jobs: Jobs, heads: Entry[]): Promise<void> {
   if (heads.length === 0) return;
-  const found = new Inventory();
+  const found = new Shop();
   await loadHoldings(sql, found, [
     ...jobs.filter(({ input }) => !input.userId),
     ...heads.map(({ sku, userId }) => ({ input: { sku, userId } })),
   ]);
   for (const [userId, holdings] of found.holdings) {
     // A head may also be one of the batch's own buyers.
-    const known = shop.inventory.holdingsOf(userId);
+    const known = shop.holdingsOf(userId);
     const seen = new Set(known.map(({ sku, variant }) => pair(sku, variant)));
     known.push(...holdings.filter(({ sku, variant }) => !seen.has(pair(sku, variant))));
   }
 }
 
 /** The stock says whether anyone waits, so only a batch with a list takes more round trips. */
-export async function readShop(sql: Sql, jobs: Jobs): Promise<Shop> {
-  const shop = new Shop(await readInventory(sql, jobs), new Date());
-  const skus = skusWithLists(shop.inventory, jobs);
-  if (skus.length === 0) return shop;
+export async function loadWaitlists(sql: Sql, shop: Shop, jobs: Jobs): Promise<void> {
+  const skus = skusWithLists(shop, jobs);
+  if (skus.length === 0) return;
   const offers = (await loadLists(sql, shop, skus, jobs)).filter(({ orderId }) => orderId);
   const [heads] = await Promise.all([
     loadFronts(sql, shop, withinBound(frontsNeeded(shop, jobs, offers))),
-    loadOffers(sql, shop.inventory, offers),
+    loadOffers(sql, shop, offers),
   ]);
   await loadHoldingsOf(sql, shop, jobs, heads);
-  return shop;
 }

@@ -3,12 +3,14 @@ import type { JobEvent } from '../../../engine/operations/outcome';
 import { freshId } from '../../../engine/routing/ids';
 import { keyRoute } from '../../../engine/routing/lanes';
 import { unitsIn } from '../inventory/holdings';
+import type { ShopInput } from '../inventory/load';
+import type { Order } from '../inventory/orders';
 import { orderEvent } from '../inventory/orders';
-import type { Inventory, Order } from '../inventory/state';
 import type { Item, Stock } from '../inventory/stock';
 import { salesFamily } from '../sales/family';
-import { itemKey } from '../sales/lines';
+import { ITEM_PREFIX, itemKey } from '../sales/lines';
 import { windowRefusal } from '../sales/rules';
+import type { Shop } from '../state';
 import type { Entry, Waitlist } from './list';
 import { newDraw, viewOfDraw } from './places';
 import type { JoinReceipt } from './schemas';
@@ -26,8 +28,8 @@ export function termsOfOffer({ id, lines, expiresAt }: Order): Partial<JoinRecei
 }
 
 /** How many more units the limit lets this buyer have. */
-export function allowanceOf(inventory: Inventory, item: Item, userId: string): number {
-  return (item.rules.perUserLimit ?? Infinity) - unitsIn(inventory.countedAgainst(item, userId));
+export function allowanceOf(shop: Shop, item: Item, userId: string): number {
+  return (item.rules.perUserLimit ?? Infinity) - unitsIn(shop.countedAgainst(item, userId));
 }
 
 /** Each opening has one draw: announced while it lies ahead, and made once it has come. */
@@ -53,7 +55,7 @@ function drop(list: Waitlist, entry: Entry, reason: 'cleared' | 'limit_reached')
 }
 
 /** A long list is cleared in steps. One who asks meanwhile must already find themselves dropped. */
-export function dropIfCleared(list: Waitlist, userId: string): JobEvent[] {
+function dropIfCleared(list: Waitlist, userId: string): JobEvent[] {
   const entry = list.entries.get(userId);
   const isCleared = entry && !entry.orderId && entry.bucket < list.row.clearedBelow;
   return isCleared ? [drop(list, entry, 'cleared')] : [];
@@ -74,12 +76,12 @@ function dropCleared(list: Waitlist): JobEvent[] {
 }
 
 /** The head gets what there is, up to what it wants: a large wish must not hold up the list. */
-function offer(inventory: Inventory, list: Waitlist, stock: Stock, at: Date): JobEvent[] {
+function offer(shop: Shop, list: Waitlist, stock: Stock, at: Date): JobEvent[] {
   const events: JobEvent[] = [];
   const { sku, variant } = stock;
   for (let head; stock.available > 0 && (head = list.head(variant));) {
     const { userId, holdSeconds } = head;
-    const allowance = allowanceOf(inventory, list.item, userId);
+    const allowance = allowanceOf(shop, list.item, userId);
     if (allowance <= 0) {
       events.push(drop(list, head, 'limit_reached'));
       continue;
@@ -95,8 +97,8 @@ function offer(inventory: Inventory, list: Waitlist, stock: Stock, at: Date): Jo
       createdAt: at,
       expiresAt: new Date(at.getTime() + holdSeconds * 1000),
     };
-    inventory.place(order);
-    inventory.orders.set(id, order);
+    shop.place(order);
+    shop.orders.set(id, order);
     list.markOffered(head, id, at);
     events.push(orderEvent(order), entryEvent('offered', head, termsOfOffer(order)));
   }
@@ -104,11 +106,20 @@ function offer(inventory: Inventory, list: Waitlist, stock: Stock, at: Date): Jo
 }
 
 /** Does all that is due on a list, as far as the batch has read it. */
-export function moveList(inventory: Inventory, list: Waitlist, moment: Moment): JobEvent[] {
+function moveList(shop: Shop, list: Waitlist, moment: Moment): JobEvent[] {
   const { rules, stock } = list.item;
   const events = updateDraw(list, moment);
   if (list.row.clearedBelow > 0) events.push(...dropCleared(list));
   if (rules.archived || windowRefusal(rules, moment.acceptedAt, {})) return events;
-  for (const each of stock.values()) events.push(...offer(inventory, list, each, moment.decidedAt));
+  for (const each of stock.values()) events.push(...offer(shop, list, each, moment.decidedAt));
   return events;
+}
+
+/** Moves the waiting list of every item that the job names. */
+export function moveLists(shop: Shop, job: Job): JobEvent[] {
+  const { userId = '' } = job.input as ShopInput;
+  return job.keys.flatMap((key) => {
+    const list = key.startsWith(ITEM_PREFIX) && shop.listOf(key.slice(ITEM_PREFIX.length));
+    return list ? [...moveList(shop, list, job), ...dropIfCleared(list, userId)] : [];
+  });
 }

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { defineOperation } from '../../../engine/operations/operation';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { holdSeconds } from '../inventory/buying';
 import { orderIdsIn } from '../inventory/holdings';
 import { endHold } from '../inventory/holds';
+import type { Order } from '../inventory/orders';
 import { limitReached, lineAtFault } from '../inventory/schemas';
-import type { Order } from '../inventory/state';
-import { line, quantity, sku, userId } from '../sales/lines';
-import { moveLists, shopLedger } from './ledger';
-import type { Entry, Shop } from './list';
-import { allowanceOf, entryEvent, termsOfOffer } from './offers';
+import { defineShopOperation } from '../ledger';
+import { itemKey, line, quantity, sku, userId } from '../sales/lines';
+import type { Shop } from '../state';
+import type { Entry } from './list';
+import { allowanceOf, entryEvent, moveLists, termsOfOffer } from './offers';
 import { BUCKET_SIZE, bucketAfter, placeInDraw, placeInQueue, viewOfDraw } from './places';
 import { joinReceipt } from './schemas';
 import { advanceJob } from './waking';
@@ -17,15 +17,12 @@ import { advanceJob } from './waking';
 /** For one variant. It keeps a position to about 10,000 rows. */
 const MAX_WAITING = 5_000_000;
 
-const onList = { family: advanceJob.family, keys: advanceJob.keys, ledger: shopLedger };
-
-function heldOffer({ inventory }: Shop, entry?: Entry): Order | undefined {
-  const order = inventory.orders.get(entry?.orderId ?? '');
+function heldOffer(shop: Shop, entry?: Entry): Order | undefined {
+  const order = shop.orders.get(entry?.orderId ?? '');
   return order?.status === 'held' ? order : undefined;
 }
 
-export const joinWaitlist = defineOperation({
-  ...onList,
+export const joinWaitlist = defineShopOperation({
   name: 'waitlist.join',
   summary: "Join an item's waiting list, or its draw if the item has not opened",
   schema: line.extend({
@@ -43,6 +40,7 @@ export const joinWaitlist = defineOperation({
     }),
     limitReached,
   ],
+  keys: ({ sku }) => itemKey(sku),
   decide(shop, job) {
     const { sku, variant = '', userId, quantity, holdSeconds } = job.input;
     const fault = { sku, variant: job.input.variant };
@@ -57,8 +55,8 @@ export const joinWaitlist = defineOperation({
     if (earlier && (!earlier.orderId || heldOffer(shop, earlier))) {
       return reject('already_waiting', { orderId: earlier.orderId ?? undefined });
     }
-    if (quantity > allowanceOf(shop.inventory, item, userId)) {
-      const orderIds = orderIdsIn(shop.inventory.countedAgainst(item, userId));
+    if (quantity > allowanceOf(shop, item, userId)) {
+      const orderIds = orderIdsIn(shop.countedAgainst(item, userId));
       return reject('limit_reached', { ...fault, orderIds });
     }
     if (stock.waiting >= MAX_WAITING) return reject('list_full', fault);
@@ -79,14 +77,14 @@ export const joinWaitlist = defineOperation({
   },
 });
 
-export const leaveWaitlist = defineOperation({
-  ...onList,
+export const leaveWaitlist = defineShopOperation({
   name: 'waitlist.leave',
   summary: 'Leave a waiting list, and give up an offer that is still held',
   urgent: true,
   schema: z.strictObject({ sku, userId }),
   result: z.object({ orderId: z.uuid().optional().describe('The offer that was given up.') }),
   refusals: [refusal(['unknown_item', 'not_waiting'])],
+  keys: ({ sku }) => itemKey(sku),
   decide(shop, job) {
     const list = shop.listOf(job.input.sku);
     if (!list) return reject('unknown_item');
@@ -94,19 +92,19 @@ export const leaveWaitlist = defineOperation({
     if (!entry) return reject('not_waiting');
     const order = heldOffer(shop, entry);
     list.remove(entry);
-    const ended = order ? endHold(shop.inventory, order, job) : [];
+    const ended = order ? endHold(shop, order, job) : [];
     return succeed({ orderId: order?.id }, [entryEvent('left', entry), ...ended]);
   },
 });
 
-export const clearWaitlist = defineOperation({
-  ...onList,
+export const clearWaitlist = defineShopOperation({
   name: 'waitlist.clear',
   summary: 'Drop all who wait for an item, but for entrants of a draw that is still to come',
   admin: true,
   schema: z.strictObject({ sku }),
   result: z.object({}),
   refusals: [refusal(['unknown_item'])],
+  keys: ({ sku }) => itemKey(sku),
   decide(shop, { input }) {
     const list = shop.listOf(input.sku);
     if (!list) return reject('unknown_item');
@@ -119,9 +117,8 @@ export const clearWaitlist = defineOperation({
 });
 
 /** A timer's job. The list moves around it, as it does around any other. */
-export const advanceWaitlist = defineOperation({
-  ...onList,
-  name: advanceJob.name,
+export const advanceWaitlist = defineShopOperation({
+  ...advanceJob,
   urgent: true,
   schema: z.strictObject({ sku }),
   decide(shop, { input, acceptedAt }) {

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Statement } from '../../../platform/postgres/connect';
 import { writeRows } from '../../../platform/postgres/connect';
+import type { Shop } from '../state';
 import type { Waitlist } from './list';
+import { wakingTimers } from './waking';
 
 const SAVE_LISTS = `
   insert into keylane.waitlists (sku, tail, cleared_below, wake_at)
@@ -29,7 +31,7 @@ const INSERT_ENTRIES = `
     "offeredAt" timestamptz, "orderId" uuid)`;
 
 /** A changed entry is deleted and inserted, which is what the triggers count. */
-export function listChanges(lists: Waitlist[]): Statement[] {
+function listChanges(lists: Waitlist[]): Statement[] {
   const rows = lists.flatMap(({ item: { sku }, row, stored }) =>
     isDeepStrictEqual(row, stored) ? [] : { sku, ...row },
   );
@@ -48,4 +50,12 @@ export function listChanges(lists: Waitlist[]): Statement[] {
     ...writeRows(DELETE_ENTRIES, gone),
     ...writeRows(INSERT_ENTRIES, present),
   ];
+}
+
+export function waitlistChanges(shop: Shop): Statement[] {
+  if (shop.lists.size === 0) return [];
+  const lists = [...shop.lists.values()].flatMap((list) => list ?? []);
+  // The timers come first, because setting a timer also changes the row of its list.
+  const timers = wakingTimers(lists, new Date());
+  return [...timers, ...listChanges(lists)];
 }

@@ -1,28 +1,13 @@
-import { CouponBook } from '../coupons/ledger';
-import type { Line } from '../sales/lines';
-import { pair } from '../sales/lines';
-import type { Holding } from './holdings';
-import type { OrderLine, OrderStatus } from './schemas';
-import type { Item, Stock } from './stock';
-import { move } from './stock';
-
-export interface Order {
-  id: string;
-  /** The job that placed it. An offer to a waiting buyer has none, and repeats its own id. */
-  jobId: string;
-  userId: string;
-  lines: OrderLine[];
-  status: OrderStatus;
-  createdAt: Date;
-  expiresAt?: Date | null;
-  /** Set when a hold is confirmed. */
-  confirmedAt?: Date | null;
-  /** Set when it is cancelled or expires. */
-  endedAt?: Date | null;
-  metadata?: Record<string, unknown> | null;
-  cartVersion?: string | null;
-  coupon?: string | null;
-}
+import { CouponBook } from './coupons/ledger';
+import type { Holding } from './inventory/holdings';
+import type { Order } from './inventory/orders';
+import { unitsKept } from './inventory/orders';
+import type { OrderLine, OrderStatus } from './inventory/schemas';
+import type { Item, Stock } from './inventory/stock';
+import { move } from './inventory/stock';
+import type { Line } from './sales/lines';
+import { pair } from './sales/lines';
+import { Waitlist } from './waitlist/list';
 
 /** Where units can be. `gone` is out of the stock altogether. */
 type Place = 'free' | 'held' | 'sold' | 'gone';
@@ -34,12 +19,8 @@ const PLACE_OF: Record<OrderStatus, Place> = {
   expired: 'free',
 };
 
-export function unitsKept({ quantity, returned = 0 }: OrderLine): number {
-  return quantity - returned;
-}
-
-/** The part of the inventory that one batch touches, and what the batch has changed. */
-export class Inventory {
+/** The part of the shop that one batch touches, and what the batch has changed. */
+export class Shop {
   readonly items = new Map<string, Item>();
   readonly orders = new Map<string, Order>();
   /** By user id. */
@@ -53,6 +34,11 @@ export class Inventory {
   /** Holds whose timer came too early, and when to look at them again. */
   readonly laterExpiries = new Map<Order, number>();
   coupons = new CouponBook();
+  /**
+   * By SKU, the waiting lists that the batch has read. The value is undefined for an item that has
+   * no stored list yet. A plain sale reads no list, so this map is then empty.
+   */
+  readonly lists = new Map<string, Waitlist | undefined>();
   readonly changedItems = new Set<Item>();
   readonly countedStock = new Set<Stock>();
   readonly newOrders: Order[] = [];
@@ -62,6 +48,15 @@ export class Inventory {
     let holdings = this.holdings.get(userId);
     if (!holdings) this.holdings.set(userId, (holdings = []));
     return holdings;
+  }
+
+  /** Undefined if the item does not exist, or if the batch had no reason to read its list. */
+  listOf(sku: string): Waitlist | undefined {
+    const item = this.items.get(sku);
+    if (!item || !this.lists.has(sku)) return undefined;
+    const list = this.lists.get(sku) ?? new Waitlist(item);
+    this.lists.set(sku, list);
+    return list;
   }
 
   /** Whether units of `other` count against the limit of `item`. */

@@ -1,0 +1,59 @@
+import type { Feature } from '../../engine/deployment/feature';
+import { Carts } from './carts/carts';
+import { cartEndpoints } from './carts/routes';
+import type { CartSettings } from './carts/settings';
+import { cartVariables } from './carts/settings';
+import { couponChecks } from './coupons/audit';
+import { changeCoupon, claimCoupon, createCoupon, redeemCoupon } from './coupons/operations';
+import { couponEndpoints } from './coupons/routes';
+import { inventoryChecks } from './inventory/audit';
+import { checkout, purchase } from './inventory/buying';
+import { countStock, pruneMoves } from './inventory/counting';
+import { retryFailedExpiries } from './inventory/expiry';
+import {
+  cancelOrder,
+  confirmOrder,
+  expireHolds,
+  expireOrder,
+  extendOrder,
+} from './inventory/holds';
+import { returnUnits } from './inventory/returns';
+import { inventoryEndpoints } from './inventory/routes';
+import { addVariant, adjustStock, changeItem, createItem } from './inventory/stocking';
+import { salesFamily } from './sales/family';
+import { waitlistChecks } from './waitlist/audit';
+import { advanceWaitlist, clearWaitlist, joinWaitlist, leaveWaitlist } from './waitlist/operations';
+import { pruneOffers } from './waitlist/pruning';
+import { waitlistEndpoints } from './waitlist/routes';
+import { retryFailedAdvances } from './waitlist/waking';
+
+/**
+ * Items, orders, waiting lists, coupons and carts. They are one feature because one checkout can
+ * change all of them: it buys a cart, spends a coupon, and takes stock that a list may wait for.
+ */
+export const shopFeature: Feature<CartSettings> = {
+  variables: cartVariables,
+  family: salesFamily,
+  operations: (parts) => [
+    ...[createItem, changeItem, addVariant, adjustStock, countStock],
+    ...[purchase, checkout(new Carts(parts))],
+    ...[confirmOrder, cancelOrder, extendOrder, expireHolds, expireOrder, returnUnits],
+    ...[joinWaitlist, leaveWaitlist, clearWaitlist, advanceWaitlist],
+    ...[createCoupon, changeCoupon, claimCoupon, redeemCoupon],
+  ],
+  endpoints(parts) {
+    const carts = new Carts(parts);
+    return [
+      ...inventoryEndpoints(parts.db, carts),
+      ...waitlistEndpoints(parts),
+      ...couponEndpoints(parts),
+      ...cartEndpoints(carts),
+    ];
+  },
+  recordBatch: (_settings, decided) => [
+    ...retryFailedExpiries(decided),
+    ...retryFailedAdvances(decided),
+  ],
+  sweeps: [pruneMoves, pruneOffers],
+  checks: [...inventoryChecks, ...waitlistChecks, ...couponChecks],
+};

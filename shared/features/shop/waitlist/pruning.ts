@@ -1,0 +1,8 @@
+import { pruneSweep } from '../../../engine/sweeps/sweeps';
+import { pruning } from '../../../platform/postgres/prune';
+
+/** An entry stays after its offer, so that the buyer can read it, until the retention has passed. */
+export const pruneOffers = pruneSweep(
+  'prune-offers',
+  pruning('keylane.waitlist_entries', 'offered_at'),
+);
