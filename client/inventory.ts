@@ -48,4 +48,4 @@ export type CheckoutReceipt = ResultOf<ReturnType<typeof checkout>>;
 export type CheckoutRefusal = RefusalOf<ReturnType<typeof checkout>>;
 export type OrderFilter = WithDates<Omit<z.input<typeof orderQuery>, 'limit' | 'cursor'>>;
 export type OrderChange = InputOf<typeof confirmOrder>;
-export type OrderRefusal = RefusalOf<typeof extendOrder>;
+export type OrderRefusal = RefusalOf<typeof confirmOrder> | RefusalOf<typeof extendOrder>;

@@ -46,6 +46,34 @@ test('a click that is repeated, at once or later, is charged once and stays sold
   ]);
 });
 
+test.each([
+  ['its buyer is erased', (_orderId, userId) => t.api.run('/v1/erasures', { userId })],
+  [
+    'a unit is returned',
+    (orderId) =>
+      keylane.orders.return({ orderId, lines: [{ sku: 'ticket', quantity: 1 }], reference: 'r1' }),
+  ],
+  ['the shop cancels it', (orderId) => keylane.orders.cancel({ orderId, reference: 'r1' })],
+])('a notice that comes again refunds nothing of an order after %s', async (userId, meanwhile) => {
+  const { sell, onPayment, charges, refunds } = openShop();
+  expect(await sell(userId, userId)).toBe('confirmed');
+  const [payment] = charges.values();
+  await meanwhile(payment.orderId, userId);
+  await onPayment(payment);
+  expect([...refunds.values()]).toEqual([]);
+  await onPayment({ ...payment, id: 'second' });
+  expect([...refunds.values()]).toEqual(['second']);
+});
+
+test("a payment for a hold that was cancelled under that payment's id is refunded", async () => {
+  const { onPayment, refunds } = openShop();
+  const hold = await keylane.purchase({ sku: 'ticket', userId: 'slow', holdSeconds: 600 });
+  const { orderId } = hold.result;
+  await keylane.orders.cancel({ orderId, reference: 'p1' });
+  expect(await onPayment({ orderId, id: 'p1', paid: true })).toBe('cancelled');
+  expect([...refunds.values()]).toEqual(['p1']);
+});
+
 test('whatever notices come, a buyer pays once for a confirmed order and else not at all', async () => {
   const step = fc.constantFrom('paid-1', 'paid-1', 'paid-2', 'declined', 'time runs out');
   const rounds = fc.array(fc.array(step, { minLength: 1, maxLength: 2 }), {

@@ -28,7 +28,7 @@ const EXAMPLES: Record<string, Example> = {
 
   'POST /v1/purchases': { body: { sku, userId, quantity: 2, holdSeconds: 600 } },
   'POST /v1/checkouts': { body: { userId, lines: [{ sku, quantity: 1 }], holdSeconds: 600 } },
-  'POST /v1/orders/{orderId}/confirm': { body: { metadata: { payment: 'pay_81' } } },
+  'POST /v1/orders/{orderId}/confirm': { body: { reference: 'pay_81' } },
   'POST /v1/orders/{orderId}/extend': { body: { holdSeconds: 900 } },
   'POST /v1/orders/{orderId}/cancel': { body: { ifStatus: 'held' } },
   'POST /v1/orders/{orderId}/returns': { body: { lines: [{ sku, quantity: 1 }] } },

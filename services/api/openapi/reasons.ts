@@ -27,6 +27,8 @@ export const BUILT_IN_REASONS: Record<string, string> = {
   expired: 'Its time ran out.',
   cancelled: 'The order was cancelled.',
   status_differs: "The order's status is not `ifStatus`.",
+  reference_differs: 'The order was confirmed under another `reference`.',
+  too_many_references: 'The order keeps as many references of returns as it may.',
   metadata_full: "The order's metadata would pass its limit.",
   not_confirmed: 'Only a confirmed order has returns.',
   too_many_returned: 'That is more than was bought and not yet returned.',

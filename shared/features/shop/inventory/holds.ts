@@ -12,7 +12,8 @@ import type { Shop } from '../state';
 import { holdSeconds } from './buying';
 import { expiryDueAt, expiryJob, RETRY_MS } from './expiry';
 import type { Order } from './orders';
-import { findOrders, keysOfSale, orderEvent, receiptOf } from './orders';
+import { ERASED_BUYER_PREFIX, findOrders, keysOfSale, orderEvent, receiptOf } from './orders';
+import { confirmReference, keepReference, reference } from './references';
 import type { ChangeReceipt, OrderStatus } from './schemas';
 import { changeReceipt, orderId, orderStatus } from './schemas';
 
@@ -42,8 +43,10 @@ export const onOrder = {
   },
 };
 
+/** Metadata may name the buyer, so a request that runs after their erasure must not store any. */
 function mergedMetadata(order: Order, { input }: Job<OrderRequest>): Order['metadata'] {
-  return input.metadata ? { ...order.metadata, ...input.metadata } : order.metadata;
+  if (!input.metadata || order.userId.startsWith(ERASED_BUYER_PREFIX)) return order.metadata;
+  return { ...order.metadata, ...input.metadata };
 }
 
 function unchanged(order: Order): Success<ChangeReceipt> {
@@ -63,7 +66,6 @@ function moveTo(
   order: Order,
   job: Job<OrderRequest>,
 ): Success<ChangeReceipt> {
-  if (order.status === status) return unchanged(order);
   order.metadata = mergedMetadata(order, job);
   const events = setStatus(shop, order, status, job.decidedAt);
   return succeed({ ...receiptOf(order), changed: true }, events);
@@ -94,23 +96,47 @@ function unlessExpired<Out>(
   return order.status === 'expired' ? reject('expired') : act(order);
 }
 
+const finalRequest = orderRequest.extend({ reference });
+
+/**
+ * An order that was bought without a hold, or confirmed without a reference, takes the first
+ * reference that a confirm brings. The shop can then tell that payment from a second payment.
+ */
+function confirmAgain(
+  shop: Shop,
+  order: Order,
+  job: Job<z.output<typeof finalRequest>>,
+): Success<ChangeReceipt> | Refusal<'reference_differs', object> {
+  const [given, kept] = [job.input.reference, confirmReference(order)];
+  if (given === undefined || given === kept) return unchanged(order);
+  if (kept !== undefined) return reject('reference_differs');
+  keepReference(order, 'confirm', given);
+  order.metadata = mergedMetadata(order, job);
+  shop.changedOrders.add(order);
+  // A second `order.confirmed` could make a reader of the log ship the order twice.
+  return succeed({ ...receiptOf(order), changed: true }, [orderEvent(order, 'referenced')]);
+}
+
 export const confirmOrder = defineShopOperation({
   ...onOrder,
   name: 'order.confirm',
   summary: 'Make a held order final',
-  schema: orderRequest,
-  refusals: [refusal(['unknown_order', 'expired', 'cancelled'])],
+  schema: finalRequest,
+  refusals: [refusal(['unknown_order', 'expired', 'cancelled', 'reference_differs'])],
   decide: (shop, job) =>
-    unlessExpired(shop, job, (order) =>
-      order.status === 'cancelled' ? reject('cancelled') : moveTo('confirmed', shop, order, job),
-    ),
+    unlessExpired(shop, job, (order) => {
+      if (order.status === 'cancelled') return reject('cancelled');
+      if (order.status === 'confirmed') return confirmAgain(shop, order, job);
+      keepReference(order, 'confirm', job.input.reference);
+      return moveTo('confirmed', shop, order, job);
+    }),
 });
 
 export const cancelOrder = defineShopOperation({
   ...onOrder,
   name: 'order.cancel',
   summary: 'Cancel an order and give back its stock and coupon',
-  schema: orderRequest.extend({
+  schema: finalRequest.extend({
     ifStatus: z
       .enum(['held', 'confirmed'], { error: 'must be held or confirmed' })
       .optional()
@@ -118,11 +144,14 @@ export const cancelOrder = defineShopOperation({
   }),
   refusals: [refusal(['unknown_order', 'expired']), refusal(['status_differs'], { orderStatus })],
   decide: (shop, job) =>
-    unlessExpired(shop, job, (order) =>
-      job.input.ifStatus && job.input.ifStatus !== order.status
-        ? reject('status_differs', { orderStatus: order.status })
-        : moveTo('cancelled', shop, order, job),
-    ),
+    unlessExpired(shop, job, (order) => {
+      if (job.input.ifStatus && job.input.ifStatus !== order.status) {
+        return reject('status_differs', { orderStatus: order.status });
+      }
+      if (order.status === 'cancelled') return unchanged(order);
+      keepReference(order, 'cancel', job.input.reference);
+      return moveTo('cancelled', shop, order, job);
+    }),
 });
 
 const extension = orderRequest.extend({ holdSeconds: holdSeconds.describe('Counted from now.') });

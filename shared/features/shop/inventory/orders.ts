@@ -5,7 +5,8 @@ import { query } from '../../../platform/postgres/connect';
 import { couponKey } from '../coupons/code';
 import type { Line } from '../sales/lines';
 import { itemKey } from '../sales/lines';
-import type { OrderLine, OrderReceipt, OrderStatus, OrderView } from './schemas';
+import { confirmReference } from './references';
+import type { OrderLine, OrderReceipt, OrderReference, OrderStatus, OrderView } from './schemas';
 
 export interface Order {
   id: string;
@@ -21,6 +22,7 @@ export interface Order {
   /** Set when it is cancelled or expires. */
   endedAt?: Date | null;
   metadata?: Record<string, unknown> | null;
+  references?: OrderReference[] | null;
   cartVersion?: string | null;
   coupon?: string | null;
 }
@@ -33,6 +35,9 @@ export const AWAITING_RESUBMIT = `
     offset 0) o
   where j.status = 'failed' and j.type in ('order.confirm', 'order.extend')
     and j.finished_at > now() - interval '1 hour' and j.accepted_at <= o.expires_at`;
+
+/** An erasure gives each of the buyer's orders an alias that starts with this prefix. */
+export const ERASED_BUYER_PREFIX = 'erased:';
 
 export function unitsKept({ quantity, returned = 0 }: OrderLine): number {
   return quantity - returned;
@@ -67,6 +72,10 @@ export function viewOfOrder(order: Order): OrderView {
     cancelledAt: status === 'cancelled' ? endedAt : undefined,
     expiredAt: status === 'expired' ? endedAt : undefined,
     metadata: order.metadata ?? undefined,
+    reference: order.references
+      ? (confirmReference(order) ?? order.references[0]?.reference)
+      : undefined,
+    references: order.references ?? undefined,
   };
 }
 
@@ -80,7 +89,7 @@ async function selectOrders(db: Sql, where: string, values: string[]): Promise<O
     db,
     `select id, job_id as "jobId", user_id as "userId", status, created_at as "createdAt",
        expires_at as "expiresAt", confirmed_at as "confirmedAt", ended_at as "endedAt", metadata,
-       coupon, cart_version as "cartVersion",
+       request_references as "references", coupon, cart_version as "cartVersion",
        (select json_strip_nulls(json_agg(json_build_object('sku', sku, 'variant', nullif(variant, ''),
           'quantity', quantity, 'returned', nullif(returned, 0)) order by position))
         from keylane.order_lines where order_id = o.id) as lines

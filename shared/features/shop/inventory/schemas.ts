@@ -60,6 +60,11 @@ const orderLine = lineView.extend({
   returned: z.int().optional().describe('Units taken back since.'),
 });
 
+const orderReference = z.object({
+  request: z.enum(['confirm', 'return', 'cancel']).describe('The request that gave it.'),
+  reference: z.string().describe('Your own id.'),
+});
+
 export const orderView = z
   .object({
     id: z.uuid().describe('Names the order.'),
@@ -73,6 +78,11 @@ export const orderView = z
     cancelledAt: time.optional().describe('When it was cancelled.'),
     expiredAt: time.optional().describe('When its units came back.'),
     metadata: jsonObject.optional().describe('Your own data.'),
+    reference: z
+      .string()
+      .optional()
+      .describe("The reference of the order's confirm. If that had none, its first reference."),
+    references: z.array(orderReference).optional().describe('All its references, oldest first.'),
   })
   .meta({ title: 'Order' });
 
@@ -116,6 +126,7 @@ export type ItemView = z.output<typeof itemView>;
 export type StockView = z.output<typeof stockView>;
 export type OrderStatus = z.output<typeof orderStatus>;
 export type OrderLine = z.output<typeof orderLine>;
+export type OrderReference = z.output<typeof orderReference>;
 export type OrderView = z.output<typeof orderView>;
 export type OrderReceipt = z.output<typeof orderReceipt>;
 export type ChangeReceipt = z.output<typeof changeReceipt>;

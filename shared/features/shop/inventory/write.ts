@@ -25,7 +25,7 @@ const CREATE_STOCK = `
 const CHANGE_ORDERS = `
   update keylane.orders o
   set status = c.status, expires_at = c.expires_at, metadata = c.metadata,
-    confirmed_at = c.confirmed_at, ended_at = c.ended_at
+    confirmed_at = c.confirmed_at, ended_at = c.ended_at, request_references = c.request_references
   from json_populate_recordset(null::keylane.orders, ?) c
   where o.id = any(?::uuid[]) and o.id = c.id`;
 
@@ -82,13 +82,14 @@ function sales(shop: Shop, stock: Stock[]): Statement[] {
 
 function orderChanges(orders: Order[]): Statement[] {
   const ids = orders.map(({ id }) => id);
-  const changes = orders.map(({ id, status, expiresAt, confirmedAt, endedAt, metadata }) => ({
-    id,
-    status,
-    expires_at: expiresAt,
-    confirmed_at: confirmedAt,
-    ended_at: endedAt,
-    metadata,
+  const changes = orders.map((order) => ({
+    id: order.id,
+    status: order.status,
+    expires_at: order.expiresAt,
+    confirmed_at: order.confirmedAt,
+    ended_at: order.endedAt,
+    metadata: order.metadata,
+    request_references: order.references,
   }));
   const returns = orders.flatMap(({ id, lines }) =>
     lines.flatMap(({ returned }, position) =>

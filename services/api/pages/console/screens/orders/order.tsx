@@ -29,6 +29,9 @@ function Order({ order }: { order: OrderView }): JSX.Element {
           of={{
             User: <NameLink screen="users" id={userId} />,
             Coupon: coupon && <NameLink screen="coupons" id={coupon} />,
+            References: order.references
+              ?.map(({ request, reference }) => `${reference} (${request})`)
+              .join(', '),
             Placed: <Time at={order.createdAt} />,
             'Held until': status === 'held' && <Time at={expiresAt} />,
             Confirmed: confirmedAt && <Time at={confirmedAt} />,
