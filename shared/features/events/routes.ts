@@ -3,16 +3,13 @@ import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint } from '../../engine/endpoints/endpoint';
 import { hasAdminRights } from '../../platform/http/rights';
 import { pageQuery } from '../../platform/input/paging';
-import { Problem } from '../../platform/input/problem';
 import type { Database } from '../../platform/postgres/connect';
 import { openLog, positionOf, readLog } from './log';
 import type { EventPage } from './schemas';
-import { eventCursor, eventPage, matchesType, TYPE_FAULT, TYPE_PATTERN } from './schemas';
+import { eventCursor, eventPage, TYPE_FAULT, TYPE_PATTERN } from './schemas';
+import { ADMIN_TYPES, assertNoAdminTypes, withoutCodes } from './visibility';
 
 const MAX_FILTER_CHARS = 2000;
-
-/** They show coupon codes and recipients, which only admins can list. */
-const ADMIN_TYPES = ['coupon.*', 'verification.*'];
 
 const typesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
@@ -31,13 +28,6 @@ const eventQuery = pageQuery.pick({ limit: true }).extend({
     .describe('Separated by commas, such as `order.confirmed,stock.*`.'),
 });
 
-/** Refused outright, so that nobody waits for events that would never come. */
-function assertNoAdminTypes(types: string[]): void {
-  if (!types.some((type) => matchesType(ADMIN_TYPES, type.replace(/(?<!\.)\*$/, '.*')))) return;
-  const detail = 'Coupon and verification events need an admin key, or the scope events.admin.';
-  throw new Problem(403, 'forbidden', detail, { field: 'types' });
-}
-
 export function eventEndpoints({ db }: { db: Database }): Endpoint[] {
   return [
     endpoint({
@@ -47,13 +37,15 @@ export function eventEndpoints({ db }: { db: Database }): Endpoint[] {
       query: eventQuery,
       reply: eventPage,
       async handle({ query: { after, types, limit }, request }): Promise<EventPage> {
-        const hidden = hasAdminRights(request) ? [] : ADMIN_TYPES;
-        if (hidden.length > 0) assertNoAdminTypes(typesIn(types));
+        const isAdmin = hasAdminRights(request);
+        if (!isAdmin) assertNoAdminTypes(typesIn(types));
+        const hidden = isAdmin ? [] : ADMIN_TYPES;
         const range = await openLog(db);
         const reading = { after: positionOf(after, range), types: typesIn(types), hidden, limit };
         const { events, position } = await readLog(db, range, reading);
         const hasMore = position < range.head || range.behind;
-        return { data: events, nextCursor: String(position), hasMore };
+        const data = isAdmin ? events : events.map(withoutCodes);
+        return { data, nextCursor: String(position), hasMore };
       },
     }),
   ];

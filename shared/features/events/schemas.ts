@@ -12,6 +12,10 @@ export const eventView = z
     traceparent: z.string().optional().describe('Present if the request was traced.'),
     data: jsonObject.nullable().describe('Depends on `type`.'),
     error: z.string().optional().describe('Why `data` is null.'),
+    withheld: z
+      .array(z.string())
+      .optional()
+      .describe('The fields that show a coupon code only to admins: `data.coupon`, `key`.'),
   })
   .meta({ title: 'Event' });
 
