@@ -9,8 +9,8 @@ const id = '019b7a3c-5e10-8a41-8c27-3f9d2b6e7a15';
 const [sku, userId, code, orderId] = ['poster', 'ada', 'WELCOME', id];
 const recipient = { channel: 'email', to: 'ada@example.com' };
 
-/** A count is taken only while it is recent. */
-const today = `${new Date().toISOString().slice(0, 10)}T00:00:00Z`;
+/** A count is taken only while it is recent, and only if it is newer than the stock. */
+const hoursAgo = (hours: number): string => new Date(Date.now() - hours * 3_600_000).toISOString();
 
 /** For every path that has such a parameter. */
 const PATH_EXAMPLES: Record<string, string> = { sku, userId, code, orderId, id };
@@ -20,8 +20,14 @@ const EXAMPLES: Record<string, Example> = {
   'POST /v1/items': { body: { sku, stock: 100, perUserLimit: 10 } },
   'PATCH /v1/items/{sku}': { body: { perUserLimit: 20, closesAt: null } },
   'POST /v1/items/{sku}/adjustments': { body: { delta: 25 } },
-  'POST /v1/items/{sku}/variants': { parameters: { sku: 'shirt' }, body: { name: 'L', stock: 40 } },
-  'PUT /v1/items/{sku}/stock': { body: { unsold: 90, countedAt: today } },
+  'POST /v1/items/{sku}/variants': {
+    parameters: { sku: 'shirt' },
+    body: { name: 'L', stock: 40, countedAt: hoursAgo(2) },
+  },
+  'PUT /v1/items/{sku}/stock': {
+    parameters: { sku: 'shirt' },
+    body: { variant: 'L', unsold: 38, countedAt: hoursAgo(1) },
+  },
 
   'POST /v1/items/{sku}/waitlist': { body: { userId, holdSeconds: 600 } },
   'GET /v1/waitlist-entries': { parameters: { userId } },

@@ -14,7 +14,7 @@ export const BUILT_IN_REASONS: Record<string, string> = {
   has_no_variants: 'The item was created without variants.',
   too_many_variants: 'The item has as many variants as it may.',
   too_much_stock: 'The stock would pass its limit.',
-  stale_count: 'A later count is already recorded, or this one is too old.',
+  stale_count: 'The stock was counted or created later than this count, or the count is too old.',
 
   not_open: 'It has not opened yet.',
   closed: 'It has closed, or the item is archived.',

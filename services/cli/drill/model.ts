@@ -57,6 +57,7 @@ type Offer = Pick<ModelInput, 'perUserLimit' | 'opensAt' | 'closesAt'>;
 
 /** What is on the shelf or in a hold: the latest count, or the first stock, and each move since. */
 interface Shelf {
+  createdAt: number;
   count: number;
   countedAt: number;
   moves: { at: number; units: number }[];
@@ -73,8 +74,8 @@ type ModelCoupon = Offer &
 
 const GRACE_MS = 1000;
 
-function newShelf(count: number): Shelf {
-  return { count, countedAt: -Infinity, moves: [] };
+function newShelf(count: number, createdAt: number): Shelf {
+  return { createdAt, count, countedAt: -Infinity, moves: [] };
 }
 
 function isSameStock(a: ModelLine, b: ModelLine): boolean {
@@ -172,13 +173,13 @@ export class Model {
     }
   }
 
-  private stock({ type, input, decidedAt }: ModelStep): string {
+  private stock({ type, input, acceptedAt, decidedAt }: ModelStep): string {
     const { sku = '', variant = '', stock = 0, variants, name = '', delta = 0, ...offer } = input;
     const item = this.items.get(sku);
     if (type === 'item.create') {
       if (item) return 'already_exists';
       const all = variants ?? [{ name, stock }];
-      const shelves = new Map(all.map((each) => [each.name, newShelf(each.stock)]));
+      const shelves = new Map(all.map((each) => [each.name, newShelf(each.stock, acceptedAt)]));
       this.items.set(sku, { ...offer, shelves, live: new Set() });
       return 'succeeded';
     }
@@ -191,7 +192,7 @@ export class Model {
     if (type === 'item.add-variant') {
       if (item.shelves.has('')) return 'has_no_variants';
       if (item.shelves.has(name)) return 'already_exists';
-      item.shelves.set(name, newShelf(stock));
+      item.shelves.set(name, newShelf(stock, acceptedAt));
       return 'succeeded';
     }
     const shelf = item.shelves.get(variant);
@@ -200,6 +201,9 @@ export class Model {
       const [count, countedAt] = [input.unsold ?? 0, Date.parse(input.countedAt ?? '')];
       const isRepeat = countedAt === shelf.countedAt && count === shelf.count;
       if (countedAt <= shelf.countedAt && !isRepeat) return 'stale_count';
+      // A time in whole seconds may mean any moment of that second.
+      const latest = countedAt + (countedAt % 1000 === 0 ? 999 : 0);
+      if (shelf.countedAt === -Infinity && latest < shelf.createdAt) return 'stale_count';
       Object.assign(shelf, { count, countedAt });
       return 'succeeded';
     }

@@ -9,7 +9,7 @@ import { itemKey, sku, variant } from '../sales/lines';
 import { MAX_SUPPLY, supply } from '../sales/rules';
 import { viewOfStock } from './items';
 import { changed, stockView } from './schemas';
-import { addFree, unsoldOf } from './stock';
+import { addFree, unsoldOf, wasSetAfter } from './stock';
 
 const DAY_MS = 86_400_000;
 /** An older count cannot be brought up to date, since the moves after it are not all kept. */
@@ -49,8 +49,10 @@ export const countStock = defineShopOperation({
     if (at === lastAt && unsold === stock.counted) {
       return succeed({ ...viewOfStock(stock), changed: false });
     }
-    const floor = Math.max(lastAt, decidedAt.getTime() - MAX_COUNT_AGE_MS);
-    if (at <= floor) return reject('stale_count', { mustBeAfter: isoTime(floor) });
+    const tooOld = decidedAt.getTime() - MAX_COUNT_AGE_MS;
+    if (at <= tooOld || wasSetAfter(stock, at)) {
+      return reject('stale_count', { mustBeAfter: isoTime(Math.max(lastAt, tooOld)) });
+    }
 
     let unsoldNow = unsold + (shop.movedSinceCount.get(id) ?? 0);
     for (const [movedAt, units] of stock.moves ?? []) if (movedAt > at) unsoldNow += units;

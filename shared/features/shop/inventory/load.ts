@@ -25,7 +25,8 @@ export interface ShopInput {
   quantity?: number;
   lines?: Line[];
   delta?: number;
-  countedAt?: string;
+  /** Only a count has this field. */
+  unsold?: number;
   coupon?: string;
   cartVersion?: string;
   perUserLimit?: number | null;
@@ -36,8 +37,8 @@ export interface ShopInput {
 export type Jobs = JobToRead<ShopInput>[];
 
 /** At most how many units the job takes off sale. */
-function unitsWanted({ quantity = 0, lines, delta = 0, countedAt }: ShopInput): number {
-  if (countedAt) return MAX_SUPPLY;
+function unitsWanted({ quantity = 0, lines, delta = 0, unsold }: ShopInput): number {
+  if (unsold !== undefined) return MAX_SUPPLY;
   return lines?.reduce((sum, line) => sum + line.quantity, 0) ?? quantity + Math.max(-delta, 0);
 }
 
@@ -75,7 +76,7 @@ export async function loadHoldings(
 }
 
 async function loadMovesSinceCounts(sql: Sql, shop: Shop, jobs: Jobs): Promise<void> {
-  const counts = jobs.filter(({ input }) => input.countedAt);
+  const counts = jobs.filter(({ input }) => input.unsold !== undefined);
   if (counts.length === 0) return;
   const rows = await query<{ id: string; units: number }>(
     sql,

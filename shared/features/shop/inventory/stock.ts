@@ -13,8 +13,9 @@ export interface Stock extends Counts {
   /** Empty for an item without variants. */
   variant: string;
   position: number;
-  /** The latest count from the warehouse, and its time. */
+  /** The latest count from the warehouse. Null if there has been none. */
   counted: number | null;
+  /** The time of that count. Until the first count, it is the time when the stock was created. */
   countedAt: Date | null;
   /** People on its waiting list, and the units that they want. */
   waiting: number;
@@ -45,6 +46,15 @@ export function totalOf({ available, held, sold }: Counts): number {
 /** What a count should find. It is negative when more was sold than there was. */
 export function unsoldOf({ available, held, shortfall }: Counts): number {
   return available + held - shortfall;
+}
+
+/** Whether the stock was set later than a count at this time, which must then not replace it. */
+export function wasSetAfter({ counted, countedAt }: Stock, countMs: number): boolean {
+  if (counted !== null) return countMs <= Number(countedAt);
+  // A clock that gives whole seconds says 09:00:00 for a count at 09:00:00.9. That count must not
+  // lose to stock that was created at 09:00:00.2.
+  const latestMs = countMs % 1000 === 0 ? countMs + 999 : countMs;
+  return latestMs < Number(countedAt);
 }
 
 /** Units that come in make up the shortfall first, and units that are not there add to it. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Job } from '../../../engine/operations/operation';
 import type { Success } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { identifier, wholeNumber } from '../../../platform/input/fields';
@@ -13,6 +14,7 @@ import {
   supply,
   WINDOW_FAULT,
 } from '../sales/rules';
+import { countTime } from './counting';
 import { viewOfItem, viewOfStock } from './items';
 import { stockView } from './schemas';
 import type { Item } from './stock';
@@ -38,15 +40,24 @@ const variants = z
 
 const itemReceipt = z.object({ sku: stockName.sku });
 
-function addStock(item: Item, variant: string, available: number): void {
-  const counts = { available, held: 0, sold: 0, shortfall: 0, counted: null, countedAt: null };
-  const demand = { waiting: 0, wanted: 0 };
+const countedAt = countTime
+  .optional()
+  .describe('When the stock was counted, if not just now. Only a later count can replace it.');
+
+function addStock(
+  item: Item,
+  variant: string,
+  available: number,
+  { input, acceptedAt }: Job<{ countedAt?: string }>,
+): void {
   item.stock.set(variant, {
     sku: item.sku,
     variant,
     position: item.stock.size,
-    ...counts,
-    ...demand,
+    ...{ available, held: 0, sold: 0, shortfall: 0, waiting: 0, wanted: 0 },
+    counted: input.countedAt ? available : null,
+    // A count that is taken while this job is still queued is newer than the job's number.
+    countedAt: new Date(input.countedAt ?? acceptedAt),
   });
 }
 
@@ -63,6 +74,7 @@ export const createItem = defineShopOperation({
       sku,
       stock: supply.optional().describe('Its units, if it has no variants.'),
       variants: variants.optional().describe('In place of `stock`.'),
+      countedAt,
       ...itemRuleFields,
     })
     .refine((item) => (item.stock === undefined) !== (item.variants === undefined), {
@@ -73,14 +85,15 @@ export const createItem = defineShopOperation({
   result: itemReceipt,
   refusals: [refusal(['already_exists'])],
   keys: ({ sku }) => itemKey(sku),
-  decide(shop, { input }) {
+  decide(shop, job) {
+    const { input } = job;
     const { sku } = input;
     if (shop.items.has(sku)) return reject('already_exists');
     const limitGroup = input.limitGroup ?? null;
     const rules = { ...changedRules(NO_RULES, input), limitGroup, archived: false };
     const item: Item = { sku, rules, stock: new Map() };
     for (const { name, stock } of input.variants ?? [{ name: '', stock: input.stock ?? 0 }]) {
-      addStock(item, name, stock);
+      addStock(item, name, stock, job);
     }
     shop.saveItem(item);
     return announce('created', item);
@@ -120,18 +133,19 @@ export const addVariant = defineShopOperation({
   name: 'item.add-variant',
   summary: 'Add a variant, such as a size',
   admin: true,
-  schema: z.strictObject({ sku, ...newVariant }),
+  schema: z.strictObject({ sku, ...newVariant, countedAt }),
   result: itemReceipt,
   refusals: [refusal(['unknown_item', 'already_exists', 'has_no_variants', 'too_many_variants'])],
   keys: ({ sku }) => itemKey(sku),
-  decide(shop, { input: { sku, name, stock } }) {
+  decide(shop, job) {
+    const { sku, name, stock } = job.input;
     const item = shop.items.get(sku);
     if (!item) return reject('unknown_item');
     // Its stock and its orders name no variant, so they would belong to none.
     if (item.stock.has('')) return reject('has_no_variants');
     if (item.stock.has(name)) return reject('already_exists');
     if (item.stock.size >= MAX_VARIANTS) return reject('too_many_variants');
-    addStock(item, name, stock);
+    addStock(item, name, stock, job);
     return announce('changed', item);
   },
 });

@@ -18,8 +18,10 @@ const SAVE_ITEMS = `
     limit_changed_at = coalesce(excluded.limit_changed_at, items.limit_changed_at)`;
 
 const CREATE_STOCK = `
-  insert into keylane.stock (sku, variant, position, total, available, held, sold, shortfall)
-  select sku, variant, position, available + held + sold, available, held, sold, shortfall
+  insert into keylane.stock (sku, variant, position, total, available, held, sold, shortfall,
+    counted, counted_at)
+  select sku, variant, position, available + held + sold, available, held, sold, shortfall,
+    counted, counted_at
   from json_populate_recordset(null::keylane.stock, ?)`;
 
 const CHANGE_ORDERS = `
@@ -106,13 +108,13 @@ export function inventoryChanges(shop: Shop): Statement[] {
     ...rules,
     limitChangedAt,
   }));
+  const created = stock
+    .filter(({ stored }) => !stored)
+    .map((each) => ({ ...each, counted_at: each.countedAt }));
   const counted = [...shop.countedStock];
   return [
     ...writeRows(SAVE_ITEMS, items),
-    ...writeRows(
-      CREATE_STOCK,
-      stock.filter(({ stored }) => !stored),
-    ),
+    ...writeRows(CREATE_STOCK, created),
     ...sales(shop, stock),
     ...writeRows(
       SAVE_COUNTS,

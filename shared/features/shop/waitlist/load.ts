@@ -90,7 +90,7 @@ function unitsFreed({ orders }: Shop, jobs: Jobs, offers: Entry[]): Map<string, 
   for (const { lines } of orders.values()) for (const line of lines) free(line, line.quantity);
   for (const offer of offers) free(offer, offer.quantity);
   for (const { input } of jobs) {
-    if (input.countedAt) free(input, Infinity);
+    if (input.unsold !== undefined) free(input, Infinity);
     else if (input.delta && input.delta > 0) free(input, input.delta);
   }
   return freed;

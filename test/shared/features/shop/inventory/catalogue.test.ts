@@ -74,8 +74,35 @@ describe('a count', () => {
     expect(await stockOf('late')).toMatchObject({ total: 29, sold: 5, countedAt });
   });
 
+  test('from before the stock was created is stale, for an item and for a variant', async () => {
+    const { acceptedAt } = await item('fresh', 3);
+    expect(await count('fresh', 50, minutesAgo(60))).toMatchObject({
+      reason: 'stale_count',
+      mustBeAfter: acceptedAt,
+    });
+    expect(await stockOf('fresh')).toMatchObject({ available: 3 });
+    expect(await stockOf('fresh')).not.toHaveProperty('countedAt');
+
+    const variants = [{ name: 'M', stock: 3 }];
+    await t.api.run('/v1/items', { sku: 'sized', variants, countedAt: minutesAgo(90) });
+    await t.api.run('/v1/items/sized/variants', { name: 'L', stock: 3 });
+    await t.api.run('/v1/items/sized/variants', { name: 'S', stock: 3, countedAt: minutesAgo(90) });
+    for (const variant of ['M', 'L', 'S']) {
+      const body = { variant, unsold: 50, countedAt: minutesAgo(60) };
+      await t.api.run('/v1/items/sized/stock', body, {}, 'PUT');
+    }
+    expect((await stockOf('sized')).variants.map(({ total }) => total)).toEqual([50, 3, 50]);
+  });
+
+  test('in whole seconds is taken if the stock was created within that second', async () => {
+    const { acceptedAt } = await item('prompt', 3);
+    const second = Math.floor(Date.parse(acceptedAt) / 1000) * 1000;
+    expect((await count('prompt', 9, new Date(second - 1000))).reason).toBe('stale_count');
+    expect((await count('prompt', 9, new Date(second))).result).toMatchObject({ available: 9 });
+  });
+
   test('is safe when repeated or out of order', async () => {
-    await item('twice', 10);
+    await t.api.run('/v1/items', { sku: 'twice', stock: 10, countedAt: minutesAgo(60) });
     const [older, newer] = [minutesAgo(9), minutesAgo(5)];
     await count('twice', 6, newer);
     await buy('twice');
@@ -106,7 +133,7 @@ describe('a count', () => {
   });
 
   test('is refused from the future, and from before the moves that are kept', async () => {
-    await item('dated', 5);
+    await t.api.run('/v1/items', { sku: 'dated', stock: 5, countedAt: minutesAgo(9 * 24 * 60) });
     const body = { unsold: 1, countedAt: minutesAgo(-60) };
     expect((await t.api.send('PUT', '/v1/items/dated/stock', body)).body.field).toBe('countedAt');
     expect((await count('dated', 1, minutesAgo(8 * 24 * 60))).reason).toBe('stale_count');
