@@ -1,63 +1,27 @@
 import type { Intake } from '../../../engine/intake/intake';
-import type { Operation } from '../../../engine/operations/operation';
 import type { Database } from '../../../platform/postgres/connect';
 import { SetupError } from '../../../platform/settings/variables';
-import { countStock } from '../inventory/counting';
 import { findItems } from '../inventory/items';
-import type { Item } from '../inventory/stock';
-import { addVariant, createItem } from '../inventory/stocking';
-import type { BadLine, SheetItem, SheetStock } from './sheet';
+import type { SheetStock } from './items';
+import { findLookAlikes, likenessOf } from './look-alikes';
+import type { Effect, Intent, Step } from './plan';
+import { stepsFor } from './plan';
+import type { Remark } from './remarks';
+import { remark } from './remarks';
+import type { Sheet } from './sheet';
 
 const ITEMS_PER_STEP = 1000;
 const JOB_WAIT_MS = 30_000;
 const ACTOR = 'keylane items import';
 
 /** What became of the good lines of a file, or in a dry run what would. */
-export type Tally = Record<'added' | 'counted' | 'unchanged' | 'bad', number>;
+export type Tally = Record<Effect, number>;
 
-export interface ImportOptions {
+export interface ImportOptions extends Intent {
   dryRun?: boolean;
-  /** Takes the file's numbers as a count at this time, for stock that exists. */
-  countedAt?: string;
-  onBadLine(bad: BadLine): void;
+  onAdded(sku: string, added: SheetStock): void;
+  onBadLine(bad: Remark): void;
   onProgress(itemsDone: number): void;
-}
-
-/** One job, or none, and the lines that it stands for. */
-interface Step {
-  lines: SheetStock[];
-  effect: keyof Tally;
-  job?: { operation: Operation; input: object };
-  why?: string;
-}
-
-/** Stock that exists is never set from the file, or a second run would bring back what was sold. */
-function stepsFor({ sku, rules, stock }: SheetItem, known?: Item, countedAt?: string): Step[] {
-  if (!known) {
-    const variants = stock.map(({ variant: name, stock }) => ({ name, stock }));
-    const supply = stock[0]?.variant ? { variants } : { stock: stock[0]?.stock };
-    const job = { operation: createItem, input: { sku, ...supply, ...rules } };
-    return [{ lines: stock, effect: 'added', job }];
-  }
-  return stock.map((each): Step => {
-    const { variant, stock: units } = each;
-    const lines = [each];
-    const existing = known.stock.get(variant ?? '');
-    if (!existing && (!variant || known.stock.has(''))) {
-      const why = `variant: the item exists ${variant ? 'without' : 'with'} variants`;
-      return { lines, effect: 'bad', why };
-    }
-    if (!existing) {
-      const job = { operation: addVariant, input: { sku, name: variant, stock: units } };
-      return { lines, effect: 'added', job };
-    }
-    if (!countedAt) return { lines, effect: 'unchanged' };
-    const age = Number(existing.countedAt) - Date.parse(countedAt);
-    if (age === 0 && existing.counted === units) return { lines, effect: 'unchanged' };
-    if (age >= 0) return { lines, effect: 'bad', why: 'stock: has a count that is no older' };
-    const job = { operation: countStock, input: { sku, variant, unsold: units, countedAt } };
-    return { lines, effect: 'counted', job };
-  });
 }
 
 async function run(intake: Intake, step: Step): Promise<Step> {
@@ -81,10 +45,11 @@ async function run(intake: Intake, step: Step): Promise<Step> {
 /** Each change is an ordinary job, so it takes its turn in a sale, and has its event and trail. */
 export async function importItems(
   { db, intake }: { db: Database; intake: Intake },
-  items: SheetItem[],
+  { items, skus }: Sheet,
   options: ImportOptions,
 ): Promise<Tally> {
   const tally: Tally = { added: 0, counted: 0, unchanged: 0, bad: 0 };
+  const lookAlikes = await findLookAlikes(db, skus);
   for (let from = 0; from < items.length; from += ITEMS_PER_STEP) {
     const part = items.slice(from, from + ITEMS_PER_STEP);
     const found = await findItems(
@@ -92,15 +57,24 @@ export async function importItems(
       part.map(({ sku }) => sku),
     );
     const known = new Map(found.map((item) => [item.sku, item]));
-    const planned = part.flatMap((item) => stepsFor(item, known.get(item.sku), options.countedAt));
+    const planned = part.flatMap((item) => {
+      const stored = {
+        known: known.get(item.sku),
+        lookAlike: lookAlikes.get(likenessOf(item.sku)),
+      };
+      return stepsFor(item, stored, options);
+    });
     for (let first = 0; first < planned.length; first += ITEMS_PER_STEP) {
       const steps = planned.slice(first, first + ITEMS_PER_STEP);
       const done = options.dryRun
         ? steps
         : await Promise.all(steps.map((each) => run(intake, each)));
-      for (const { lines, effect, why } of done) {
+      for (const { sku, lines, effect, why } of done) {
         tally[effect] += lines.length;
-        if (why) for (const { line } of lines) options.onBadLine({ line, why });
+        for (const each of lines) {
+          if (effect === 'added') options.onAdded(sku, each);
+          if (why) options.onBadLine(remark(each.line, sku, why));
+        }
       }
     }
     options.onProgress(from + part.length);

@@ -34,6 +34,46 @@ test.each([
   ]);
 });
 
+test.each([
+  ["'00123", '00123'],
+  ['="00456"', '00456'],
+  ['"=""00456"""', '00456'],
+  ["'12-345", '12-345'],
+  ["'-dash", '-dash'],
+  ["'90s-tee", "'90s-tee"],
+  [`="'00123"`, "'00123"],
+])('the cell %s is the SKU %s', (cell, sku) => {
+  expect(stockIn(read(`sku,stock\n${cell},'7`))).toEqual([[sku, undefined, 7]]);
+});
+
+test('a number with an exponent is read if it shows every digit, and else is a bad line', () => {
+  fc.assert(
+    fc.property(fc.nat(1e9), fc.nat(12), fc.constantFrom('.', ','), (n, decimals, mark) => {
+      const text = n.toExponential(decimals).replace('.', mark).replace('e+', 'E+0');
+      const sheet = read(`sku;stock\na;${text}`);
+      const isWhole = decimals >= Number(text.slice(-2));
+      expect(stockIn(sheet)).toEqual(isWhole ? [['a', undefined, n]] : []);
+      expect(sheet.badLines).toHaveLength(isWhole ? 0 : 1);
+    }),
+    { seed: 22, examples: [[15_000, 4, '.']] },
+  );
+});
+
+test.each(["'-2", '-2', '−2', '-2.0'])('a count of %s leaves none', (cell) => {
+  const sheet = readSheet(Buffer.from(`sku,stock\na,${cell}`), { isCount: true });
+  expect(stockIn(sheet)).toEqual([['a', undefined, 0]]);
+  expect(sheet.notes).toEqual([{ line: 2, why: 'stock: -2 is taken as 0 (SKU "a")' }]);
+});
+
+test.each(['TEE', 'ｔｅｅ', 'tee.'])(
+  'the SKU %s beside tee is another item, with a note',
+  (sku) => {
+    const { items, notes } = read(`sku,stock\ntee,1\n${sku},2`);
+    expect(items).toHaveLength(2);
+    expect(notes).toEqual([{ line: 3, why: expect.stringMatching(/looks like "tee" on line 2/) }]);
+  },
+);
+
 test('whole numbers are read as any locale writes them', () => {
   const locale = fc.constantFrom('en-US', 'de-DE', 'fr-FR', 'de-CH', 'en-IN', 'ko-KR');
   const numbers = fc.array(fc.oneof(fc.nat(1e9), fc.nat(9999)), { maxLength: 5 });
@@ -83,8 +123,11 @@ test.each([
 });
 
 test.each([
-  ['', /no header/],
-  ['name,price\na,1', /no header/],
+  ['', /The file is empty/],
+  ['name,price\na,1', /no column for sku or stock.*"name", "price"/],
+  ['sku,stock\n\n', /no rows below its header/],
+  ['sku,stock\n,1\n,2', /No row has a SKU/],
+  ['PK\x03\x04\0\0', /not text.*CSV UTF-8/],
   ['sku,stock,qty\na,1,2', /"stock" and "qty" both mean stock/],
   ['sku,stock\na,1\n"b,2\nc,3', /line 3: Quote Not Closed/],
 ])('the file %j is refused whole', (file, message) => {
