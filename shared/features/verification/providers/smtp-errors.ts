@@ -3,16 +3,22 @@ import { Undelivered } from '../../deliveries/provider';
 
 /** Closing down, and authentication required: about the server or the account, at any step. */
 const SERVER_REPLIES = [421, 530];
+/** The only argument of RCPT TO is the recipient's address. */
+const BAD_ARGUMENT = 501;
 
-/** Gmail's daily limit, and Exchange Online's limits for a sender and for a tenant. */
-const SENDER_QUOTA_STATUS = /^\d+[ -]5\.(4\.5|1\.90|7\.23[23])\b|SubmissionQuotaExceeded/;
-/** No standard status says "your quota", so other servers are known by their words. */
-const QUOTA_WORDS = /\b(quota|limits?|exceeded|too many)\b/i;
-const SENDER_WORDS =
-  /\b(your?|sender|sending|relay|outgoing|outbound|daily|hourly|monthly|rate|credits|per (hour|day))\b/i;
-/** A full or busy mailbox, and a message that is too large, are told in the same words. */
-const RECIPIENT_OR_MESSAGE =
-  /^\d+[ -]\d\.(2\.[1-3]|3\.4)\b|\b(mailbox|inbox|storage|receiving|size)\b/i;
+/**
+ * Servers also report faults of the sender with the statuses and words of a recipient's fault.
+ * For example, Exchange Online says "5.2.2 mailbox full; STOREDRV.Submission…" of the sender's.
+ */
+const ABOUT_SENDER =
+  /\b(sender|sending|from address|submission|relay(ing)? (access )?denied|authenticat\w+|your quota)\b/;
+/** The statuses of RFC 3463 and RFC 7505 for a bad destination, and a disabled or full mailbox. */
+const RECIPIENT_STATUS = /^\d+[ -]\d\.(1\.([1-46]|10)|2\.[12])\b/;
+/** For servers that give no such status. */
+const RECIPIENT_WORDS =
+  /\b((no such|unknown|invalid) (user|recipient|mailbox)|(user|recipient|mailbox) (is )?(unknown|not found|does not exist|disabled|full)|unroute?able address)\b/;
+/** Such a reply could be about either side, as in Postfix's "Recipient address rejected: Access denied". */
+const MAYBE_RECIPIENT = /\b(recipient|mailbox|gr[ae]ylist\w*|(illegal|invalid|local) address)\b/;
 
 interface SmtpError {
   code?: string;
@@ -21,20 +27,33 @@ interface SmtpError {
   responseCode?: number;
 }
 
-function isSenderQuota(response: string, to: string): boolean {
-  // A reply may quote the address, whose owner could choose its words to open the breaker.
+/** A reply may quote the address, whose owner could choose its words to open the breaker. */
+function withoutAddresses(response: string, to: string): string {
   const domain = to.slice(to.indexOf('@') + 1);
-  const text = response
+  return response
+    .toLowerCase()
     .split(/\s+/)
     .filter((word) => !word.includes('@') && !word.includes(domain))
     .join(' ');
-  if (SENDER_QUOTA_STATUS.test(text)) return true;
-  return QUOTA_WORDS.test(text) && SENDER_WORDS.test(text) && !RECIPIENT_OR_MESSAGE.test(text);
 }
 
-/** Says whose fault an error of nodemailer's is, without quoting the server or the address. */
-export function explainSmtpError(error: unknown, to: string): Undelivered {
-  const { code, command, response, responseCode } = error as SmtpError;
+function blamesRecipient(
+  { command, responseCode }: SmtpError,
+  reply: string,
+): 'yes' | 'maybe' | 'no' {
+  if (ABOUT_SENDER.test(reply)) return 'no';
+  if (RECIPIENT_STATUS.test(reply) || RECIPIENT_WORDS.test(reply)) return 'yes';
+  if (command === 'RCPT TO' && responseCode === BAD_ARGUMENT) return 'yes';
+  return MAYBE_RECIPIENT.test(reply) ? 'maybe' : 'no';
+}
+
+/**
+ * Says whose fault an error of nodemailer's is, without quoting the server or the address.
+ * A server may refuse the sender at any step, so a reply that is not understood is an outage.
+ */
+export function explainSmtpError(thrown: unknown, to: string): Undelivered {
+  const error = thrown as SmtpError;
+  const { code, command, response, responseCode } = error;
   if (code === 'EENVELOPE' && !response) {
     return new Undelivered('refused', 'The address cannot be written in SMTP');
   }
@@ -45,8 +64,9 @@ export function explainSmtpError(error: unknown, to: string): Undelivered {
   if ((command !== 'RCPT TO' && command !== 'DATA') || SERVER_REPLIES.includes(responseCode)) {
     return new Undelivered('outage', message);
   }
-  if (isSenderQuota(response, to)) {
-    return new Undelivered('outage', `${message}: the sender's quota is used up`);
+  const blame = blamesRecipient(error, withoutAddresses(response, to));
+  if (blame === 'no') {
+    return new Undelivered('outage', `${message}, which does not blame the recipient`);
   }
-  return new Undelivered(responseCode >= 500 ? 'refused' : 'deferred', message);
+  return new Undelivered(blame === 'yes' && responseCode >= 500 ? 'refused' : 'deferred', message);
 }

@@ -265,12 +265,12 @@ test('a code shows in no reply, log, Redis command or table, even if a provider 
   });
 
   const to = 'quoted@example.com';
-  mail.refusals.set(to, ({ text }) => [554, `5.7.1 Spam: ${text.split('\r')[0]}`]);
+  mail.refusals.set(to, ({ text }) => [550, `5.1.1 Unknown: ${text.split('\r')[0]}`]);
   const sent = await send(to, {}, long);
   await until(async () => (await read(sent)).delivery.status === 'failed');
   expect((await read(sent)).delivery).toMatchObject({
     attempts: 1,
-    error: 'SMTP 554 5.7.1 at DATA',
+    error: 'SMTP 550 5.1.1 at DATA',
   });
   const passed = await check(to, code, {}, long);
   expect(passed.status).toBe('succeeded');

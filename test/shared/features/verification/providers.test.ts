@@ -66,14 +66,28 @@ test("mail waits out the sender's quota, and not the recipient's", async () => {
   expect(
     await Promise.all([early, late, full].map(async (to) => tried(await send(to)))),
   ).toMatchObject([
-    { status: 'queued', error: "SMTP 554 5.7.1 at RCPT TO: the sender's quota is used up" },
-    { status: 'queued', error: "SMTP 550 5.4.5 at DATA: the sender's quota is used up" },
+    { status: 'queued', error: 'SMTP 554 5.7.1 at RCPT TO, which does not blame the recipient' },
+    { status: 'queued', error: 'SMTP 550 5.4.5 at DATA, which does not blame the recipient' },
     { status: 'failed', error: 'SMTP 552 5.2.2 at RCPT TO' },
   ]);
   mail.refusals.clear();
   mail.recipientRefusals.clear();
   for (const to of [early, late]) await mail.code(to);
   expect(deliveryLogs()).not.toContain('@example.com');
+});
+
+test("a fault in the sender's account opens the breaker, and the codes outlast it", async () => {
+  const mail = await start(new MailServer());
+  await open(mail.env);
+  const addresses = range(6).map((index) => `u${index}@example.com`);
+  for (const to of addresses) {
+    mail.refusals.set(to, () => [554, 'Message rejected: Email address is not verified.']);
+  }
+  await Promise.all(addresses.map(send));
+  await until(() => t.stack.logs.some(({ msg }) => msg === 'Delivery breaker opened'));
+  mail.refusals.clear();
+  for (const to of addresses) await mail.code(to);
+  expect(mail.messages).toHaveLength(addresses.length);
 });
 
 test('a mailbox that is not ASCII is never named to a server without SMTPUTF8', async () => {
