@@ -1,25 +1,17 @@
-import type { DatabaseError, QueryConfig, QueryResult } from 'pg';
+import type { QueryConfig, QueryResult } from 'pg';
 import pg from 'pg';
+import type { Callback } from './insides';
+import { BaseClient, isQueryTimeout, onServerError, retire, socketOf } from './insides';
 import { OWN_TYPES } from './types';
 import { connectionAdvice } from './url';
 
 const READ_ONLY = '25006';
 export const SET_ISO = 'set datestyle = iso';
 
-type Callback = (error: unknown, result?: QueryResult) => void;
-
-/** pg's client without its overloads, which cannot be overridden. */
-const Base = pg.Client as unknown as new (config: object) => {
-  connection: pg.Connection;
-  connect(): Promise<unknown>;
-  end(): Promise<void>;
-  query(...args: unknown[]): Promise<QueryResult>;
-};
+type Done = Callback<QueryResult>;
 
 /** The client behind every pooled connection. */
-export class PostgresClient extends Base {
-  /** Tells knex to close it and not hand it out again. */
-  __knex__disposed?: unknown;
+export class PostgresClient extends BaseClient {
   /** Gives the session its own datestyle back. Undefined where that is ISO already. */
   restoreStyle?: string;
   private lastRead: Promise<unknown> = Promise.resolve();
@@ -36,19 +28,34 @@ export class PostgresClient extends Base {
       throw error;
     }
     // A session stays read-only after its database's name leads elsewhere or the setting is lifted.
-    this.connection.on('errorMessage', ({ code, message }: DatabaseError) => {
-      if (code === READ_ONLY) this.__knex__disposed = message;
+    onServerError(this, ({ code, message }) => {
+      if (code === READ_ONLY) retire(this, message);
     });
     return this;
   }
 
   override query(...args: unknown[]): Promise<QueryResult> {
-    if (!this.restoreStyle) return super.query(...args);
-    const [config, callback] = args as [QueryConfig & { isoTimes?: boolean }, Callback?];
-    if (!config.isoTimes) return super.query(...args);
+    if (typeof args[1] === 'function') args[1] = this.closingOnTimeout(args[1] as Done);
+    const [config, callback] = args as [QueryConfig & { isoTimes?: boolean }, Done?];
+    if (!this.restoreStyle || !config.isoTimes) return super.query(...args);
     const reading = this.readInTurn(config);
     if (callback) reading.then((result) => callback(null, result), callback);
     return reading;
+  }
+
+  /**
+   * After a `query_timeout`, pg keeps the connection, and the rollback that waits behind the slow
+   * query may time out too. knex would then hand out a connection whose transaction is still open,
+   * and nothing that the next caller wrote would ever be committed.
+   */
+  private closingOnTimeout(callback: Done): Done {
+    return (error, result) => {
+      if (isQueryTimeout(error)) {
+        retire(this, 'A query timed out');
+        socketOf(this).destroy();
+      }
+      callback(error, result);
+    };
   }
 
   private async inspect(): Promise<void> {

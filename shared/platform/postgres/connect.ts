@@ -4,7 +4,7 @@ import { knex } from 'knex';
 import type { Logger } from '../logs/logger';
 import { PostgresClient } from './client';
 import { markDriverError } from './errors';
-import type { KnexClient } from './pool';
+import { knexClientOf } from './insides';
 import { POOL_WAIT_MS, waitForConnections } from './pool';
 import { OWN_READ } from './types';
 import { driverUrl } from './url';
@@ -50,7 +50,7 @@ export function connectDatabase(options: DatabaseOptions, log: Logger): Database
     log: { warn: debug, error: debug, debug, deprecate: debug },
   });
   db.on('query-error', markDriverError);
-  const client = db.client as KnexClient;
+  const client = knexClientOf(db);
   client.driver = { ...client.driver, Client: PostgresClient };
   waitForConnections(client, options.databasePool);
   return db;

@@ -1,32 +1,20 @@
 import type { Socket } from 'node:net';
-import type { Client, QueryConfig, QueryResult } from 'pg';
-import pg from 'pg';
+import type { QueryConfig, QueryResult } from 'pg';
 import { withDeadline } from '../pacing/waits';
 import { SET_ISO } from './client';
 import type { Database, Sql, Statement } from './connect';
 import { markDriverError } from './errors';
+import type { KnexClient, SwitchableClient } from './insides';
+import { asOneStatement, knexClientOf, prepareValue, retire, socketOf } from './insides';
 import type { Reply } from './round-trip';
 import { RoundTrip } from './round-trip';
 
 const ROLLBACK_DEADLINE_MS = 2000;
 const ENDED = 'The transaction has ended';
 
-export const prepareValue = (
-  pg as unknown as { utils: { prepareValue: (value: unknown) => unknown } }
-).utils.prepareValue;
+export { prepareValue };
 
-/** The parts of knex and pg that their types leave out. */
-interface Pool {
-  acquireConnection(): Promise<PooledClient>;
-  releaseConnection(client: PooledClient): Promise<void>;
-  positionBindings(sql: string): string;
-}
-
-type PooledClient = Omit<Client, 'pipeline'> & {
-  pipeline: boolean;
-  __knex__disposed?: unknown;
-  restoreStyle?: string;
-};
+type PooledClient = SwitchableClient & { restoreStyle?: string };
 
 /** A connection from the pool whose statements do not wait for each other's replies. */
 export class Connection implements Sql {
@@ -37,15 +25,15 @@ export class Connection implements Sql {
   private next?: RoundTrip;
 
   private constructor(
-    private readonly pool: Pool,
+    private readonly pool: KnexClient,
     readonly client: PooledClient,
   ) {
-    this.socket = client.connection.stream as Socket;
+    this.socket = socketOf(client);
     this.silenceLimitMs = this.socket.timeout ?? 0;
   }
 
   static async acquire(db: Database): Promise<Connection> {
-    const pool = db.client as Pool;
+    const pool = knexClientOf(db);
     return new Connection(pool, await pool.acquireConnection());
   }
 
@@ -66,7 +54,7 @@ export class Connection implements Sql {
 
   /** For a user's statement, whose rows are read as pg would read them. */
   raw(sql: string, values: readonly unknown[]): Promise<QueryResult> {
-    return this.send({ ...this.prepare({ sql, values }), queryMode: 'extended' } as QueryConfig);
+    return this.send(asOneStatement(this.prepare({ sql, values })));
   }
 
   async read(statement: Statement): Promise<Reply> {
@@ -97,7 +85,7 @@ export class Connection implements Sql {
   flush(): void {
     if (!this.next) return;
     this.client.pipeline = true;
-    this.client.query(this.next);
+    this.next.send(this.client);
     this.next = undefined;
   }
 
@@ -114,7 +102,7 @@ export class Connection implements Sql {
       () => false,
     );
     if (!answered) {
-      this.client.__knex__disposed = 'It did not roll back';
+      retire(this.client, 'It did not roll back');
       this.socket.destroy();
     }
     this.client.pipeline = false;

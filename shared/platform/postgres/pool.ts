@@ -1,18 +1,12 @@
 import { pause } from '../pacing/waits';
 import { markDriverError } from './errors';
+import type { KnexClient } from './insides';
 
 export const POOL_WAIT_MS = 10_000;
 const TOO_MANY_CONNECTIONS = '53300';
 /** How long a pool makes do with the connections it has, once the server refused it another. */
 const NO_GROWTH_MS = 1000;
 const RETRY_MS = 50;
-
-/** The parts of knex that its types leave out. */
-export interface KnexClient {
-  driver: object;
-  pool?: { max: number; numUsed(): number; numFree(): number };
-  acquireConnection(): Promise<unknown>;
-}
 
 /** Where the server has no connection to spare, callers wait for one of the pool's own. */
 export function waitForConnections(client: KnexClient, poolSize: number): void {

@@ -1,6 +1,7 @@
-import type { Connection, FieldDef } from 'pg';
-import pg from 'pg';
+import type { FieldDef } from 'pg';
 import { markDriverError } from './errors';
+import type { SwitchableClient } from './insides';
+import { CustomQuery } from './insides';
 import { parserOf } from './types';
 
 export interface Reply {
@@ -21,33 +22,26 @@ interface Step {
  * so makes the server send, and this process wake, once for each: that was half the cost of a batch.
  * A statement that fails takes those after it along.
  */
-export class RoundTrip extends pg.Query {
+export class RoundTrip extends CustomQuery<Reply[]> {
   private readonly steps: Step[] = [];
   private readonly replies: Reply[] = [];
   private columns: [name: string, parse: (text: string) => unknown][] = [];
   private received: Reply['rows'] = [];
   private unreadable?: Error;
 
-  constructor() {
-    super('');
-  }
-
   /** `values` are as pg's `prepareValue` gives them. */
   add(text: string, values: unknown[] = []): Promise<Reply> {
     return new Promise((resolve, reject) => this.steps.push({ text, values, resolve, reject }));
   }
 
-  override submit = (connection: Connection): void => {
-    connection.stream.cork();
-    for (const { text, values } of this.steps) {
-      connection.parse({ name: '', text, types: [] }, true);
-      connection.bind({ values: values as string[] }, true);
-      connection.describe({ type: 'P' }, true);
-      connection.execute({}, true);
-    }
-    connection.sync();
-    connection.stream.uncork();
-  };
+  send(client: SwitchableClient): void {
+    this.text = this.steps.map(({ text }) => text).join('; ');
+    this.sendWith(client, (error) => this.end(error));
+  }
+
+  protected statements(): Step[] {
+    return this.steps;
+  }
 
   handleRowDescription({ fields }: { fields: FieldDef[] }): void {
     this.columns = fields.map(({ name, dataTypeID }) => [name, parserOf(dataTypeID)]);
@@ -77,15 +71,15 @@ export class RoundTrip extends pg.Query {
   }
 
   handleReadyForQuery(): void {
-    this.end(this.unreadable);
+    this.callback(this.unreadable ?? null, this.replies);
   }
 
   handleError(error: Error): void {
-    markDriverError(error, {});
-    this.end(error);
+    this.callback(error);
   }
 
-  private end(error?: Error): void {
+  private end(error: Error | null): void {
+    if (error && error !== this.unreadable) markDriverError(error, {});
     this.steps.forEach((step, index) => {
       const reply = this.replies[index];
       if (reply) step.resolve(reply);

@@ -1,5 +1,5 @@
 import type { CustomTypesConfig } from 'pg';
-import { types } from 'pg';
+import { parseArray } from './insides';
 
 type Parser = (text: string) => unknown;
 
@@ -10,13 +10,6 @@ function parseTime(text: string): Date | number {
   const time = new Date(/^\d{4,}-/.test(text) ? text : NaN);
   if (Number.isNaN(time.getTime())) throw new Error(`PostgreSQL wrote a time as "${text}"`);
   return time;
-}
-
-function listOf(parse: Parser): Parser {
-  const { create } = types.arrayParser as unknown as {
-    create: (text: string, parse: Parser) => { parse(): unknown[] };
-  };
-  return (text) => create(text, parse).parse();
 }
 
 /** By the OID of the type, and of its array. Any other type stays text, as bigint does. */
@@ -37,7 +30,7 @@ const TYPES: [oid: number, arrayOid: number, parse: Parser][] = [
 const PARSERS = new Map(
   TYPES.flatMap(([oid, arrayOid, parse]) => [
     [oid, parse],
-    [arrayOid, listOf(parse)],
+    [arrayOid, (text: string) => parseArray(text, parse)],
   ]),
 );
 
