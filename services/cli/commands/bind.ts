@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { raiseOwnedSequences } from '../../../shared/engine/binding/sequences';
 import { bindStores } from '../../../shared/engine/membership/pairing';
 import { families, features } from '../../../shared/features';
 import { assertConnected, connectFor } from '../join';
@@ -20,7 +21,9 @@ export const bindCommand = new Command('bind')
     return lifetime.run(async () => {
       const stores = connectFor(lifetime);
       await assertConnected(stores);
-      const queued = await bindStores(stores, families, features);
+      // The sequences come first, because a feature's handler may insert rows.
+      const lossHandlers = [{ afterLoss: raiseOwnedSequences }, ...features];
+      const queued = await bindStores(stores, families, lossHandlers);
       console.log(`Bound. ${queued} queued job(s) will be settled in this database.`);
     }, 130);
   });

@@ -1,5 +1,5 @@
 import type { Transaction } from '../../platform/postgres/connect';
-import { query } from '../../platform/postgres/connect';
+import { raiseUnownedSequences } from './sequences';
 
 export interface LossHandler {
   /** The database may have gone back in time. Numbers that callers have seen must not come again. */
@@ -12,11 +12,6 @@ export async function recoverFromLoss(
   leastSequence: number,
   handlers: readonly LossHandler[],
 ): Promise<void> {
-  await query(
-    trx,
-    `select setval('keylane.decisions', ?::bigint)
-     where coalesce(pg_sequence_last_value('keylane.decisions'), 0) < ?::bigint`,
-    [leastSequence, leastSequence],
-  );
+  await raiseUnownedSequences(trx, leastSequence);
   for (const handler of handlers) await handler.afterLoss?.(trx);
 }
