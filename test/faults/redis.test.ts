@@ -171,7 +171,7 @@ describe('a Redis that can lose accepted jobs', () => {
     [['maxmemory-policy allkeys-lru'], 'maxmemory-policy noeviction', 'eviction'],
     [['appendfsync everysec'], 'appendfsync always', 'data-loss'],
     [['no-appendfsync-on-rewrite yes'], 'no-appendfsync-on-rewrite no', 'data-loss'],
-    [['appendonly no', 'rename-command CONFIG ""'], 'Give it a replica', 'Data-Loss'],
+    [['appendonly no'], 'appendonly yes', 'Data-Loss'],
   ])('(%s) is refused at start, unless allowed by name', async (config, advice, allow) => {
     await ownRedis(config);
     await expect(t.stack.join()).rejects.toThrow(advice);

@@ -6,7 +6,9 @@ import type { DurabilitySettings } from '../../../shared/platform/redis/durabili
 import {
   diskFault,
   evictionFault,
+  noReplicaFault,
   replicaFault,
+  shortageFault,
   waitFault,
 } from '../../../shared/platform/redis/durability';
 import type { RedisFacts } from '../../../shared/platform/redis/facts';
@@ -27,10 +29,16 @@ const limitFault: Rule = (facts) =>
     ? "Nothing stops intake or carts before the machine's memory runs out. Set maxmemory."
     : memoryFault(facts, 'lasting')?.concat(' Carts cannot grow. Raise maxmemory.');
 
+/** A failover makes one of the replicas the primary. */
+const failoverFault: Rule = (facts, settings) =>
+  shortageFault({ ...facts, replicas: facts.replicas - 1 }, settings) &&
+  `A failover would leave ${facts.replicas - 1} replica(s), too few to confirm jobs on. Requests ` +
+    'would get 503 until a new one has caught up, which can take minutes. Add a replica.';
+
 const REQUIRED: [string, Rule][] = [
   [`Redis is ${OLDEST_VERSION} or later`, versionFault],
   ['Redis does not evict jobs', evictionFault],
-  ['Redis keeps accepted jobs in a crash', diskFault],
+  ['Redis keeps accepted jobs in a crash', (...all) => diskFault(...all) ?? noReplicaFault(...all)],
   ['Redis can confirm jobs on its replicas', (...all) => waitFault(...all) ?? replicaFault(...all)],
   ['Redis has memory for jobs', (facts) => memoryFault(facts, 'ordinary')],
 ];
@@ -58,6 +66,11 @@ export async function checkRedis(
     const accepted = !firstFault(rule) && firstFault(rule, { ...settings, redisAllow: [] });
     if (accepted) await findings.advise(requirement, () => `You have accepted this: ${accepted}`);
     else await findings.require(requirement, () => firstFault(rule));
+  }
+  if (primaries.every(({ replicas }) => replicas > 0) && !firstFault(shortageFault)) {
+    await findings.advise('Requests are taken after a Redis failover', () =>
+      firstFault(failoverFault),
+    );
   }
   await findings.advise('Redis has a memory limit, and room for carts', () =>
     firstFault(limitFault),

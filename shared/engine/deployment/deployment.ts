@@ -67,9 +67,11 @@ export async function joinDeployment(
     const builtIn = features.flatMap((feature) => feature.operations?.(parts) ?? []);
     const operations = new Catalog(builtIn, own);
     await untilConnected(intakeRedis, FIRST_LOOK_MS);
-    const looking = withDeadline(dispatcher.guard.durabilityFault(), FIRST_LOOK_MS, 'Redis');
-    const fault = await looking.catch(() => undefined);
-    if (fault) throw new SetupError(fault);
+    const looking = withDeadline(dispatcher.guard.faults(), FIRST_LOOK_MS, 'Redis');
+    const faults = await looking.catch(() => undefined);
+    if (faults?.durability) throw new SetupError(faults.durability);
+    if (faults?.shortage)
+      stores.log.warn({ error: faults.shortage }, 'New jobs wait for a replica');
     await presence.start();
     const registered = operations.register(stores.db);
     await withDeadline(registered, FIRST_LOOK_MS, 'PostgreSQL').catch(() => undefined);

@@ -17,6 +17,11 @@ function replicasToAwait(facts: RedisFacts, settings: DurabilitySettings): numbe
   return settings.redisReplicas ?? Math.min(facts.replicas, 1);
 }
 
+/** With CONFIG hidden and no WAITAOF, only a replica can show that a job would survive a crash. */
+function reliesOnReplica(facts: RedisFacts, { redisAllow }: DurabilitySettings): boolean {
+  return !facts.fsync && !facts.canWaitForDisk && !redisAllow.includes('data-loss');
+}
+
 /** Jobs never expire, so the volatile policies cannot evict them. */
 export function evictionFault(
   { evictionPolicy = 'noeviction' }: RedisFacts,
@@ -31,14 +36,13 @@ export function evictionFault(
 
 /** A replica is no stand-in for the disk: a primary that restarts empty empties its replicas. */
 export function diskFault(facts: RedisFacts, settings: DurabilitySettings): string | undefined {
-  const { appendOnly, fsync, canWaitForDisk } = facts;
+  const { appendOnly, fsync } = facts;
   if (settings.redisAllow.includes('data-loss')) return undefined;
   if (!fsync) {
-    if (canWaitForDisk || replicasToAwait(facts, settings) > 0) return undefined;
+    if (!reliesOnReplica(facts, settings) || settings.redisReplicas !== 0) return undefined;
     return (
-      'Redis hides CONFIG, so Keylane cannot tell that it would keep accepted jobs in a crash. ' +
-      'Give it a replica, or set "appendonly yes" on a version that has WAITAOF (7.2), or allow ' +
-      `CONFIG GET, ${OR_ALLOW_LOSS}`
+      'Redis hides CONFIG and cannot confirm jobs on its disk, and KEYLANE_REDIS_REPLICAS is 0. ' +
+      `Unset that so that jobs are confirmed on a replica, ${OR_ALLOW_LOSS}`
     );
   }
   const changes = [
@@ -58,13 +62,30 @@ export function waitFault(facts: RedisFacts, settings: DurabilitySettings): stri
   );
 }
 
+export function noReplicaFault(
+  facts: RedisFacts,
+  settings: DurabilitySettings,
+): string | undefined {
+  if (facts.replicas > 0 || !reliesOnReplica(facts, settings)) return undefined;
+  return (
+    'Redis has no replica to confirm jobs on, and cannot confirm them on its disk. After a ' +
+    'failover this lasts until a new replica has caught up. If none is coming, add one, or set ' +
+    `"appendonly yes" on a version that has WAITAOF (7.2), or allow CONFIG GET, ${OR_ALLOW_LOSS}`
+  );
+}
+
 export function replicaFault(facts: RedisFacts, settings: DurabilitySettings): string | undefined {
   const wanted = replicasToAwait(facts, settings);
   if (facts.replicas >= wanted) return undefined;
   return `Redis has ${facts.replicas} replica(s); KEYLANE_REDIS_REPLICAS is ${wanted}.`;
 }
 
-/** Why this Redis could lose an accepted job, and what to change; undefined if it cannot. */
+/** Why jobs cannot be confirmed for now. Replicas come and go, so waiting may mend this. */
+export function shortageFault(facts: RedisFacts, settings: DurabilitySettings): string | undefined {
+  return replicaFault(facts, settings) ?? noReplicaFault(facts, settings);
+}
+
+/** Which setting lets this Redis lose an accepted job, and what to change. Waiting cannot help. */
 export function durabilityFault(
   facts: RedisFacts,
   settings: DurabilitySettings,

@@ -4,7 +4,7 @@ import { unavailable } from '../input/problem';
 import type { RedisClient } from './connect';
 import { primariesOf } from './connect';
 import type { DurabilitySettings } from './durability';
-import { confirmationOf, durabilityFault, replicaFault } from './durability';
+import { confirmationOf, durabilityFault, shortageFault } from './durability';
 import type { RedisFacts } from './facts';
 import { readRedisFacts } from './facts';
 
@@ -50,10 +50,12 @@ export class RedisGuard {
     private readonly settings: DurabilitySettings,
   ) {}
 
-  /** Why a primary could lose accepted jobs, if one could. */
-  async durabilityFault(): Promise<string | undefined> {
+  /** Why a primary could lose accepted jobs, and why one has too few replicas for now. */
+  async faults(): Promise<{ durability?: string; shortage?: string }> {
     const readings = await Promise.all(primariesOf(this.client).map((node) => this.read(node)));
-    return readings.map(({ facts }) => durabilityFault(facts, this.settings)).find(Boolean);
+    const first = (rule: typeof durabilityFault): string | undefined =>
+      readings.map(({ facts }) => rule(facts, this.settings)).find(Boolean);
+    return { durability: first(durabilityFault), shortage: first(shortageFault) };
   }
 
   /** Throws unless every primary would take an ordinary write. */
@@ -93,7 +95,9 @@ export class RedisGuard {
   private admit(facts: RedisFacts, kind: WriteKind): void {
     const { settings } = this;
     const fault =
-      durabilityFault(facts, settings) ?? replicaFault(facts, settings) ?? memoryFault(facts, kind);
+      durabilityFault(facts, settings) ??
+      shortageFault(facts, settings) ??
+      memoryFault(facts, kind);
     if (fault) throw unavailable(fault);
   }
 

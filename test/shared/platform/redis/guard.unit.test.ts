@@ -33,6 +33,6 @@ test('it is not confirmed if the disk does not take it in time', async () => {
 
 test('without WAITAOF nothing is written', async () => {
   const { events, keep } = guardOnHiddenConfig({ hasWaitAof: false });
-  await expect(keep()).rejects.toThrow('Give it a replica');
+  await expect(keep()).rejects.toThrow('Redis has no replica');
   expect(events).toEqual([]);
 });
