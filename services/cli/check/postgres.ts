@@ -16,6 +16,7 @@ interface Server {
   encoding: string;
   readOnly: boolean;
   syncs: boolean;
+  isNeon: boolean;
   hasSyncStandby: boolean;
   transactionAge: number;
   spareConnections: number;
@@ -26,6 +27,7 @@ const SERVER = `
     current_setting('server_encoding') as encoding,
     current_setting('transaction_read_only')::boolean as "readOnly",
     current_setting('fsync')::boolean as syncs,
+    coalesce(current_setting('neon.safekeepers', true), '') <> '' as "isNeon",
     current_setting('synchronous_standby_names') <> ''
       and current_setting('synchronous_commit') <> 'local' as "hasSyncStandby",
     (select max(age(datfrozenxid)) from pg_database) as "transactionAge",
@@ -67,7 +69,9 @@ export async function checkPostgres(stores: Stores, findings: Findings): Promise
   });
   const writable = await findings.require('PostgreSQL takes writes and keeps them', () => {
     if (server.readOnly) return 'Sessions are read-only. Turn default_transaction_read_only off.';
-    if (!server.syncs) return 'A power cut could ruin the database. Set "fsync = on".';
+    // Neon keeps nothing on the server's own disk. Its storage acts as a synchronous standby.
+    const keeps = server.syncs || (server.isNeon && server.hasSyncStandby);
+    if (!keeps) return 'A power cut could ruin the database. Set "fsync = on".';
     if (server.transactionAge < MAX_TRANSACTION_AGE) return undefined;
     return 'It will soon stop, before transaction ids wrap around. Run VACUUM in every database.';
   });

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
+import { readDatabaseSide } from '../../../shared/engine/binding/rows';
 import { findLongerLifetimes } from '../../../shared/engine/membership/lifetimes';
 import { assertPaired } from '../../../shared/engine/membership/pairing';
-import { readLayout } from '../../../shared/engine/stores/layout';
 import { families, variables } from '../../../shared/features';
 import { Findings } from '../check/findings';
 import { checkPostgres } from '../check/postgres';
@@ -15,7 +15,8 @@ async function check(lifetime: Lifetime): Promise<number> {
   });
   const stores = connectFor(lifetime);
   const usable = await checkPostgres(stores, findings);
-  const deployment = usable ? (await readLayout(stores.db)).deployment : 'check';
+  // This read locks no row, so it does not wait for a synchronous standby that is away.
+  const deployment = usable ? (await readDatabaseSide(stores.db)).deployment : 'check';
   if ((await checkRedis(stores, deployment, findings)) && usable) {
     await findings.require('The database and the queues belong together', () =>
       assertPaired(stores, families),

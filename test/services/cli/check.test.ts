@@ -1,6 +1,7 @@
 import { freePort } from '../../../services/cli/local/ports';
 import { keylane } from '../../support/command';
 import { createDatabase, stackPerTest } from '../../support/stack';
+import { until } from '../../support/until';
 
 const t = stackPerTest();
 
@@ -64,4 +65,18 @@ test('on a live deployment it finds a wrong prefix, and a setting that is overru
   expect(right.code).toBe(0);
   expect(right.notes.at(-1)).toMatch(/KEYLANE_RETENTION_DAYS is 7 here, but another's 30/);
   expect(wrong).toMatchObject({ code: 1, failures: matching(/belong together.*keylane bind/) });
+});
+
+test("fsync may be off only where commits wait for Neon's storage", async () => {
+  const postgres = await t.stack.postgres({ config: ['fsync=off'] });
+  await t.stack.open({ DATABASE_URL: postgres.url });
+  const unsafe = { code: 1, failures: matching(/fsync = on/) };
+  expect(await check()).toMatchObject(unsafe);
+
+  await postgres.query(`alter database postgres set neon.safekeepers = 'keeper:5454'`);
+  expect(await check()).toMatchObject(unsafe);
+
+  await postgres.query(`alter system set synchronous_standby_names = 'walproposer'`);
+  await postgres.query('select pg_reload_conf()');
+  await until(async () => expect(await check()).toMatchObject({ code: 0, failures: [] }));
 });
