@@ -9,9 +9,18 @@ import { SetupError } from '../settings/variables';
 /** A sale opens with everyone connecting at once. */
 const ACCEPT_BACKLOG = 16_384;
 const REQUEST_TIMEOUT_MS = 30_000;
+/** Node.js looks for late requests only this often. Its default of 30 s could double the limit. */
+const TIMEOUT_CHECK_MS = 1000;
 /** Above the 60 s of common load balancers, so that they close first. */
 const KEEP_ALIVE_MS = 65_000;
 const DRAIN_LIMIT_MS = 5000;
+
+interface ListenOptions {
+  host: string;
+  port: number;
+  /** How long a caller may take to send a whole request. */
+  requestTimeoutMs?: number;
+}
 
 export interface Listener extends Stoppable {
   url: string;
@@ -33,10 +42,14 @@ function messageClasses(app: RequestListener): ServerOptions {
 /** `stop` lets requests in flight finish, for a few seconds at most. */
 export async function listen(
   app: RequestListener,
-  { host, port }: { host: string; port: number },
+  { host, port, requestTimeoutMs = REQUEST_TIMEOUT_MS }: ListenOptions,
 ): Promise<Listener> {
   let stopping = false;
-  const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
+  const timeouts = {
+    requestTimeout: requestTimeoutMs,
+    connectionsCheckingInterval: TIMEOUT_CHECK_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+  };
   const server = createServer({ ...timeouts, ...messageClasses(app) }, (request, response) => {
     if (stopping) response.setHeader('Connection', 'close');
     app(request, response);
