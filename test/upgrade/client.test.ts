@@ -14,7 +14,7 @@ let client, KeylaneError;
 
 beforeAll(async () => {
   await stack.open((await stack.adopt(mail).start()).env);
-  const folder = releaseProject(stack);
+  const folder = releaseProject(stack, '0.1.0');
   for (const name of EXAMPLES) {
     const tables = readFileSync(path.join(folder, 'examples', `${name}.sql`), 'utf8');
     await sql(stack.env.DATABASE_URL, tables);

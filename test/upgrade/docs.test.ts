@@ -23,7 +23,7 @@ const PAGES = {
 const t = stackPerTest();
 
 test('no page with samples is left out', () => {
-  const folder = releaseProject(t.stack);
+  const folder = releaseProject(t.stack, '0.1.0');
   const pages = ['README.md', ...readdirSync(path.join(folder, 'docs')).map((it) => `docs/${it}`)]
     .filter((page) => page.endsWith('.md'))
     .filter((page) => stepsOf(readFileSync(path.join(folder, page), 'utf8')).length > 0);
@@ -31,13 +31,13 @@ test('no page with samples is left out', () => {
 });
 
 test.each(Object.entries(PAGES))("the samples in the release's %s run", async (page, expected) => {
-  const folder = releaseProject(t.stack);
+  const folder = releaseProject(t.stack, '0.1.0');
   const printed = await followPage(t.stack, path.join(folder, page), { folder });
   expect(printed.join('')).toMatch(expected);
 });
 
 test("TypeScript written against the release's types compiles", async () => {
-  const cwd = releaseProject(t.stack);
+  const cwd = releaseProject(t.stack, '0.1.0');
   copyFileSync(path.join(cwd, 'test/package/consumer.ts'), path.join(cwd, 'consumer.mts'));
   const tsc = [process.execPath, require.resolve('typescript/bin/tsc'), 'consumer.mts'];
   const options = '--strict --noEmit --skipLibCheck --module nodenext --types node'.split(' ');

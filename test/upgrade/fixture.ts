@@ -9,7 +9,9 @@ import { SIGNING_SECRET } from '../support/providers';
 import { loadRedis } from './redis-dump';
 
 /** What make-fixture.ts saved. Never edit it by hand: its worth is that the release wrote it. */
-export const FIXTURE = path.join(__dirname, 'release-0.1.0');
+export const fixtureOf = (version) => path.join(__dirname, `release-${version}`);
+
+export const VERSIONS = ['0.1.0'];
 
 /** The same before and after the upgrade. Codes last an hour, so that no test races one. */
 export const SETTINGS = {
@@ -26,13 +28,13 @@ export const EXAMPLES = ['seats', 'wallets'];
 export const exampleArgs = (folder) =>
   EXAMPLES.flatMap((name) => ['--operations', path.join(folder, 'examples', `${name}.mjs`)]);
 
-/** The release's name for the queue of an endpoint's deliveries. */
-export const webhookQueue = (url) => `webhook-${hash('sha256', url).slice(0, 12)}`;
+/** The release's name for an endpoint that was given by its URL alone. */
+export const webhookName = (url) => hash('sha256', url).slice(0, 12);
 
 /** A project that depends on this checkout, and holds the release's docs, examples and client. */
-export function releaseProject(scratch) {
+export function releaseProject(scratch, version) {
   const folder = linkedProject(scratch);
-  execFileSync('tar', ['-xzf', path.join(FIXTURE, 'files.tar.gz'), '-C', folder]);
+  execFileSync('tar', ['-xzf', path.join(fixtureOf(version), 'files.tar.gz'), '-C', folder]);
   return folder;
 }
 
@@ -70,14 +72,14 @@ function shiftTimes(text, savedAt, now) {
  * Fills two empty stores with the release's state, and gives what the release answered. Only the
  * times change, and the webhook endpoint, because its old port may be taken on this machine.
  */
-export async function loadFixture({ databaseUrl, redisUrl, webhookUrl }) {
-  const readSaved = (name) => readFileSync(path.join(FIXTURE, name), 'utf8');
+export async function loadFixture(version, { databaseUrl, redisUrl, webhookUrl }) {
+  const readSaved = (name) => readFileSync(path.join(fixtureOf(version), name), 'utf8');
   const saved = JSON.parse(readSaved('answers.json'));
   const now = Date.now();
   const read = (name) =>
     shiftTimes(readSaved(name), Date.parse(saved.savedAt), now)
       .replaceAll(saved.webhookUrl, webhookUrl)
-      .replaceAll(webhookQueue(saved.webhookUrl), webhookQueue(webhookUrl));
+      .replaceAll(webhookName(saved.webhookUrl), webhookName(webhookUrl));
   await sql(databaseUrl, read('postgres.sql'));
   await loadRedis(redisUrl, JSON.parse(read('redis.json')));
   return JSON.parse(read('answers.json'));

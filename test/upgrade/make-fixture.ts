@@ -1,6 +1,6 @@
-// Has the release write state, and saves that with the release's docs, examples and client.
+// Has a release write state, and saves that with the release's docs, examples and client.
 //
-//   npx tsx test/upgrade/make-fixture.ts [a built checkout of the release]
+//   npx tsx test/upgrade/make-fixture.ts <version> [a built checkout of the release]
 //
 // Without a folder, it builds the release from git history. It needs pg_dump of PostgreSQL 15,
 // so that the dump loads in every version that Keylane supports.
@@ -15,11 +15,11 @@ import { Scratch } from '../../services/cli/local/scratch';
 import { Caller } from '../support/caller';
 import { Command, ROOT } from '../support/command';
 import { MailServer, Receiver, TwilioServer } from '../support/providers';
-import { exampleArgs, EXAMPLES, FIXTURE, SETTINGS, sql, webhookQueue } from './fixture';
+import { exampleArgs, EXAMPLES, fixtureOf, SETTINGS, sql, webhookName } from './fixture';
 import { dumpRedis } from './redis-dump';
-import { playScenario } from './scenario';
+import * as first from './scenario-0.1.0';
 
-const COMMIT = '2c596bb4e9813d82aaa30db45d718216dd6c2c4a';
+const SCENARIOS = { '0.1.0': first };
 const FROZEN_FILES = ['README.md', 'docs', 'examples', 'dist/client', 'test/package/consumer.ts'];
 /** psql's own commands, pg_dump's headings, and timeouts that not every version knows. */
 const NOT_PORTABLE = /^(\\.*|--|-- (Name:|Data for|Dumped|PostgreSQL).*|SET \w+_timeout .*)\n/gm;
@@ -27,16 +27,17 @@ const NOT_PORTABLE = /^(\\.*|--|-- (Name:|Data for|Dumped|PostgreSQL).*|SET \w+_
 const run = (program, args, options = {}) =>
   execFileSync(program, args, { encoding: 'utf8', ...options });
 
-function buildRelease(scratch) {
+function buildRelease(scratch, commit) {
   const cwd = path.join(scratch.folder, 'release');
   run('git', ['clone', '--quiet', '--no-checkout', ROOT, cwd]);
-  run('git', ['checkout', '--quiet', '--detach', COMMIT], { cwd });
+  run('git', ['checkout', '--quiet', '--detach', commit], { cwd });
   run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit'], { cwd });
   run('npm', ['run', 'build'], { cwd });
   return cwd;
 }
 
-async function startRelease(scratch, folder) {
+/** Gives empty stores with the release's tables, the mocks, and ways to start its processes. */
+async function installRelease(scratch, folder) {
   const [postgres, redis] = [await scratch.postgres(), await scratch.redis()];
   const [mail, sms, hooks] = await Promise.all(
     [new MailServer(), new TwilioServer(), new Receiver()].map((it) => scratch.adopt(it).start()),
@@ -48,21 +49,32 @@ async function startRelease(scratch, folder) {
     DATABASE_URL: postgres.url,
     REDIS_URL: redis.url,
     KEYLANE_WEBHOOK_URLS: `${hooks.url}/hooks`,
-    // Short, so that a delivery which the worker claimed before it died is soon due again.
-    KEYLANE_DELIVERY_TIMEOUT_MS: '2000',
-    PORT: String(await freePort()),
   };
   const bin = path.join(folder, 'dist/services/cli/main.js');
-  const start = (...args) => scratch.adopt(new Command([process.execPath, bin, ...args], { env }));
+  const keylane = [process.execPath, '--require', path.join(__dirname, 'pretend-host.js'), bin];
+  const processes = [];
+  const start = (args, overrides = {}) => {
+    processes.push(new Command([...keylane, ...args], { env: { ...env, ...overrides } }));
+    return scratch.adopt(processes.at(-1));
+  };
 
-  await start('migrate').succeeded();
+  await start(['migrate']).succeeded();
   for (const name of EXAMPLES) {
     await sql(postgres.url, readFileSync(path.join(folder, 'examples', `${name}.sql`), 'utf8'));
   }
-  const [apiProcess, worker] = ['api', 'worker'].map((role) => start(role, ...exampleArgs(folder)));
-  const api = scratch.adopt(new Caller(`http://127.0.0.1:${env.PORT}`));
-  await api.untilReady();
-  return { folder, env, postgres, redis, mail, sms, hooks, api, apiProcess, worker };
+  return {
+    ...{ scratch, folder, env, postgres, redis, mail, sms, hooks },
+    startWorker: ({ env = {}, args = [] } = {}) =>
+      start(['worker', ...exampleArgs(folder), ...args], env),
+    async startApi({ env = {}, args = [] } = {}) {
+      const PORT = String(await freePort());
+      start(['api', ...exampleArgs(folder), ...args], { ...env, PORT });
+      const api = scratch.adopt(new Caller(`http://127.0.0.1:${PORT}`));
+      await api.untilReady();
+      return api;
+    },
+    stopProcesses: () => Promise.all(processes.map((each) => each.stop())),
+  };
 }
 
 function dumpPostgres(url) {
@@ -75,33 +87,36 @@ function dumpPostgres(url) {
     .trim()}\n`;
 }
 
-async function saveJson(name, value) {
-  const filepath = path.join(FIXTURE, name);
+async function saveJson(filepath, value) {
   const options = { ...(await resolveConfig(filepath)), filepath };
   writeFileSync(filepath, await format(JSON.stringify(value), options));
 }
 
-async function main(scratch, given) {
-  const folder = given ? path.resolve(given) : buildRelease(scratch);
-  assert.equal(run('git', ['rev-parse', 'HEAD'], { cwd: folder }).trim(), COMMIT);
+async function main(scratch, version, given) {
+  assert.ok(version in SCENARIOS, `Name a version: ${Object.keys(SCENARIOS).join(' or ')}`);
+  const { COMMIT: commit, playScenario } = SCENARIOS[version];
+  const folder = given ? path.resolve(given) : buildRelease(scratch, commit);
+  assert.equal(run('git', ['rev-parse', 'HEAD'], { cwd: folder }).trim(), commit);
   assert.equal(run('git', ['status', '--porcelain'], { cwd: folder }), '');
 
-  const release = await startRelease(scratch, folder);
+  const release = await installRelease(scratch, folder);
   const answers = await playScenario(release);
-  await release.apiProcess.stop();
+  await release.stopProcesses();
 
   const webhookUrl = release.env.KEYLANE_WEBHOOK_URLS;
   const [tables, keys] = [dumpPostgres(release.postgres.url), await dumpRedis(release.redis.url)];
-  assert.ok(tables.includes(webhookQueue(webhookUrl)), 'The webhook queue has another name');
+  assert.ok(tables.includes(webhookName(webhookUrl)), 'The webhook endpoint has another name');
 
-  mkdirSync(FIXTURE, { recursive: true });
-  writeFileSync(path.join(FIXTURE, 'postgres.sql'), tables);
-  await saveJson('redis.json', keys);
-  await saveJson('answers.json', { commit: COMMIT, savedAt: new Date(), webhookUrl, ...answers });
-  const archive = ['-czf', path.join(FIXTURE, 'files.tar.gz'), '--numeric-owner'];
+  const fixture = fixtureOf(version);
+  const file = (name) => path.join(fixture, name);
+  mkdirSync(fixture, { recursive: true });
+  writeFileSync(file('postgres.sql'), tables);
+  await saveJson(file('redis.json'), keys);
+  await saveJson(file('answers.json'), { commit, savedAt: new Date(), webhookUrl, ...answers });
+  const archive = ['-czf', file('files.tar.gz'), '--numeric-owner'];
   run('tar', [...archive, '--exclude=*.png', '--exclude=*.svg', '-C', folder, ...FROZEN_FILES]);
-  console.log(`Saved ${path.relative(process.cwd(), FIXTURE)}`);
+  console.log(`Saved ${path.relative(process.cwd(), fixture)}`);
 }
 
 const scratch = new Scratch();
-main(scratch, process.argv[2]).finally(() => scratch.stop());
+main(scratch, ...process.argv.slice(2)).finally(() => scratch.stop());

@@ -1,4 +1,4 @@
-// What the release is made to do for the fixture. state.test.ts finds each job by its name here.
+// What release 0.1.0 is made to do for its fixture. Its tests find each job by its name here.
 import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -7,62 +7,15 @@ import { Client } from 'pg';
 import { otherThan } from '../support/providers';
 import { until } from '../support/until';
 import { sql } from './fixture';
+import { Recorder } from './recorder';
 import { withRedis } from './redis-dump';
+import { DEPOSIT, email, HOUR_SECONDS, inDays, linesOf, TRANSFER } from './requests';
 
-const DAY_MS = 86_400_000;
-const HOUR_SECONDS = 3600;
+export const COMMIT = '2c596bb4e9813d82aaa30db45d718216dd6c2c4a';
+
 const SHORT_HOLD_SECONDS = 5;
 /** Past the short holds, the dead worker's leases and claims, and the waits between deliveries. */
 const DOWNTIME_MS = 12_000;
-const DEPOSIT = '/v1/operations/deposit';
-const TRANSFER = '/v1/operations/transfer';
-
-const inDays = (days) => new Date(Date.now() + days * DAY_MS).toISOString();
-const email = (name) => ({ channel: 'email', to: `${name}@example.com` });
-const linesOf = (...skus) => skus.map((sku) => ({ sku }));
-
-/** Sends requests, and keeps those that a test needs under a name. */
-class Recorder {
-  /** Name to the job, as it was first answered. */
-  jobs = {};
-  /** Name to a request that had an Idempotency-Key, with its answer. */
-  keyed = {};
-  /** Recipient to the code that they were sent. */
-  codes = {};
-
-  constructor(public api) {}
-
-  async succeed(route, input?) {
-    const job = await this.api.run(route, input);
-    assert.equal(job.status, 'succeeded', JSON.stringify(job));
-    return job;
-  }
-
-  async run(name, route, input?, outcome = 'succeeded') {
-    const job = (this.jobs[name] = await this.api.run(route, input));
-    assert.equal(job.reason ?? job.status, outcome, JSON.stringify(job));
-    return job;
-  }
-
-  async queue(name, route, input?, method = 'POST') {
-    const job = (this.jobs[name] = await this.api.accept(route, input, {}, method));
-    assert.equal(job.status, 'queued');
-    return job;
-  }
-
-  async sendWithKey(name, route, input, headers = {}) {
-    const answer = await this.api.accept(route, input, { 'idempotency-key': name, ...headers });
-    this.keyed[name] = { route, input, answer };
-  }
-
-  addToCart(userId, line) {
-    return this.api.accept(`/v1/carts/${userId}/items`, line);
-  }
-
-  orderRoute(name, verb) {
-    return `/v1/orders/${this.jobs[name].result.orderId}/${verb}`;
-  }
-}
 
 async function sell(r) {
   const stock = { cap: 20, mug: 20, pen: 20, pin: 20, bag: 20, map: 20, lamp: 1, rare: 1, key: 9 };
@@ -195,7 +148,7 @@ async function queueJobs(r, { api }) {
   await r.queue('firstForLamp', '/v1/purchases', { sku: 'lamp', userId: 'ada' });
   await r.queue('secondForLamp', '/v1/purchases', { sku: 'lamp', userId: 'bo' });
   await r.queue('newItem', '/v1/items', { sku: 'new', stock: 3, closesAt: inDays(1) });
-  await r.queue('newLimit', '/v1/items/new', { perUserLimit: 1 }, 'PATCH');
+  await r.queue('newLimit', '/v1/items/new', { perUserLimit: 1 }, { method: 'PATCH' });
   await r.queue('newStock', '/v1/items/new/adjustments', { delta: 2 });
   await r.queue('claim', '/v1/coupons/SAVE10/claims', { userId: 'cy' });
   await r.sendWithKey('queuedPurchase', '/v1/purchases', { sku: 'pin', userId: 'ada' });
@@ -268,7 +221,10 @@ async function readEverything({ api, jobs, keyed }) {
 }
 
 /** Leaves the API running and the worker dead. Gives what the release answered. */
-export async function playScenario(release) {
+export async function playScenario(installed) {
+  // Short, so that a delivery which the worker claimed before it died is soon due again.
+  const worker = installed.startWorker({ env: { KEYLANE_DELIVERY_TIMEOUT_MS: '2000' } });
+  const release = { ...installed, worker, api: await installed.startApi() };
   const r = new Recorder(release.api);
   const steps = [sell, verify, runOwnOperations, useIdempotencyKeys, failJobs, leaveDeliveries];
   for (const step of [...steps, crashWorker, queueJobs]) await step(r, release);

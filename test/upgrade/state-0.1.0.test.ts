@@ -1,39 +1,25 @@
-// The state that the release left in both stores, opened by this checkout. scenario.ts says how
-// each named job came about.
+// The state that release 0.1.0 left in both stores, opened by this checkout. scenario-0.1.0.ts
+// says how each named job came about.
 import { Webhook } from 'standardwebhooks';
 import { keylane } from '../support/command';
-import { MailServer, Receiver, SIGNING_SECRET, TwilioServer } from '../support/providers';
-import { createDatabase, Stack } from '../support/stack';
+import { SIGNING_SECRET } from '../support/providers';
+import { Stack } from '../support/stack';
 import { until } from '../support/until';
-import { exampleArgs, loadFixture, releaseProject, SETTINGS, sql } from './fixture';
+import { sql } from './fixture';
+import { rejected, succeeded } from './outcomes';
+import { email } from './requests';
+import { upgradeFrom } from './upgrade';
 
 const stack = new Stack();
-const [mail, sms, hooks] = [new MailServer(), new TwilioServer(), new Receiver()];
-let env, args, api, release;
+let env, args, api, release, mail, sms, hooks;
 
 beforeAll(async () => {
-  await Promise.all([mail, sms, hooks].map((server) => stack.adopt(server).start()));
-  const [databaseUrl, redis] = await Promise.all([createDatabase('template0'), stack.redis()]);
-  const webhookUrl = `${hooks.url}/hooks`;
-  release = await loadFixture({ databaseUrl, redisUrl: redis.url, webhookUrl });
-  env = {
-    ...SETTINGS,
-    ...mail.env,
-    ...sms.env,
-    DATABASE_URL: databaseUrl,
-    REDIS_URL: redis.url,
-    KEYLANE_WEBHOOK_URLS: webhookUrl,
-  };
-  args = exampleArgs(releaseProject(stack));
-  expect(await keylane(['migrate'], env)).toMatchObject({ code: 0 });
+  ({ env, args, release, mail, sms, hooks } = await upgradeFrom('0.1.0', stack));
   api = await stack.apiProcess({ env, args });
   await api.untilReady();
 });
 afterAll(() => stack.stop());
 
-const succeeded = (result = {}) => ({ status: 'succeeded', result });
-const rejected = (reason, details = {}) => ({ status: 'rejected', reason, ...details });
-const email = (name) => ({ channel: 'email', to: `${name}@example.com` });
 const orderOf = (name) => `/v1/orders/${release.jobs[name].result.orderId}`;
 const outcomeOf = (name) => api.settled(release.jobs[name]);
 const cartOf = async (userId) => (await api.get(`/v1/carts/${userId}`)).data;
