@@ -6,12 +6,12 @@ import { Client } from 'pg';
 import { ADMIN_KEY, API_KEY } from '../support/caller';
 import { linkedProject } from '../support/command';
 import { SIGNING_SECRET } from '../support/providers';
-import { loadRedis } from './redis-dump';
+import { loadRedis, withRedis } from './redis-dump';
 
 /** What make-fixture.ts saved. Never edit it by hand: its worth is that the release wrote it. */
 export const fixtureOf = (version) => path.join(__dirname, `release-${version}`);
 
-export const VERSIONS = ['0.1.0'];
+export const VERSIONS = ['0.1.0', '0.2.0'];
 
 /** The same before and after the upgrade. Codes last an hour, so that no test races one. */
 export const SETTINGS = {
@@ -31,10 +31,16 @@ export const exampleArgs = (folder) =>
 /** The release's name for an endpoint that was given by its URL alone. */
 export const webhookName = (url) => hash('sha256', url).slice(0, 12);
 
+const archiveOf = (version) => path.join(fixtureOf(version), 'files.tar.gz');
+
+/** The text of one of the release's files. */
+export const readReleased = (version, file) =>
+  execFileSync('tar', ['-xzOf', archiveOf(version), file], { encoding: 'utf8' });
+
 /** A project that depends on this checkout, and holds the release's docs, examples and client. */
 export function releaseProject(scratch, version) {
   const folder = linkedProject(scratch);
-  execFileSync('tar', ['-xzf', path.join(fixtureOf(version), 'files.tar.gz'), '-C', folder]);
+  execFileSync('tar', ['-xzf', archiveOf(version), '-C', folder]);
   return folder;
 }
 
@@ -68,6 +74,22 @@ function shiftTimes(text, savedAt, now) {
     );
 }
 
+const BINDING_KEY = 'keylane:{roster}:binding';
+
+/**
+ * From 0.2.0 on, a database knows that it came from a dump, and asks for `keylane bind`. An upgrade
+ * needs no such step, and it would hide faults, because it moves sequences and event ids far ahead.
+ * So this writes, in the release's own format, that both stores have always been where they are.
+ */
+async function hideRestore(databaseUrl, redisUrl) {
+  const [{ run }] = await sql(
+    databaseUrl,
+    `update keylane.binding
+     set run = keylane.current_run(), stamp = keylane.stamp(pg_current_xact_id()::xid) returning run`,
+  );
+  await withRedis(redisUrl, (redis) => redis.hset(BINDING_KEY, { run }));
+}
+
 /**
  * Fills two empty stores with the release's state, and gives what the release answered. Only the
  * times change, and the webhook endpoint, because its old port may be taken on this machine.
@@ -81,6 +103,8 @@ export async function loadFixture(version, { databaseUrl, redisUrl, webhookUrl }
       .replaceAll(saved.webhookUrl, webhookUrl)
       .replaceAll(webhookName(saved.webhookUrl), webhookName(webhookUrl));
   await sql(databaseUrl, read('postgres.sql'));
-  await loadRedis(redisUrl, JSON.parse(read('redis.json')));
+  const keys = JSON.parse(read('redis.json'));
+  await loadRedis(redisUrl, keys);
+  if (BINDING_KEY in keys) await hideRestore(databaseUrl, redisUrl);
   return JSON.parse(read('answers.json'));
 }

@@ -18,8 +18,9 @@ import { MailServer, Receiver, TwilioServer } from '../support/providers';
 import { exampleArgs, EXAMPLES, fixtureOf, SETTINGS, sql, webhookName } from './fixture';
 import { dumpRedis } from './redis-dump';
 import * as first from './scenario-0.1.0';
+import * as second from './scenario-0.2.0';
 
-const SCENARIOS = { '0.1.0': first };
+const SCENARIOS = { '0.1.0': first, '0.2.0': second };
 const FROZEN_FILES = ['README.md', 'docs', 'examples', 'dist/client', 'test/package/consumer.ts'];
 /** psql's own commands, pg_dump's headings, and timeouts that not every version knows. */
 const NOT_PORTABLE = /^(\\.*|--|-- (Name:|Data for|Dumped|PostgreSQL).*|SET \w+_timeout .*)\n/gm;

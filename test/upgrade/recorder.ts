@@ -8,6 +8,8 @@ export class Recorder {
   keyed = {};
   /** Recipient to the code that they were sent. */
   codes = {};
+  /** Whatever else the tests must know. */
+  notes = {};
 
   constructor(public api) {}
 
