@@ -180,7 +180,8 @@ describe('once a worker runs', () => {
 
     test('of two with copies in a lane, one buys once and the cancelled one not at all', async () => {
       expect(await outcomeOf('zoeQueued')).toMatchObject(confirmed);
-      expect(await listOf('/v1/orders?sku=lamp')).toMatchObject([{ userId: 'copied' }, {}]);
+      expect(await listOf('/v1/orders?userId=copied')).toHaveLength(1);
+      expect(await listOf('/v1/orders?userId=copiedAndCancelled')).toEqual([]);
     });
 
     test('one whose time has not come is known by its key, and can be cancelled', async () => {
