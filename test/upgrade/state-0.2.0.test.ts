@@ -179,7 +179,9 @@ describe('once a worker runs', () => {
     });
 
     test('of two with copies in a lane, one buys once and the cancelled one not at all', async () => {
-      expect(await outcomeOf('zoeQueued')).toMatchObject(confirmed);
+      const behind = await outcomeOf('zoeQueued');
+      expect(behind).toMatchObject(confirmed);
+      expect((await outcomeOf('copied')).sequence).toBeLessThan(behind.sequence);
       expect(await listOf('/v1/orders?userId=copied')).toHaveLength(1);
       expect(await listOf('/v1/orders?userId=copiedAndCancelled')).toEqual([]);
     });
