@@ -45,9 +45,9 @@ module.exports = {
     ),
     rule(
       'bullmq',
-      'One module holds all that is assumed of BullMQ.',
+      'One module opens the queues and workers of BullMQ. Others may take its types.',
       { pathNot: '^shared/engine/queues/bullmq\\.ts$' },
-      { path: 'node_modules/bullmq/' },
+      { path: 'node_modules/bullmq/', dependencyTypesNot: ['type-only'] },
     ),
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },

@@ -7,6 +7,8 @@ export type {
   SubmitOptions,
   WaitOptions,
 } from './services/embedded/keylane';
+export type { Feature, FeatureParts } from './shared/engine/deployment/feature';
+export { endpoint, jobEndpoint } from './shared/engine/endpoints/endpoint';
 export type {
   Cancellation,
   FailedJob,
@@ -15,9 +17,11 @@ export type {
   QueuedJob,
   RejectedJob,
   SucceededJob,
+  Unsuccessful,
 } from './shared/engine/jobs/job';
 export { defineOperation } from './shared/engine/operations/operation';
 export type {
+  EndedJob,
   HandledJob,
   Job,
   Ledger,
@@ -25,10 +29,12 @@ export type {
   PipelinedLedger,
   TaskJob,
 } from './shared/engine/operations/operation';
-export { refusal, reject, succeed } from './shared/engine/operations/outcome';
-export type { JobEvent, Outcome } from './shared/engine/operations/outcome';
+export { refusal, reject, retryLater, succeed } from './shared/engine/operations/outcome';
+export type { JobEvent, Outcome, RetryLater } from './shared/engine/operations/outcome';
 export { defineTask } from './shared/engine/operations/task';
+export { enqueueJobs } from './shared/engine/waiting/enqueue';
 export { idInLaneOf } from './shared/engine/routing/ids';
+export { backgroundFamily } from './shared/engine/routing/lanes';
 export type { TableRows } from './shared/engine/table-ledger/rows';
 export { tableLedger } from './shared/engine/table-ledger/table-ledger';
 export { runOperation } from './shared/engine/testing/run-operation';

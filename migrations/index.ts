@@ -15,6 +15,7 @@ import { timers } from './014-timers';
 import { waitlist } from './015-waitlist';
 import { consoleTables } from './016-console';
 import { references } from './017-references';
+import { waiting } from './018-waiting';
 
 export interface Migration {
   name: string;
@@ -40,4 +41,5 @@ export const migrations: Migration[] = [
   { name: '015-waitlist', sql: waitlist },
   { name: '016-console', sql: consoleTables },
   { name: '017-references', sql: references },
+  { name: '018-waiting', sql: waiting },
 ];

@@ -1,5 +1,6 @@
 import type { Deployment } from '../../shared/engine/deployment/deployment';
 import { Intake } from '../../shared/engine/intake/intake';
+import { shopFeature } from '../../shared/features/shop/feature';
 import type { Listener } from '../../shared/platform/http/listen';
 import { listen } from '../../shared/platform/http/listen';
 import { createApp } from './app';
@@ -19,7 +20,8 @@ export async function startApi(deployment: Deployment, options: ApiOptions): Pro
   try {
     const { dev } = options;
     const api = { ...deployment, intake, dev };
-    const extras = dev ? [sampleSaleEndpoint(api, stopping.signal)] : [];
+    const hasShop = deployment.features.includes(shopFeature);
+    const extras = dev && hasShop ? [sampleSaleEndpoint(api, stopping.signal)] : [];
     const app = createApp(api.log, createRouter(api, extras));
     const listener = await listen(app, options);
     return {

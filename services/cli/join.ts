@@ -4,7 +4,7 @@ import { assertPaired } from '../../shared/engine/membership/pairing';
 import type { Stores } from '../../shared/engine/stores/stores';
 import { closeStores, openStores } from '../../shared/engine/stores/stores';
 import type { Settings } from '../../shared/features';
-import { families, features, readSettings } from '../../shared/features';
+import { chosenFeatures, families, readSettings } from '../../shared/features';
 import { connectionFault, untilConnected } from '../../shared/platform/redis/connect';
 import { SetupError } from '../../shared/platform/settings/variables';
 import type { Lifetime } from './lifetime';
@@ -17,7 +17,11 @@ export async function joinFor(
   operationFiles: string[] = [],
 ): Promise<Deployment> {
   const operations = await loadOperations(operationFiles);
-  const deployment = await joinDeployment(settings, { features, operations });
+  lifetime.stopGraceMs = settings.stopGraceMs;
+  const deployment = await joinDeployment(settings, {
+    features: chosenFeatures(settings),
+    operations,
+  });
   lifetime.own({ stop: () => deployment.close() });
   return deployment;
 }

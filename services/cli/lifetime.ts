@@ -2,11 +2,15 @@ import { describeError } from '../../shared/platform/logs/logger';
 import type { Stoppable } from '../../shared/platform/pacing/repeat';
 import { unlessAborted, withDeadline } from '../../shared/platform/pacing/waits';
 
-/** Inside the ten seconds that Docker allows. What is cut off here, the next owner finishes. */
-const SHUTDOWN_LIMIT_MS = 8000;
+/**
+ * Beyond the time that tasks get. With the default for that, a stop is inside the ten seconds that
+ * Docker allows. What is cut off here, the next owner finishes.
+ */
+const SHUTDOWN_LIMIT_MS = 6000;
 
 /** What a command has started, so that it is stopped in reverse order however the command ends. */
 export class Lifetime {
+  stopGraceMs = 2000;
   private readonly parts: Stoppable[] = [];
   private readonly ending = new AbortController();
   /** Fires on SIGINT or SIGTERM. */
@@ -33,7 +37,9 @@ export class Lifetime {
       code = this.interrupted.aborted ? interruptedCode : 1;
       if (!this.interrupted.aborted) console.error(explain(error));
     }
-    await withDeadline(this.stopParts(), SHUTDOWN_LIMIT_MS, 'Shutdown').catch(() => undefined);
+    await withDeadline(this.stopParts(), this.stopGraceMs + SHUTDOWN_LIMIT_MS, 'Shutdown').catch(
+      () => undefined,
+    );
     // Lets a pipe take the last of the output.
     await new Promise((resolve) => process.stdout.write('', resolve));
     return process.exit(code);

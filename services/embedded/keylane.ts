@@ -1,6 +1,9 @@
+import type { Queue } from 'bullmq';
 import type { Router } from 'express';
 import type { Deployment } from '../../shared/engine/deployment/deployment';
 import { joinDeployment } from '../../shared/engine/deployment/deployment';
+import type { Feature } from '../../shared/engine/deployment/feature';
+import { familiesOf } from '../../shared/engine/deployment/feature';
 import { cancelJob } from '../../shared/engine/intake/cancel';
 import { Intake } from '../../shared/engine/intake/intake';
 import type {
@@ -13,11 +16,13 @@ import type {
 import type { EnqueueOptions, Operation } from '../../shared/engine/operations/operation';
 import { assertOptions } from '../../shared/engine/operations/options';
 import { readTimes } from '../../shared/engine/operations/times';
+import { queueOf } from '../../shared/engine/queues/bullmq';
+import { laneKeys } from '../../shared/engine/queues/keys';
 import { migrateDatabase } from '../../shared/engine/stores/migrate';
 import type { CallerTransaction } from '../../shared/engine/timers/intake';
 import { assertTransaction } from '../../shared/engine/timers/intake';
 import type { Settings } from '../../shared/features';
-import { families, features, readSettings } from '../../shared/features';
+import { chosenFeatures, features as builtInFeatures, readSettings } from '../../shared/features';
 import { notFound } from '../../shared/platform/input/problem';
 import type { HeldLock } from '../../shared/platform/locks/lease';
 import type { LockOptions } from '../../shared/platform/locks/options';
@@ -32,7 +37,9 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_TIMEOUT_MS = 3_600_000;
 
 /** Any setting may be given here; those that are not come from the environment. */
-export interface KeylaneOptions extends Partial<Settings> {
+export interface KeylaneOptions extends Partial<Omit<Settings, 'features'>> {
+  /** The names of the built-in features to run, and any features of your own. Default: all built-in ones. */
+  features?: readonly (string | Feature)[];
   operations?: readonly Operation[];
   /** Whether this process also settles jobs. Default true. */
   worker?: boolean;
@@ -82,6 +89,7 @@ export class Keylane {
   private readonly intake: Intake;
   private readonly calls = new Set<Promise<unknown>>();
   private closing?: Promise<void>;
+  private closed = false;
 
   constructor(
     private readonly deployment: Deployment,
@@ -158,10 +166,21 @@ export class Keylane {
     return createRouter({ ...this.deployment, intake: this.intake });
   }
 
+  /** The lanes as BullMQ queues, by the name of the lane, for a dashboard such as Bull Board. */
+  async queues(): Promise<Record<string, Queue>> {
+    const { presence, redis, settings } = this.deployment;
+    const { all } = await presence.untilLanes();
+    return Object.fromEntries(
+      all.map(({ name }) => [name, queueOf(redis, laneKeys(settings.redisPrefix, name)) as Queue]),
+    );
+  }
+
   /** Finishes the batches in flight and disconnects. Queued jobs stay queued. */
   close(): Promise<void> {
     return (this.closing ??= (async () => {
-      await this.worker?.stop();
+      // A task that is given time to finish may still submit jobs.
+      if (this.worker) await this.worker.stop();
+      this.closed = true;
       await this.intake.close();
       await Promise.allSettled(this.calls);
       await this.deployment.close();
@@ -170,7 +189,7 @@ export class Keylane {
 
   /** The stores stay open until every call that was begun has its answer. */
   private async call<T>(begin: () => Promise<T>): Promise<T> {
-    if (this.closing) throw new Error('This Keylane has been closed');
+    if (this.closed) throw new Error('This Keylane has been closed');
     const answer = begin();
     this.calls.add(answer);
     return answer.finally(() => this.calls.delete(answer));
@@ -182,10 +201,22 @@ export class Keylane {
 }
 
 export async function createKeylane(options: KeylaneOptions = {}): Promise<Keylane> {
-  const { operations, worker = true, migrate = false, log: given, ...overrides } = options;
-  const settings = readSettings(process.env, overrides);
+  const {
+    operations,
+    worker = true,
+    migrate = false,
+    log: given,
+    features: listed,
+    ...overrides
+  } = options;
+  const names = listed?.filter((each) => typeof each === 'string');
+  const settings = readSettings(process.env, { ...overrides, features: names });
+  const features = chosenFeatures(
+    settings,
+    listed?.filter((each) => typeof each !== 'string'),
+  );
   const log = given ?? createLogger(settings.logLevel);
-  if (migrate) await migrateDatabase(settings, families, log);
+  if (migrate) await migrateDatabase(settings, familiesOf([...builtInFeatures, ...features]), log);
   const deployment = await joinDeployment(settings, { features, operations, log });
   return new Keylane(deployment, worker ? startWorker(deployment) : undefined);
 }

@@ -1,11 +1,11 @@
 import type { Deployment } from '../../shared/engine/deployment/deployment';
+import { LaneChange } from '../../shared/engine/lanes/resize';
 import type { WorkerReport } from '../../shared/engine/membership/roster';
-import type { Sweep } from '../../shared/engine/sweeps/sweeps';
-import { pruneJobs, startSweep } from '../../shared/engine/sweeps/sweeps';
-import { expireParkedJobs } from '../../shared/engine/withdrawal/expiry';
 import { Ownership } from '../../shared/engine/workers/ownership';
+import { TableWorker } from '../../shared/engine/workers/table-worker';
 import type { Stoppable } from '../../shared/platform/pacing/repeat';
 import { repeat } from '../../shared/platform/pacing/repeat';
+import { unlessAborted } from '../../shared/platform/pacing/waits';
 
 const REBALANCE_EVERY_MS = 250;
 
@@ -13,47 +13,56 @@ export interface RunningWorker extends Stoppable {
   report(): WorkerReport;
 }
 
-function startChores(deployment: Deployment): Stoppable[] {
-  const { features } = deployment;
-  const sweeps: Sweep<Deployment>[] = [
-    pruneJobs,
-    expireParkedJobs,
-    ...features.flatMap((feature) => feature.sweeps ?? []),
-  ];
-  return [
-    ...sweeps.map((sweep) => startSweep(deployment, sweep)),
-    ...features.flatMap((feature) => feature.startInWorker?.(deployment) ?? []),
-  ];
-}
-
 export function startWorker(deployment: Deployment): RunningWorker {
-  const { log, presence } = deployment;
-  const ownership = new Ownership(deployment);
-  let chores: Stoppable[] | undefined;
-  const stopChores = (): Promise<unknown> => {
-    const stopping = chores?.map((chore) => chore.stop()) ?? [];
-    chores = undefined;
-    return Promise.all(stopping);
+  const { log, presence, operations, activity } = deployment;
+  let table: TableWorker | undefined;
+  const ownership = new Ownership(deployment, () => table?.scheduler.wake());
+  const laneChange = new LaneChange(deployment);
+
+  const wake = (): void => {
+    table?.scheduler.wake();
+    ownership.wakeTimers();
   };
-  const report = (): WorkerReport => {
+  const stopTable = async (): Promise<void> => {
+    await table?.stop();
+    table = undefined;
+  };
+  const report = (): WorkerReport => ({
     // A worker that alone is cut off from PostgreSQL says so, and its lanes go to the others.
-    ownership.reachesDatabase = presence.reachesDatabase;
-    return ownership.report;
-  };
+    reachesDatabase: presence.reachesDatabase,
+    operations: operations.versions,
+    namingIds: operations.namingIds,
+    scheduled: operations.scheduled.map(({ name }) => name),
+    serves: presence.lanes?.all.map(({ name }) => name) ?? [],
+    lanes: ownership.lanes,
+    openBreakers: table?.openBreakers ?? {},
+    full: table?.full ?? {},
+  });
+
+  activity.on('enqueued', wake);
   presence.describeWorker = report;
   void presence.beat().catch(() => undefined);
-  const rebalancing = repeat('Sharing lanes', REBALANCE_EVERY_MS, log, async () => {
-    if (presence.fault) return Promise.all([ownership.handOver(), stopChores()]);
-    // They send and delete, so they wait until the database is known to be the right one.
-    if (presence.reachesDatabase) chores ??= startChores(deployment);
-    return ownership.rebalance();
-  });
+  const loops = [
+    repeat('Sharing lanes', REBALANCE_EVERY_MS, log, async () => {
+      if (presence.fault || presence.mustStop.aborted)
+        return Promise.all([ownership.handOver(), stopTable()]);
+      // Tasks send and delete, so they wait until the database is known to be the right one.
+      if (presence.reachesDatabase && presence.lanes) table ??= new TableWorker(deployment);
+      return ownership.rebalance();
+    }),
+    repeat('Changing the lane count', REBALANCE_EVERY_MS, log, async (stopping) => {
+      if (presence.lanes?.otherCount && !presence.fault)
+        await unlessAborted(laneChange.advance(), stopping);
+    }),
+  ];
   return {
     report,
     async stop() {
+      activity.off('enqueued', wake);
       presence.describeWorker = undefined;
-      const rebalanced = rebalancing.stop();
-      await Promise.all([rebalanced.then(() => ownership.handOver()), stopChores()]);
+      const stopped = Promise.all(loops.map((loop) => loop.stop()));
+      await Promise.all([stopped.then(() => ownership.handOver()), stopTable()]);
+      await stopTable();
     },
   };
 }

@@ -1,5 +1,5 @@
 import { createKeylane, defineOperation, succeed, z } from '../../index';
-import { requestFailure, setPaused } from '../../shared/engine/lanes/control';
+import { setPaused } from '../../shared/engine/lanes/control';
 import { readSettings } from '../../shared/features';
 import { laneOf, laneStatus } from '../support/promises';
 import { stackPerTest } from '../support/stack';
@@ -106,9 +106,9 @@ test('a handler that never returns fails with a time-out', async () => {
 test.each(['missingTable', 'endlessRace'])(
   'a key that the slip %s blocks names that job, and goes on once an admin fails it',
   async (slip) => {
-    const { jobs, deployment } = await surround([slip]);
+    const { jobs } = await surround([slip]);
     await until(async () => (await laneStatus(api, jobs[1])).blockedBy?.jobId === jobs[1].id);
-    await requestFailure(deployment, jobs[1].id);
+    await api.accept(`/v1/jobs/${jobs[1].id}/fail`);
     await expectOnlySlipsFailed(jobs);
   },
 );

@@ -1,5 +1,6 @@
 import { LocalRedis } from '../../services/cli/local/redis';
 import { laneKeys } from '../../shared/engine/queues/keys';
+import { writeNotes } from '../../shared/engine/queues/notes';
 import { migrateDatabase } from '../../shared/engine/stores/migrate';
 import { families } from '../../shared/features';
 import {
@@ -111,7 +112,9 @@ test('a note whose envelope never came is dropped in the end', async () => {
   const { redis, settings } = t.stack.stores;
   await t.stack.worker();
   const keys = laneKeys(settings.redisPrefix, 'sales-0');
-  await redis.hset(keys.notes, 'an id', '1 0 purchase item:a');
+  const request = { id: 'an id', type: 'purchase', keys: ['item:a'], acceptedAt: 0 };
+  await writeNotes(redis, keys, [request], { rivals: [], limit: 1 });
+  expect(await redis.exists(keys.notes)).toBe(1);
   await until(async () => (await redis.exists(keys.notes)) === 0);
 });
 
@@ -171,7 +174,7 @@ describe('a Redis that can lose accepted jobs', () => {
     [['maxmemory-policy allkeys-lru'], 'maxmemory-policy noeviction', 'eviction'],
     [['appendfsync everysec'], 'appendfsync always', 'data-loss'],
     [['no-appendfsync-on-rewrite yes'], 'no-appendfsync-on-rewrite no', 'data-loss'],
-    [['appendonly no', 'rename-command CONFIG ""'], 'Give it a replica', 'Data-Loss'],
+    [['appendonly no'], 'appendonly yes', 'Data-Loss'],
   ])('(%s) is refused at start, unless allowed by name', async (config, advice, allow) => {
     await ownRedis(config);
     await expect(t.stack.join()).rejects.toThrow(advice);

@@ -1,5 +1,4 @@
-import { keylane } from '../support/command';
-import { buyInTurn, expectFirstToWin, lanesOf, spread } from '../support/promises';
+import { buyInTurn, lanesOf, spread } from '../support/promises';
 import { proxied } from '../support/proxied';
 import { stackPerTest } from '../support/stack';
 import { range, until } from '../support/until';
@@ -72,39 +71,4 @@ test('on SIGTERM an API answers those who wait, and processes exit though both s
   // `stop` kills a process that overstays, and then there is no exit code.
   expect(await Promise.all([api.process.child.exited, worker.child.exited])).toEqual([0, 0]);
   expect((await waiting).status).toBe(202);
-});
-
-test('the lane count changes only when no process is alive and no job is queued', async () => {
-  await t.stack.open({ KEYLANE_LEASE_MS: '1000' });
-  const resize = () => keylane(['lanes', 'set', '7'], t.stack.env);
-  const [api, frozen] = await Promise.all([t.stack.apiProcess(), t.stack.apiProcess()]);
-  await api.accept('/v1/items', { sku: 'a', stock: 3 });
-  const queued = await api.accept('/v1/purchases', { sku: 'a', userId: 'ada', holdSeconds: 600 });
-  expect(await resize()).toMatchObject({ code: 1, output: expect.stringContaining('Still alive') });
-  await Promise.all([api.process.stop(), frozen.process.freeze()]);
-  expect(await resize()).toMatchObject({
-    code: 1,
-    output: expect.stringContaining('still queued'),
-  });
-
-  const worker = await t.stack.workerProcess();
-  await until(async () => (await t.stack.sql('select from keylane.orders')).length === 1);
-  await worker.stop();
-  expect((await resize()).code).toBe(0);
-
-  // It slept through the change, and would route by the old count.
-  const stale = frozen.send('POST', '/v1/purchases', { sku: 'a', userId: 'eve' }).catch(() => ({}));
-  frozen.process.thaw();
-  expect((await stale).status).not.toBe(202);
-  expect(await frozen.process.child.exited).toBe(1);
-
-  await Promise.all([api.process.start(), worker.start()]);
-  expect((await lanesOf(api)).filter(({ name }) => name.startsWith('sales'))).toHaveLength(7);
-  const { result } = await api.settled(queued);
-  expect((await api.run(`/v1/orders/${result.orderId}/confirm`)).status).toBe('succeeded');
-  await expectFirstToWin(api, await buyInTurn(api, 'a', 4), 2);
-  expect((await keylane(['lanes', 'pause', 'Sales-6'], t.stack.env)).stdout).toBe(
-    'Paused sales-6\n',
-  );
-  expect((await keylane(['lanes'], t.stack.env)).stdout).toMatch(/sales-6.*true/);
 });

@@ -1,7 +1,7 @@
 // Settings of the database, the process and the machine that must not change a decision.
 import { types } from 'pg';
 import { defineOperation, query, succeed, z } from '../../index';
-import { pruneJobs } from '../../shared/engine/sweeps/sweeps';
+import { pruneJobs } from '../../shared/engine/schedules/upkeep';
 import { Caller } from '../support/caller';
 import { proxied } from '../support/proxied';
 import { buyInTurn, expectCleanAudit, expectFirstToWin } from '../support/promises';

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Worker } from 'bullmq';
 import { submissionOf } from '../../shared/engine/operations/submission';
+import { queueOf } from '../../shared/engine/queues/bullmq';
 import { laneKeys } from '../../shared/engine/queues/keys';
 import { createItem } from '../../shared/features/shop/inventory/stocking';
 import { buyInTurn, countOwners, expectFirstToWin, laneOf, lanesOf } from '../support/promises';
@@ -83,7 +85,9 @@ test('a job that kills every worker is found and failed, and no other is', async
     if (!worker.child.running) await worker.start();
     return (await api.get(`/v1/jobs/${jobs[9].id}`)).status !== 'queued';
   }, 100_000);
-  expect(await api.settled(jobs[4])).toMatchObject({ error: 'The job killed 3 workers' });
+  expect(await api.settled(jobs[4])).toMatchObject({
+    error: 'The job killed or stalled 5 workers',
+  });
   expect(await recorded()).toBe('012356789');
 });
 
@@ -93,13 +97,20 @@ test('envelopes that a dead owner left active are settled oldest first, before w
   const jobs = await buyInTurn(api, 'a', 15);
   const { redis, settings } = t.stack.stores;
   const keys = laneKeys(settings.redisPrefix, laneOf(jobs[0]));
-  for (let n = 0; n < 11; n += 1) await redis.rpoplpush(keys.wait, keys.active);
-  expect(await redis.llen(keys.active)).toBe(11);
+  // Its locks have run out, which is the harder case.
+  const dead = new Worker('lane', null, {
+    connection: redis,
+    prefix: keys.prefix,
+    lockDuration: 1,
+  });
+  for (let n = 0; n < 11; n += 1) await dead.getNextJob('dead', { block: false });
+  await dead.close(true);
+  expect(await queueOf(redis, keys).getActiveCount()).toBe(11);
 
   await t.stack.worker();
   await expectFirstToWin(api, jobs, 7);
   // Completed with no job lock, and nothing of them is left.
-  await until(async () => (await redis.keys(`${keys.entry}*-*-*-*-*`)).length === 0);
+  await until(async () => (await redis.keys(`${keys.prefix}:lane:*-*-*-*-*`)).length === 0);
   expect(await redis.exists(keys.active, keys.wait, keys.notes)).toBe(0);
 });
 

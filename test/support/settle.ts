@@ -14,7 +14,7 @@ export async function batchSettler(deployment) {
     recordBatch,
     guard,
     family: salesFamily,
-    lanes: presence.lanes,
+    isServed: () => true,
     defaultTimeoutMs: 20_000,
   };
   const epochs = new Map([
@@ -26,12 +26,12 @@ export async function batchSettler(deployment) {
     const rules = {
       ledgerOf: (job) => operations.ledgerOf(job),
       mustPark: () => false,
-      failures: new Map(),
+      imposed: new Map(),
       batchSize: 2000,
     };
     const byId = new Map();
     for (const cut of cutIntoBatches(jobs, rules)) {
-      const batch = { ...cut, from: 'lanes', epochs, lockWaitMs: 1000, brief: false };
+      const batch = { ...cut, epochs, lockWaitMs: 1000, brief: false };
       for (const record of (await new BatchTransaction(parts, batch).run()).decided)
         byId.set(record.id, record);
     }

@@ -8,7 +8,7 @@ import { startWorker } from '../../services/worker/worker';
 import { joinDeployment } from '../../shared/engine/deployment/deployment';
 import { migrateDatabase } from '../../shared/engine/stores/migrate';
 import { closeStores, openStores } from '../../shared/engine/stores/stores';
-import { families, features, readSettings } from '../../shared/features';
+import { chosenFeatures, families, readSettings } from '../../shared/features';
 import { ADMIN_KEY, API_KEY, Caller } from './caller';
 
 /** A new database on the shared server. */
@@ -56,7 +56,11 @@ export class Stack extends Scratch {
 
   async join({ env = {}, operations = [] } = {}) {
     const settings = readSettings({ ...this.env, ...env });
-    const deployment = await joinDeployment(settings, { features, operations, log: this.log });
+    const deployment = await joinDeployment(settings, {
+      features: chosenFeatures(settings),
+      operations,
+      log: this.log,
+    });
     this.adopt({ stop: () => deployment.close() });
     return deployment;
   }

@@ -3,11 +3,14 @@ import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint, found } from '../../../shared/engine/endpoints/endpoint';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import { jobView } from '../../../shared/engine/jobs/job';
-import { findRecords, listFailedJobs } from '../../../shared/engine/jobs/records';
-import { findParked } from '../../../shared/engine/parking/reads';
+import { findRecords } from '../../../shared/engine/jobs/records';
+import { jobFilter } from '../../../shared/engine/jobs/selection';
+import { findParkedJob } from '../../../shared/engine/waiting/job-views';
+import { findRootOf, stuckJobView } from '../../../shared/engine/waiting/stuck';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 import type { ApiContext } from '../context';
+import { listJobs } from '../routes/jobs';
 import { findResubmissions } from './resubmission';
 import { inputOfScheduled } from './scheduled-jobs';
 
@@ -20,6 +23,9 @@ const failure = z.object({
 });
 
 const jobDetails = failure.extend({
+  root: stuckJobView
+    .optional()
+    .describe('The stuck job that it waits for, also by way of other keys. It may be this job.'),
   input: z
     .unknown()
     .optional()
@@ -33,7 +39,7 @@ const jobDetails = failure.extend({
     .describe('Present while it is parked. A decided job is, if its work after the commit fails.'),
 });
 
-export interface JobDetails extends Pick<z.output<typeof jobDetails>, 'input' | 'parked'> {
+export interface JobDetails extends Pick<z.output<typeof jobDetails>, 'input' | 'parked' | 'root'> {
   job: JobView;
   resubmission?: JobView;
 }
@@ -48,12 +54,13 @@ async function readDetails(api: ApiContext, id: string): Promise<JobDetails> {
   const job = found(await api.intake.read(id), 'job');
   const [record] = job.status === 'failed' ? await findRecords(api.db, 'id', [id]) : [];
   const [resubmission] = record ? await findResubmissions(api, [record]) : [];
-  const [parked] = await findParked(api.db, [id]);
+  const parked = await findParkedJob(api.db, id);
   return {
     job,
     resubmission,
     input: shownInput(job.type, (record ?? parked)?.input ?? (await inputOfScheduled(api.db, id))),
     parked: parked && { tries: parked.tries, error: parked.error },
+    root: parked && (await findRootOf(api.db, parked.position)),
   };
 }
 
@@ -73,10 +80,10 @@ export function jobDetailEndpoints(api: ApiContext): Endpoint[] {
       path: '/v1/failed-jobs',
       summary: 'List failed jobs, newest first, each with its resubmission',
       admin: true,
-      query: pageQuery,
+      query: pageQuery.extend(jobFilter.shape),
       reply: pageOf(failure),
       async handle({ query }) {
-        const { data: jobs, nextCursor } = await listFailedJobs(api.db, query);
+        const { data: jobs, nextCursor } = await listJobs(api.db, 'failed', query);
         const ids = jobs.map(({ id }) => id);
         const records = (await findRecords(api.db, 'id', ids)).flatMap((each) => each ?? []);
         const resubmissions = await findResubmissions(api, records);

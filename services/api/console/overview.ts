@@ -2,11 +2,10 @@ import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { laneView, tryDescribeLanes } from '../../../shared/engine/lanes/status';
-import type { Presence } from '../../../shared/engine/membership/presence';
-import type { Stores } from '../../../shared/engine/stores/stores';
 import { findDeliveryTroubles } from '../../../shared/features/deliveries/reads';
 import { deliveryTrouble } from '../../../shared/features/deliveries/schemas';
 import { withDeadline } from '../../../shared/platform/pacing/waits';
+import type { ApiContext } from '../context';
 import { second, Timeline, WINDOW_SECONDS } from './timeline';
 
 const FRESH_MS = 900;
@@ -15,6 +14,7 @@ const DATABASE_DEADLINE_MS = 2000;
 const overview = z.object({
   at: z.iso.datetime().describe('When this was read.'),
   dev: z.boolean().describe('Whether this is `keylane dev`.'),
+  features: z.array(z.string()).describe('The names of the features that this API runs.'),
   reachesDatabase: z.boolean().describe('Whether PostgreSQL answered in time.'),
   workers: z.int().describe('How many are running.'),
   lanes: z.array(laneView).nullable().describe('Null while Redis cannot be asked.'),
@@ -39,10 +39,15 @@ function shared<T>(read: () => Promise<T>): () => Promise<T> {
 }
 
 /** However many watch, the stores are asked about once a second; if nobody does, never. */
-export function overviewEndpoint(api: Stores & { presence: Presence; dev?: boolean }): Endpoint {
+export function overviewEndpoint(api: ApiContext): Endpoint {
+  const features = api.features.map(({ name }) => name);
   const timeline = new Timeline(api.db, api.settings.batchTimeoutMs);
   // Shared in its own right, since a refresh that misses its deadline goes on.
-  const refresh = shared(() => timeline.refresh().then(() => findDeliveryTroubles(api.db)));
+  const refresh = shared(() =>
+    timeline
+      .refresh()
+      .then(() => (features.includes('deliveries') ? findDeliveryTroubles(api) : [])),
+  );
   const read = shared(async (): Promise<Overview> => {
     const [lanes, troubles] = await Promise.all([
       tryDescribeLanes(api),
@@ -51,6 +56,7 @@ export function overviewEndpoint(api: Stores & { presence: Presence; dev?: boole
     return {
       at: new Date().toISOString(),
       dev: api.dev ?? false,
+      features,
       reachesDatabase: troubles !== undefined,
       workers: api.presence.members.filter(({ work }) => work).length,
       lanes,

@@ -1,12 +1,15 @@
+import { found } from '../../../shared/engine/endpoints/endpoint';
 import type { Intake } from '../../../shared/engine/intake/intake';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import type { JobRecord } from '../../../shared/engine/jobs/records';
 import { findRecords, viewOf } from '../../../shared/engine/jobs/records';
 import type { Catalog } from '../../../shared/engine/operations/catalog';
 import type { Operation } from '../../../shared/engine/operations/operation';
+import { familyOf } from '../../../shared/engine/operations/operation';
 import type { Submission } from '../../../shared/engine/operations/submission';
 import { submissionOf } from '../../../shared/engine/operations/submission';
-import { idempotencyDigest } from '../../../shared/engine/routing/ids';
+import { idempotencyDigest, isBackground } from '../../../shared/engine/routing/ids';
+import { Problem } from '../../../shared/platform/input/problem';
 import type { Database } from '../../../shared/platform/postgres/connect';
 
 /** Never the caller's key: two admins with a key each must still make one new job. */
@@ -17,17 +20,48 @@ function idempotencyKeyOf({ id }: JobRecord): string {
 export function resubmissionOf(failed: JobRecord, operation: Operation): Submission {
   const submission = submissionOf(operation, failed.input, {
     idempotencyKey: idempotencyKeyOf(failed),
-    version: failed.version ?? undefined,
   });
-  // What was in time then is in time now.
-  submission.request.acceptedAt = Date.parse(failed.accepted_at);
-  return { ...submission, urgent: true };
+  const request = {
+    ...submission.request,
+    version: failed.version ?? undefined,
+    asSent: failed.as_sent ?? undefined,
+    // What was in time then is in time now.
+    acceptedAt: Date.parse(failed.accepted_at),
+  };
+  return { ...submission, request, urgent: true };
+}
+
+/** Throws the reason why this job cannot be submitted again, if there is one. */
+export function checkResubmission(
+  failed: JobRecord,
+  operations: Catalog,
+  force: boolean,
+): Submission {
+  if (failed.status !== 'failed')
+    throw new Problem(409, 'not_failed', 'Only a failed job can be submitted again.');
+  if (failed.incomplete)
+    throw new Problem(
+      409,
+      'still_in_lane',
+      'Its request is still in its lane. Try again when a worker has passed it.',
+    );
+  if (failed.input == null) throw new Problem(409, 'erased', 'The request has been erased.');
+  const operation = found(operations.get(failed.type), `operation as ${failed.type} here`);
+  if (familyOf(operation).laneless)
+    throw new Problem(409, 'background_job', 'A background job is not submitted again.');
+  if (failed.compensated && !force) {
+    const detail =
+      'Its onFailure has enqueued jobs, such as a refund, or is about to. Running it again would not undo them. ' +
+      'Submit a new request, or send "force": true.';
+    throw new Problem(409, 'compensated', detail);
+  }
+  return resubmissionOf(failed, operation);
 }
 
 /** The id that a resubmission has, or would have. */
 function expectedId(failed: JobRecord, operations: Catalog): string | undefined {
   const operation = operations.get(failed.type);
-  if (!operation || failed.input == null) return undefined;
+  if (!operation || failed.input == null || isBackground(failed.id)) return undefined;
   try {
     return resubmissionOf(failed, operation).request.id;
   } catch {

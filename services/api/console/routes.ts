@@ -1,7 +1,6 @@
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import type { ApiContext } from '../context';
 import { jobDetailEndpoints } from './job-details';
-import { latestOrdersEndpoint } from './latest-orders';
 import { overviewEndpoint } from './overview';
 import { scheduledJobsEndpoint } from './scheduled-jobs';
 import { searchEndpoint } from './search';
@@ -13,6 +12,5 @@ export function consoleEndpoints(api: ApiContext): Endpoint[] {
     searchEndpoint(api),
     ...jobDetailEndpoints(api),
     scheduledJobsEndpoint(api.db),
-    latestOrdersEndpoint(api.db),
   ];
 }

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { FIRST_TIMERS } from '../../../shared/engine/timers/views';
+import type { JobFilter } from '../../../shared/engine/jobs/selection';
+import { jobFilter } from '../../../shared/engine/jobs/selection';
 import { time } from '../../../shared/platform/input/fields';
 import type { Page, PageQuery } from '../../../shared/platform/input/paging';
-import { pageOf, pageQuery, readCursor, toPage } from '../../../shared/platform/input/paging';
+import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 import type { Database } from '../../../shared/platform/postgres/connect';
 import { query } from '../../../shared/platform/postgres/connect';
+import { listJobs } from '../routes/jobs';
 
 const scheduledJob = z.object({
   id: z.uuid().describe("The job's id."),
@@ -17,30 +19,14 @@ const scheduledJob = z.object({
 
 export type ScheduledJob = z.output<typeof scheduledJob>;
 
-/** The time is PostgreSQL's own text, since a Date would drop its microseconds. */
-const position = z.tuple([z.iso.datetime({ offset: true }), z.int()]);
-
-async function listScheduled(db: Database, page: PageQuery): Promise<Page<ScheduledJob>> {
-  const after = readCursor(page, position) ?? ['-infinity', 0];
-  const rows = await query<ScheduledJob & { position: number }>(
-    db,
-    `select t.id, request->>'type' as type, request->'keys'->>0 as key,
-       to_json(t.run_at) as "runAt", position::float8
-     from (${FIRST_TIMERS}) firsts, lateral (
-       select * from keylane.timers
-       where family = firsts.family and (run_at, position) > (?::timestamptz, ?::bigint)
-         and request->>'internal' is null
-       order by run_at, position limit ?) t
-     order by t.run_at, t.position limit ?`,
-    [...after, page.limit + 1, page.limit + 1],
+async function listScheduled(
+  db: Database,
+  filter: JobFilter & PageQuery,
+): Promise<Page<ScheduledJob>> {
+  const { data, nextCursor } = await listJobs(db, 'scheduled', filter);
+  const jobs = data.flatMap(({ id, type, key, ...job }) =>
+    'runAt' in job && job.runAt ? { id, type, key, runAt: job.runAt as string } : [],
   );
-  const { data, nextCursor } = toPage(rows, page, (row) => [row.runAt, row.position]);
-  const jobs = data.map(({ id, type, key, runAt }) => ({
-    id,
-    type,
-    key,
-    runAt: new Date(runAt).toISOString(),
-  }));
   return { data: jobs, nextCursor };
 }
 
@@ -55,7 +41,7 @@ export function scheduledJobsEndpoint(db: Database): Endpoint {
     path: '/v1/scheduled-jobs',
     summary: 'List the jobs that have yet to join their line, soonest first',
     admin: true,
-    query: pageQuery,
+    query: pageQuery.extend(jobFilter.shape),
     reply: pageOf(scheduledJob),
     handle: ({ query }) => listScheduled(db, query),
   });

@@ -1,7 +1,7 @@
 import type { Request } from 'express';
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { actorOf } from '../../../shared/engine/endpoints/endpoint';
+import { actorOf, callerOf, traceHeadersOf } from '../../../shared/engine/endpoints/endpoint';
 import type { Intake } from '../../../shared/engine/intake/intake';
 import { familyOf } from '../../../shared/engine/operations/operation';
 import { assertFitsBody, objectOf, rawBodyOf } from '../../../shared/platform/http/body';
@@ -9,11 +9,12 @@ import { asHeaderText, preferredMs, preferredWaitMs } from '../../../shared/plat
 import type { Refuse } from '../../../shared/platform/http/replies';
 import { parseShape } from '../../../shared/platform/input/parse';
 import { invalid, Problem } from '../../../shared/platform/input/problem';
-import { isTraceparent } from '../../../shared/platform/tracing/tracing';
+import { checkedTrace, isTraceparent } from '../../../shared/platform/tracing/tracing';
 import type { Authorize } from '../auth';
 import type { Queueable } from './rounds';
 import { entrySchema, listOutline, listReply, listSchema, MAX_ENTRIES } from './schemas';
 import { submitList } from './submit';
+import { assertFewValues, mapInSlices } from './work';
 
 export const JOB_LIST_PATH = '/v1/jobs';
 
@@ -32,7 +33,7 @@ function entryChecker(
   authorize: Authorize,
 ): (raw: unknown) => Promise<Queueable> {
   const actors = new Map<Endpoint, string>();
-  const traceparent = request.get('traceparent');
+  const trace = traceHeadersOf(request);
   return async (raw) => {
     const entry = parseShape(entrySchema, raw, 'entry');
     const route = routes.get(entry.type);
@@ -44,11 +45,11 @@ function entryChecker(
     const submission = await intake.prepare(operation, input, {
       idempotencyKey: entry.idempotencyKey && asHeaderText(entry.idempotencyKey),
       actor: actorOf(request, operation, actors.get(route)),
-      traceparent,
+      ...trace,
       runAt: entry.runAt,
       expiresAt: entry.expiresAt,
     });
-    if (isTraceparent(entry.traceparent)) submission.request.traceparent = entry.traceparent;
+    if (isTraceparent(entry.traceparent)) Object.assign(submission.request, checkedTrace(entry));
     return { submission, family: familyOf(operation) };
   };
 }
@@ -75,13 +76,17 @@ export function jobListEndpoint(
         throw invalid('Idempotency-Key', 'belongs in each entry, as a field');
       }
       const { jobs, ordered } = parseShape(listOutline, rawBodyOf(request));
-      const checks = jobs.map(entryChecker(request, intake, routes, authorize));
+      assertFewValues(jobs);
+      const checks = await mapInSlices(jobs, entryChecker(request, intake, routes, authorize));
       const answers = await submitList(intake, checks, {
         ordered,
         waitMs: preferredWaitMs(request),
         lingerMs: preferredMs(request, 'linger'),
+        caller: callerOf(request, false),
       });
-      const data = answers.map(({ job, error }) => job ?? refuse(error, JOB_LIST_PATH));
+      const data = answers.map(({ job, error, isRepeat }) =>
+        job && isRepeat ? { ...job, repeat: true } : (job ?? refuse(error, JOB_LIST_PATH)),
+      );
       return { status: 200, body: { data } };
     },
   };

@@ -23,6 +23,7 @@ export const entrySchema = z.strictObject(
     traceparent: text
       .optional()
       .describe("This entry's W3C trace context, in place of the request's."),
+    tracestate: text.optional().describe('Goes with `traceparent`.'),
   },
   { error: 'must be a JSON object' },
 );
@@ -48,5 +49,7 @@ export const listSchema = listOf(entrySchema);
 export const listReply = z.object({
   data: z
     .array(z.union([jobView, problemView]))
-    .describe('For each entry, in order, its job or its problem. A problem has a `code`.'),
+    .describe(
+      'For each entry, in order, its job or its problem. A problem has a `code`. The job of an earlier request has `repeat: true`.',
+    ),
 });

@@ -1,5 +1,6 @@
 import type { Intake } from '../../../shared/engine/intake/intake';
-import type { Watch } from '../../../shared/engine/intake/waiters';
+import { isRepeatOf } from '../../../shared/engine/intake/intake';
+import type { Connected, Watch } from '../../../shared/engine/intake/waiters';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import { Problem } from '../../../shared/platform/input/problem';
 import { linger } from './linger';
@@ -16,12 +17,15 @@ export interface ListTerms {
   waitMs: number;
   /** How long entries that have their answer wait for those that have not. */
   lingerMs?: number;
+  caller?: Connected;
 }
 
 /** One entry's job, or else what was thrown for it. */
 export interface Answer {
   job?: JobView;
   error?: unknown;
+  /** The job is that of an earlier request with the same idempotency key. */
+  isRepeat?: boolean;
 }
 
 interface Entry extends Queueable {
@@ -64,7 +68,7 @@ async function withoutRepeats(intake: Intake, entries: Entry[]): Promise<Entry[]
   await Promise.all(
     entries.map(({ submission, answer }) =>
       intake.findRepeat(submission).then(
-        (job) => (answer.job = job),
+        (job) => job && Object.assign(answer, { job, isRepeat: true }),
         (error: unknown) => (answer.error = error),
       ),
     ),
@@ -72,10 +76,18 @@ async function withoutRepeats(intake: Intake, entries: Entry[]): Promise<Entry[]
   return entries.filter(({ answer }) => !answer.job && !answer.error);
 }
 
-function dispatch(intake: Intake, entry: Entry, waitMs: number): Promise<unknown> {
-  entry.watch = intake.waiters.watch(entry.submission.request.id, waitMs);
+function dispatch(
+  intake: Intake,
+  entry: Entry,
+  waitMs: number,
+  caller?: Connected,
+): Promise<unknown> {
+  entry.watch = intake.waiters.watch(entry.submission.request.id, waitMs, caller);
   return intake.dispatch(entry.submission).then(
-    (job) => (entry.answer.job = job),
+    (job) => {
+      entry.answer.job = job;
+      if (isRepeatOf(entry.submission, job)) entry.answer.isRepeat = true;
+    },
     (error: unknown) => {
       entry.answer.error = error;
       if (!(error instanceof Problem && error.status < 500)) entry.doubt = error;
@@ -88,7 +100,11 @@ function doubtAmong(turns: Turn<Entry>[]): unknown {
   return turns.find(({ entry }) => entry.doubt)?.entry.doubt;
 }
 
-async function dispatchInOrder(intake: Intake, entries: Entry[], waitMs: number): Promise<void> {
+async function dispatchInOrder(
+  intake: Intake,
+  entries: Entry[],
+  { waitMs, caller }: ListTerms,
+): Promise<void> {
   const startedAt = performance.now();
   for (const round of planRounds(entries)) {
     const spentMs = Math.floor(performance.now() - startedAt);
@@ -97,7 +113,7 @@ async function dispatchInOrder(intake: Intake, entries: Entry[], waitMs: number)
       entry.doubt = doubtAmong(after);
       if (entry.doubt) entry.answer.error = entry.doubt;
       else if (spentMs > QUEUE_LIMIT_MS) entry.answer.error = TOO_SLOW;
-      else accepting.push(dispatch(intake, entry, waitMs - spentMs));
+      else accepting.push(dispatch(intake, entry, waitMs - spentMs, caller));
     }
     await Promise.all(accepting);
     // An entry that was turned away still links those before it to those after it.
@@ -114,10 +130,9 @@ async function awaitOutcomes(
   let waiting = true;
   const outcomes = entries.map(async ({ answer, watch }) => {
     if (!answer.job) return;
-    const { id } = answer.job;
     const settled = await watch?.settled;
     if (!waiting) return;
-    answer.job = settled ?? (await intake.read(id).catch(() => undefined)) ?? answer.job;
+    answer.job = settled ?? (await intake.refresh(answer.job));
   });
   await linger(othersAreAnswered ? [...outcomes, Promise.resolve()] : outcomes, { lingerMs });
   waiting = false;
@@ -128,15 +143,18 @@ async function awaitOutcomes(
 export async function submitList(
   intake: Intake,
   checks: Promise<Queueable>[],
-  { ordered, waitMs, lingerMs }: ListTerms,
+  terms: ListTerms,
 ): Promise<Answer[]> {
+  const { ordered, waitMs, lingerMs, caller } = terms;
   const answers = checks.map((): Answer => ({}));
   const entries = await withoutRepeats(intake, await checkAll(checks, answers, lingerMs));
   // A scheduled entry takes its place in line at its time, not now.
   const inOrder = ({ submission }: Entry): boolean => ordered && submission.runAt === undefined;
   await Promise.all([
-    dispatchInOrder(intake, entries.filter(inOrder), waitMs),
-    ...entries.filter((entry) => !inOrder(entry)).map((entry) => dispatch(intake, entry, waitMs)),
+    dispatchInOrder(intake, entries.filter(inOrder), terms),
+    ...entries
+      .filter((entry) => !inOrder(entry))
+      .map((entry) => dispatch(intake, entry, waitMs, caller)),
   ]);
   if (waitMs > 0) await awaitOutcomes(intake, entries, entries.length < answers.length, lingerMs);
   return answers;

@@ -3,6 +3,7 @@ export const ENGINE_REASONS: Record<string, string> = {
   idempotency_key_reused: 'Its `Idempotency-Key` was used for a different request.',
   job_cancelled: 'It was cancelled before it was decided.',
   job_expired: 'It was still undecided at its `expiresAt`.',
+  superseded: 'A later task took its place. Only for a task with `latestOnly`.',
 };
 
 /** What the refusals of the built-in operations mean. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inputJsonSchema } from '../../../shared/platform/input/json';
+import { jsonSchemaOf } from '../../../shared/platform/input/json';
 import { describeFields } from './fields';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -58,7 +58,7 @@ export class Schemas {
     const json: JsonSchema =
       '_zod' in schema
         ? convert(schema as z.ZodType)
-        : { ...(inputJsonSchema(schema) ?? { type: 'object' }), $schema: undefined };
+        : { ...(jsonSchemaOf(schema, 'input') ?? { type: 'object' }), $schema: undefined };
     // A recursive or shared part refers to the root of its schema, which here is the document.
     const rebased = rewrite(json, (node) => {
       if (typeof node.$ref !== 'string' || !node.$ref.startsWith('#'))

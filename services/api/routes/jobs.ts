@@ -1,20 +1,25 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
+import { callerOf, endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
+import type { JobView } from '../../../shared/engine/jobs/job';
 import { jobView } from '../../../shared/engine/jobs/job';
-import { findRecords, listFailedJobs } from '../../../shared/engine/jobs/records';
-import { requestFailure } from '../../../shared/engine/lanes/control';
+import { findRecords } from '../../../shared/engine/jobs/records';
+import type { JobFilter, JobState } from '../../../shared/engine/jobs/selection';
+import { jobFilter, jobStates, selectJobs } from '../../../shared/engine/jobs/selection';
 import type { Catalog } from '../../../shared/engine/operations/catalog';
-import { findParked } from '../../../shared/engine/parking/reads';
 import { isId } from '../../../shared/engine/routing/ids';
+import { findParkedJob, findStoredJobs } from '../../../shared/engine/waiting/job-views';
+import { failingByHand, notedOf, withdraw } from '../../../shared/engine/endings/withdraw';
+import { bodyOf } from '../../../shared/platform/http/body';
 import { preferredWaitMs } from '../../../shared/platform/http/headers';
 import { issuedId } from '../../../shared/platform/input/fields';
+import type { Page, PageQuery } from '../../../shared/platform/input/paging';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 import { parseInput } from '../../../shared/platform/input/parse';
 import { invalid, Problem } from '../../../shared/platform/input/problem';
 import type { Database } from '../../../shared/platform/postgres/connect';
 import type { Authorize } from '../auth';
-import { findResubmissions, resubmissionOf } from '../console/resubmission';
+import { checkResubmission, findResubmissions } from '../console/resubmission';
 import type { ApiContext } from '../context';
 
 const MAX_IDS = 100;
@@ -28,11 +33,34 @@ const search = pageQuery.extend({
     .transform((text) => [...new Set(text.toLowerCase().split(/[\s,]+/))].filter(Boolean))
     .refine((ids) => ids.length <= MAX_IDS, `may name at most ${MAX_IDS} jobs`)
     .optional(),
-  status: z
-    .literal('failed', { error: 'must be "failed"' })
+  status: jobStates
     .optional()
-    .describe('Lists the failed jobs, newest first, in place of `ids`. It needs an admin key.'),
+    .describe(
+      'Lists these jobs in place of `ids`, the failed ones newest first. It needs an admin key.',
+    ),
+  ...jobFilter.shape,
 });
+
+export const forcing = z.strictObject({
+  force: z
+    .boolean()
+    .default(false)
+    .describe('True also takes a job whose `onFailure` has enqueued jobs, such as a refund.'),
+});
+
+/** Jobs that PostgreSQL holds: the failed ones newest first, and the others in the order of their turns. */
+export async function listJobs(
+  db: Database,
+  state: JobState,
+  filter: JobFilter & PageQuery,
+): Promise<Page<JobView>> {
+  const { data, nextCursor } = await selectJobs(db, {
+    ...filter,
+    state,
+    newestFirst: state === 'failed',
+  });
+  return { data: (await findStoredJobs(db, data)).flatMap((job) => job ?? []), nextCursor };
+}
 
 function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
   return {
@@ -42,32 +70,30 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
     queuesJob: true,
     admin: true,
     params,
+    body: forcing,
     async answer(request, intake) {
       const { id } = parseInput(params, { ...request.params });
       const [record] = await findRecords(db, 'id', [id].filter(isId));
       const failed = found(record, 'final job');
-      if (failed.status !== 'failed') {
-        throw new Problem(409, 'not_failed', 'Only a failed job can be submitted again.');
-      }
-      if (failed.input == null) throw new Problem(409, 'erased', 'The request has been erased.');
-      const operation = found(operations.get(failed.type), `operation as ${failed.type} here`);
-      const [earlier] = await findResubmissions({ db, intake, operations }, [failed]);
+      const { force } = parseInput(forcing, bodyOf(request));
+      const [earlier] =
+        failed.status === 'failed'
+          ? await findResubmissions({ db, intake, operations }, [failed])
+          : [];
+      const submission = checkResubmission(failed, operations, force || earlier !== undefined);
       const waitMs = preferredWaitMs(request);
       // One that is still queued is enqueued again, as every repeat is; the worker drops it.
       const job =
         earlier && earlier.status !== 'queued'
           ? earlier
-          : await intake.enqueue(resubmissionOf(failed, operation), waitMs);
-      const reply = jobReply(request, job, waitMs);
+          : (await intake.enqueue(submission, { waitMs, caller: callerOf(request) })).job;
+      const reply = jobReply(request, { job, isRepeat: false }, waitMs);
       return { ...reply, headers: { ...reply.headers, 'Keylane-Repeat': String(!!earlier) } };
     },
   };
 }
 
-export function jobEndpoints(
-  api: Pick<ApiContext, 'db' | 'redis' | 'settings' | 'presence' | 'intake' | 'operations'>,
-  authorize: Authorize,
-): Endpoint[] {
+export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] {
   const { db, intake } = api;
   return [
     endpoint({
@@ -78,21 +104,21 @@ export function jobEndpoints(
       reply: jobView,
       params,
       handle: async ({ params, request }) =>
-        found(await intake.read(params.id, preferredWaitMs(request)), 'job'),
+        found(await intake.read(params.id, preferredWaitMs(request), callerOf(request)), 'job'),
     }),
     endpoint({
       method: 'get',
       path: '/v1/jobs',
-      summary: 'Read several jobs by id, or list the failed ones (admin)',
+      summary: 'Read several jobs by id, or list the failed, parked or scheduled ones (admin)',
       reply: pageOf(jobView),
       query: search,
       async handle({ query, request }) {
-        if (!query.ids === !query.status) throw invalid('ids', 'give either ids or status=failed');
-        if (!query.ids) {
+        if (!query.ids === !query.status) throw invalid('ids', 'give either ids or status');
+        if (query.status) {
           authorize(request, 'admin');
-          return listFailedJobs(db, query);
+          return listJobs(db, query.status, query);
         }
-        const jobs = await Promise.all(query.ids.map((id) => intake.read(id)));
+        const jobs = await Promise.all((query.ids ?? []).map((id) => intake.read(id)));
         return { data: jobs.filter(Boolean), nextCursor: null };
       },
     }),
@@ -105,13 +131,13 @@ export function jobEndpoints(
       admin: true,
       params,
       async handle({ params: { id }, request }) {
-        const { status } = found(await intake.read(id), 'job');
+        const job = found(await intake.read(id), 'job');
         // A final job stays parked while its work after the commit keeps failing.
-        if (status !== 'queued' && (await findParked(db, [id])).length === 0) {
+        if (job.status !== 'queued' && !(await findParkedJob(db, id))) {
           throw new Problem(409, 'already_final', 'The job has already been decided.');
         }
-        await requestFailure(api, id);
-        return intake.read(id, preferredWaitMs(request));
+        await withdraw(api, [id], { ...failingByHand, noted: notedOf(job) });
+        return (await intake.read(id, preferredWaitMs(request), callerOf(request))) ?? job;
       },
     }),
     resubmitEndpoint(db, api.operations),

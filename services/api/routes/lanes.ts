@@ -4,8 +4,9 @@ import { endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { setPaused } from '../../../shared/engine/lanes/control';
 import { describeLanes, laneView } from '../../../shared/engine/lanes/status';
 import type { Presence } from '../../../shared/engine/membership/presence';
-import { listParkedKeys, parkedKeyView } from '../../../shared/engine/parking/views';
 import type { Stores } from '../../../shared/engine/stores/stores';
+import { listParkedKeys, parkedKeyView } from '../../../shared/engine/waiting/key-views';
+import { listStuckJobs, stuckJobView } from '../../../shared/engine/waiting/stuck';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 
@@ -54,6 +55,14 @@ export function laneEndpoints(api: Stores & { presence: Presence }): Endpoint[] 
       admin: true,
       query: pageQuery,
       handle: ({ query }) => listParkedKeys(api.db, query),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/stuck-jobs',
+      summary: 'List the jobs that cannot end, with how many jobs and keys wait behind each',
+      reply: pageOf(stuckJobView),
+      admin: true,
+      handle: async () => ({ data: await listStuckJobs(api.db), nextCursor: null }),
     }),
     ...switches,
   ];

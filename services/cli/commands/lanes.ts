@@ -1,18 +1,23 @@
 import { Command } from 'commander';
+import { familiesOf } from '../../../shared/engine/deployment/feature';
 import { setPaused } from '../../../shared/engine/lanes/control';
-import { resizeLanes } from '../../../shared/engine/lanes/resize';
+import { beginLaneChange, LaneChange } from '../../../shared/engine/lanes/resize';
 import { describeLanes } from '../../../shared/engine/lanes/status';
-import { listParkedKeys } from '../../../shared/engine/parking/views';
 import { LaneMap, MAX_LANES } from '../../../shared/engine/routing/lanes';
 import { readLayout } from '../../../shared/engine/stores/layout';
 import type { Stores } from '../../../shared/engine/stores/stores';
 import { describeTimers } from '../../../shared/engine/timers/views';
-import { families } from '../../../shared/features';
+import { listParkedKeys } from '../../../shared/engine/waiting/key-views';
+import { listStuckJobs } from '../../../shared/engine/waiting/stuck';
+import type { Settings } from '../../../shared/features';
+import { chosenFeatures } from '../../../shared/features';
+import { pause } from '../../../shared/platform/pacing/waits';
 import { countArgument } from '../arguments';
 import { openStoresFor } from '../join';
 import { Lifetime } from '../lifetime';
 
 const KEYS_SHOWN = 200;
+const CHANGE_LOOK_MS = 100;
 
 function withStores(command: (stores: Stores) => Promise<void>): Promise<never> {
   const lifetime = new Lifetime();
@@ -32,7 +37,10 @@ lanesCommand
     withStores(async (stores) => {
       const lanes = await describeLanes(
         stores,
-        new LaneMap(families, (await readLayout(stores.db)).lanes).all,
+        new LaneMap(
+          familiesOf(chosenFeatures(stores.settings as Settings)),
+          await readLayout(stores.db),
+        ).all,
       );
       const columns = ['owner', 'depth', 'parked', 'oldestAgeMs', 'paused', 'breaker'];
       console.table(Object.fromEntries(lanes.map((lane) => [lane.name, lane])), columns);
@@ -40,13 +48,19 @@ lanesCommand
       if (nextRunAt)
         console.log(`${scheduled} job(s) are scheduled, the first for ${nextRunAt.toISOString()}`);
       const { data, nextCursor } = await listParkedKeys(stores.db, { limit: KEYS_SHOWN });
-      for (const { key, jobs, jobId, error } of data) {
+      for (const { key, jobs, jobId, error, stuck } of data) {
         const why = error
-          ? `is stuck: ${JSON.stringify(error)}`
-          : 'is running or waits for another key';
+          ? `${stuck ? 'is stuck' : 'will be tried again'}: ${JSON.stringify(error)}`
+          : 'is running or waits for its turn';
         console.log(
           `${JSON.stringify(key)} has ${jobs} parked job(s); the first, ${jobId}, ${why}`,
         );
+      }
+      for (const { jobId, jobsBehind, keysBehind } of await listStuckJobs(stores.db)) {
+        if (jobsBehind > 0)
+          console.log(
+            `The stuck job ${jobId} holds up ${jobsBehind} job(s) on ${keysBehind} key(s)`,
+          );
       }
       if (nextCursor) console.log('More keys are parked; GET /v1/parked lists them all.');
     }),
@@ -67,11 +81,18 @@ for (const verb of ['pause', 'resume'] as const) {
 
 lanesCommand
   .command('set')
-  .description('Change the lane count. Refuses while a job is queued or a process is alive.')
+  .description(
+    'Change the lane count while the deployment runs. If this command is cut short, workers finish the change.',
+  )
   .argument('<count>', `lanes in each set, 1 to ${MAX_LANES}`, countArgument(1, MAX_LANES))
   .action((lanes: number) =>
     withStores(async (stores) => {
-      await resizeLanes(stores, families, lanes);
+      await beginLaneChange(stores, lanes);
+      const change = new LaneChange(stores);
+      for (let told, waitsFor; (waitsFor = await change.advance()); told = waitsFor) {
+        if (waitsFor !== told) console.log(`Waiting for ${waitsFor}…`);
+        await pause(CHANGE_LOOK_MS);
+      }
       console.log(`Each set now has ${lanes} lane(s).`);
     }),
   );

@@ -141,7 +141,9 @@ export async function runDrill(
     dice,
     history.entries.filter((entry) => !needsLockedRow(entry)),
   );
-  const parked = (await query(arena.stores.db, 'select from keylane.parked')).length;
+  const parked = (
+    await query(arena.stores.db, `select from keylane.waiting where family <> 'background'`)
+  ).length;
   unlock.abort();
   await locking;
   await untilSettled(arena, history, dice, history.entries);

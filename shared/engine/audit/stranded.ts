@@ -1,17 +1,32 @@
 import { pause } from '../../platform/pacing/waits';
 import { query } from '../../platform/postgres/connect';
-import { findParked } from '../parking/reads';
-import type { LaneParking } from '../parking/views';
-import { readLaneParking } from '../parking/views';
 import { readBacklog } from '../queues/backlog';
 import { laneKeys } from '../queues/keys';
 import type { Family } from '../routing/lanes';
 import { LaneMap, MAX_LANES } from '../routing/lanes';
 import type { Stores } from '../stores/stores';
 import { FIRST_TIMERS } from '../timers/views';
+import { LANE_OF_ENTRY, readLaneParking } from '../waiting/key-views';
 
 const LOOK_EVERY_MS = 100;
-const TASK_UNDER_WAY = 'select from keylane.parked where not_before > now() limit 1';
+
+/** Of each type, the oldest entry that should be moving. A task that runs or rests is not among them. */
+const DUE_ENTRIES = `
+  select distinct on (type) type, ids[1] as id, ${LANE_OF_ENTRY} as lane, stuck from keylane.waiting e
+  where (stuck or state in ('ready', 'retry')) and family <> 'background' order by type, stuck desc, position`;
+
+/** A job may rightly wait for a slot or a limit, for as long as other jobs of its type have them. */
+const HAS_MOVED = `
+  select from keylane.deployment where not exists (select from keylane.waiting_jobs where id = ?) or not ? and (
+    exists (select from keylane.waiting where type = ? and state in ('claimed', 'resting'))
+    or exists (select from keylane.task_starts where type = ? and until > now()))`;
+
+interface DueEntry {
+  type: string;
+  id: string;
+  lane: string;
+  stuck: boolean;
+}
 
 /** Watches each lane that holds work until it moves. One that is paused is not expected to. */
 export async function findStranded(
@@ -28,52 +43,48 @@ export async function findStranded(
     const keys = laneKeys(settings.redisPrefix, name);
     const before = await readBacklog(redis, keys);
     if (!paused.has(name)) {
-      return before.length > 0 ? [`${name} holds jobs, but is not one of the lanes`] : [];
+      return before.oldest ? [`${name} holds jobs, but is not one of the lanes`] : [];
     }
-    if (paused.get(name) || before.length + before.depth === 0) return [];
+    if (paused.get(name) || (!before.oldest && before.depth === 0)) return [];
     do {
       await pause(LOOK_EVERY_MS);
       const now = await readBacklog(redis, keys);
-      if (now.oldestId !== before.oldestId || now.depth < before.depth) return [];
+      if (now.oldest?.id !== before.oldest?.id || now.depth < before.depth) return [];
     } while (performance.now() < giveUpAt);
-    return before.length > 0
+    return before.oldest
       ? [`${name} holds ${before.depth} job(s) and did not move in ${patienceMs} ms`]
       : [`${name} lists ${before.depth} job(s) as queued that are in no envelope`];
   };
 
-  const watchParked = async ({ name, paused, firstId }: LaneParking): Promise<string[]> => {
-    if (paused || !firstId) return [];
+  const watchParked = async ({ type, id, lane, stuck }: DueEntry): Promise<string[]> => {
+    if (paused.get(lane)) return [];
     do {
       await pause(LOOK_EVERY_MS);
-      const [first] = await findParked(db, [firstId]);
-      if (!first) return [];
-      // A task may rightly take long, or rest, and so may what waits for it or for its place.
-      if ((first.task || first.after.length > 0) && (await query(db, TASK_UNDER_WAY)).length > 0)
-        return [];
+      if ((await query(db, HAS_MOVED, [id, stuck, type, type])).length > 0) return [];
     } while (performance.now() < giveUpAt);
-    return [`${name} has parked jobs, and the first (${firstId}) did not end in ${patienceMs} ms`];
+    return [`${lane} has parked jobs, and the first (${id}) did not end in ${patienceMs} ms`];
   };
-
   const watchTimer = async ({ id }: { id: string }): Promise<string[]> => {
     do {
       await pause(LOOK_EVERY_MS);
-      if ((await query(db, 'select from keylane.timers where id = ?', [id])).length === 0)
+      if (
+        (await query(db, 'select from keylane.timers where id = ? and run_at <= now()', [id]))
+          .length === 0
+      )
         return [];
     } while (performance.now() < giveUpAt);
     return [`the scheduled job ${id} is due, and did not get its turn in ${patienceMs} ms`];
   };
 
   const lanes = new LaneMap(families, MAX_LANES).all;
-  const withPauses = lanes.filter(({ name }) => paused.get(name)).map(({ family }) => family.name);
   const timers = await query<{ id: string }>(
     db,
-    `select id from (${FIRST_TIMERS}) firsts where run_at <= now() and family <> all(?::text[])`,
-    [withPauses],
+    `select id from (${FIRST_TIMERS}) firsts where run_at <= now()`,
   );
   return (
     await Promise.all([
       ...lanes.map(({ name }) => watch(name)),
-      ...rows.map(watchParked),
+      ...(await query<DueEntry>(db, DUE_ENTRIES)).map(watchParked),
       ...timers.map(watchTimer),
     ])
   ).flat();

@@ -1,16 +1,18 @@
 import type { DatabaseError } from 'pg';
 import type { Statement } from '../../platform/postgres/connect';
 import type { Connection } from '../../platform/postgres/connection';
+import { BEGIN } from '../../platform/postgres/transaction';
 import type { JobRecord } from '../jobs/records';
 import { fromStored } from '../jobs/records';
-import type { Family, LaneMap } from '../routing/lanes';
+import type { Family } from '../routing/lanes';
+import { stripesOf } from '../routing/lanes';
 import type { Batch, BatchErrorKind, LaneJob } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
 
 const ERROR_KINDS: Record<string, BatchErrorKind> = {
   KL001: 'fenced',
   KL002: 'paused',
-  KL003: 'busy',
+  KL003: 'lost',
 };
 const NOT_BOUND = 'KL004';
 /** PostgreSQL then starts on the ledger's writes while the outcomes and events are put into JSON. */
@@ -38,49 +40,38 @@ export class BatchBounds {
   private readonly fence: [held: string, deciding: string[]];
 
   constructor(private readonly batch: Batch) {
-    this.jobs = [...batch.run, ...batch.fail.map(({ job }) => job), ...batch.park];
+    this.jobs = [...batch.run, ...batch.end.map(({ job }) => job), ...batch.park];
     const lanes = new Set(this.jobs.map(({ lane }) => lane));
-    const held = Object.fromEntries([...batch.epochs].filter(([lane]) => lanes.has(lane)));
+    // A timer may belong to another worker's lane. It is fenced by all the lanes that this one has.
+    const hasTimers = this.jobs.some(({ timer }) => timer);
+    const held = Object.fromEntries(
+      [...batch.epochs].filter(([lane]) => hasTimers || lanes.has(lane)),
+    );
     this.fence = [JSON.stringify(held), [...new Set(batch.run.map(({ lane }) => lane))]];
   }
 
-  async begin(
-    connection: Connection,
-    family: Family,
-    lanes: LaneMap,
-    timeouts: Timeouts,
-  ): Promise<Begun> {
+  async begin(connection: Connection, family: Family, timeouts: Timeouts): Promise<Begun> {
     const { batch, jobs } = this;
+    const { claim } = batch;
     // A parked job needs no lock on its keys: whatever else comes for them is parked behind it.
-    const fromParking = batch.from === 'parking';
-    const keys = fromParking ? [] : [...new Set(jobs.flatMap((job) => job.keys))];
-    const stripes = [...new Set(keys.map((key) => lanes.stripeOf(family, key)))].sort(
-      (a, b) => a - b,
-    );
+    const keys = claim ? [] : [...new Set(jobs.flatMap((job) => job.keys))];
+    const deciding = [...batch.run, ...batch.end.map(({ job }) => job)];
     const ids = jobs.map(({ id }) => id);
-    const idempotencies = jobs.flatMap(({ idempotency }) => idempotency ?? []);
+    const idempotencies = deciding.flatMap(({ idempotency }) => idempotency ?? []);
     const values = [
-      ...[
-        ...this.fence,
-        stripes,
-        family.name,
-        keys,
-        `{${ids.join()}}`,
-        `{${idempotencies.join()}}`,
-      ],
-      ...[
-        fromParking,
-        jobs.length - batch.park.length,
-        timeouts.idleMs,
-        batch.lockWaitMs,
-        timeouts.statementMs,
-      ],
+      ...[family.name, ...this.fence, stripesOf(family, keys), keys],
+      ...[claim?.position ?? null, claim?.token ?? null],
+      ...[`{${ids.join()}}`, `{${idempotencies.join()}}`, deciding.length],
+      ...[timeouts.idleMs, batch.lockWaitMs, timeouts.statementMs],
     ];
     const [, result] = await connection
       .sendAll([
         // Whatever the database's default: reads must see what committed before the locks came.
-        'begin isolation level read committed',
-        { sql: 'select keylane.begin_batch(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) as begun', values },
+        BEGIN,
+        {
+          sql: 'select keylane.begin_batch(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) as begun',
+          values,
+        },
       ])
       .catch(rethrowFromFence);
     const [{ begun }] = result?.rows as [{ begun: Begun }];
@@ -100,8 +91,8 @@ export class BatchBounds {
     writing.catch(() => undefined);
     const ending = connection.sendAll([...records(), end, 'COMMIT']);
     await Promise.all([writing, ending]).catch((error: DatabaseError) => {
-      // No job's doing, so none is parked. The next attempt meets it as an outage.
-      if (error.code === NOT_BOUND) throw new BatchError('busy', error.message);
+      // It is no job's doing. The next transaction meets it as an outage.
+      if (error.code === NOT_BOUND) throw new BatchError('lost', error.message);
       rethrowFromFence(error);
     });
   }

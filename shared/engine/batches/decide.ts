@@ -6,6 +6,7 @@ import type { QueuedRequest } from '../jobs/job';
 import { CLEAN_UP } from '../lending/clean-up';
 import { LentTransaction } from '../lending/lent-transaction';
 import { controlOf } from '../lending/statements';
+import { jobOf } from '../operations/job-of';
 import type {
   AnyOutcome,
   Batched,
@@ -14,7 +15,7 @@ import type {
   JobEnding,
   Operation,
 } from '../operations/operation';
-import { ownOutcome } from './outcomes';
+import { ownOutcome } from '../operations/stored-outcomes';
 import type { BatchParts } from './parts';
 import type { BatchSpans } from './spans';
 
@@ -36,6 +37,11 @@ export class Decider {
       (requests[0] as QueuedRequest).type,
     ) as Decider['operation'];
     this.own = requests.some(({ type }) => parts.operations.isOwn(type));
+  }
+
+  /** Whether the user's code awaits, and so may end long after the batch was begun. */
+  get takesTime(): boolean {
+    return 'handle' in this.operation || 'load' in this.operation.ledger;
   }
 
   /** Sends what need not wait for the reply to the statements that begin the transaction. */
@@ -144,34 +150,6 @@ export async function runHandler(
   );
   if (outcome.status === 'succeeded') await lent.assertCanCommit();
   return outcome;
-}
-
-/** A user's code may change its job, and the request may have to run again. */
-export function jobOf(
-  request: QueuedRequest,
-  own: boolean,
-  sequence: number,
-  decidedAt: Date,
-): Job {
-  const { id, type, traceparent } = request;
-  const { keys, input } = own
-    ? (JSON.parse(JSON.stringify({ keys: request.keys, input: request.input })) as QueuedRequest)
-    : request;
-  return {
-    id,
-    type,
-    input,
-    keys,
-    sequence,
-    acceptedAt: new Date(request.acceptedAt),
-    decidedAt,
-    traceparent,
-    enqueue: enqueueTooEarly,
-  };
-}
-
-function enqueueTooEarly(): never {
-  throw new TypeError('job.enqueue is for decide, handle and run');
 }
 
 /** Whatever a job's code throws is its own fault, unless the database said otherwise. */

@@ -1,11 +1,11 @@
+import { LOCK_CLASS } from '../../../migrations/functions/locks';
 import type { Database, Statement } from '../../platform/postgres/connect';
-import { Connection } from '../../platform/postgres/connection';
 import type { Reply } from '../../platform/postgres/round-trip';
-import type { Family, LaneMap } from '../routing/lanes';
-import { LOCK_CLASS } from './fence';
+import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
+import type { Family } from '../routing/lanes';
 
 /** Batches wait behind it, so it gives up soon. */
-const LOCK_WAIT = '100ms';
+const LOCK_WAIT = '250ms';
 
 /**
  * Commits the statements while no batch of the family is open, so that none has read the rows and
@@ -13,29 +13,19 @@ const LOCK_WAIT = '100ms';
  */
 export async function excludingBatches(
   db: Database,
-  lanes: LaneMap,
   family: Family,
   statements: Statement[],
 ): Promise<Reply[]> {
   const opening = [
-    'begin isolation level read committed',
+    BEGIN,
     `set local lock_timeout = '${LOCK_WAIT}'`,
     {
-      sql: `select pg_advisory_xact_lock(${LOCK_CLASS}, keylane.lane_lock(lane) - 1) from unnest(?::text[]) lane`,
-      values: [lanes.ofFamily(family).map(({ name }) => name)],
-    },
-    {
-      sql: `select pg_advisory_xact_lock(${LOCK_CLASS}, stripe) from unnest(?::integer[]) stripe`,
-      values: [lanes.stripesOf(family)],
+      sql: `select pg_advisory_xact_lock(${LOCK_CLASS}, keylane.lock_named(?))`,
+      values: [`family ${family.name}`],
     },
   ];
-  const connection = await Connection.acquire(db);
-  try {
-    const results = await connection.sendAll([...opening, ...statements, 'COMMIT']);
-    await connection.release();
-    return results.slice(opening.length, -1);
-  } catch (error) {
-    await connection.release('rollback');
-    throw error;
-  }
+  const results = await inTransaction(db, (connection) =>
+    connection.sendAll([...opening, ...statements, 'COMMIT']),
+  );
+  return results.slice(opening.length, -1);
 }

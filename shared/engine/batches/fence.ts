@@ -1,9 +1,9 @@
+import { LOCK_CLASS } from '../../../migrations/functions/locks';
 import type { Database, Transaction } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { transactionWith } from '../../platform/postgres/transaction';
 
-export const LOCK_CLASS = 1_801_812_332;
 const FENCE_WAIT_MS = 1000;
 /** Frees the locks of a worker that froze inside its transaction. */
 export const IDLE_TIMEOUT_MS = 5000;
@@ -17,26 +17,15 @@ export function betweenBatches<T>(
 ): Promise<T> {
   const limits = { lock_timeout: waitMs, idle_in_transaction_session_timeout: IDLE_TIMEOUT_MS };
   return transactionWith(db, limits, async (trx) => {
-    await query(trx, `select pg_advisory_xact_lock(${LOCK_CLASS}, keylane.lane_lock(?))`, [lane]);
+    await query(trx, `select pg_advisory_xact_lock(${LOCK_CLASS}, keylane.lock_named(?))`, [
+      `fence ${lane}`,
+    ]);
     return work(trx);
   });
 }
 
-/** Ends the connections that hold the lane's fence lock (0) or have a batch open in it (1). */
-async function endBatches(
-  db: Database,
-  lane: string,
-  lock: 0 | 1,
-  condition = 'true',
-): Promise<void> {
-  await query(
-    db,
-    `select pg_terminate_backend(pid) from pg_locks l join pg_stat_activity a using (pid)
-     where locktype = 'advisory' and granted and classid = ${LOCK_CLASS} and objsubid = 2
-       and objid = (keylane.lane_lock(?) - ${lock})::oid and a.datname = current_database()
-       and usename = current_user and pid <> pg_backend_pid() and ${condition}`,
-    [lane],
-  );
+async function endHolders(db: Database, lock: string, onlyIfIdle: boolean): Promise<void> {
+  await query(db, 'select keylane.end_holders(keylane.lock_named(?), ?)', [lock, onlyIfIdle]);
 }
 
 export interface TakenLane {
@@ -64,13 +53,12 @@ export async function takeLane(
       );
       if (!taken) throw new Error(`The lane ${lane} has no row; run keylane migrate`);
       // They can no longer commit, and their locks would hold up this owner.
-      await endBatches(trx, lane, 1);
+      await endHolders(trx, `batch ${lane}`, false);
       return taken;
     });
   } catch (error) {
     // An owner that froze just before its COMMIT. One that waits for a standby must be left to it.
-    if (databaseErrorKind(error) === 'slow')
-      await endBatches(db, lane, 0, `wait_event = 'ClientRead'`);
+    if (databaseErrorKind(error) === 'slow') await endHolders(db, `fence ${lane}`, true);
     throw error;
   }
 }

@@ -1,9 +1,10 @@
 import { describeError } from '../../platform/logs/logger';
 import { withDeadline } from '../../platform/pacing/waits';
 import type { FinalJob } from '../jobs/job';
+import { findRecords } from '../jobs/records';
 import type { Catalog } from '../operations/catalog';
 import type { Operation } from '../operations/operation';
-import type { Failure, LaneJob } from '../scheduling/ports';
+import type { Imposed, LaneJob, LaneStore } from '../scheduling/ports';
 import { errorKindOf } from './decide';
 import type { BatchParts } from './parts';
 
@@ -13,8 +14,8 @@ const RESOLVE_DEADLINE_MS = 5000;
 export async function resolveKeys(
   { db, operations, guard }: BatchParts,
   jobs: LaneJob[],
-): Promise<Failure[]> {
-  const resolve = async (operation: Operation, named: LaneJob[]): Promise<Failure[]> => {
+): ReturnType<LaneStore['resolveKeys']> {
+  const resolve = async (operation: Operation, named: LaneJob[]): Promise<Imposed[]> => {
     const inputs = named.map(({ input }) => input);
     const lookUp = async (): Promise<(string[] | undefined)[] | undefined> =>
       operation.resolveKeys?.(db, inputs);
@@ -36,7 +37,10 @@ export async function resolveKeys(
       return [];
     }
     if (named.length === 1)
-      return named.map((job) => ({ job, error: describeError(found.reason) }));
+      return named.map((job) => ({
+        job,
+        ending: { status: 'failed', error: describeError(found.reason) },
+      }));
     const half = named.length >> 1;
     return [
       ...(await resolve(operation, named.slice(0, half))),
@@ -52,7 +56,13 @@ export async function resolveKeys(
         )
       : [];
   });
-  return (await Promise.all(naming)).flat();
+  const failed = (await Promise.all(naming)).flat();
+  const strange = jobs.filter(({ namesId, type }) => namesId && !operations.has(type));
+  if (strange.length === 0) return { failed, unknown: [] };
+  // One that an admin has failed needs no keys any more.
+  const ids = strange.map(({ id }) => id);
+  const records = await guard(() => findRecords(db, 'id', ids));
+  return { failed, unknown: strange.filter((_, index) => !records[index]) };
 }
 
 /** Runs each operation's `afterCommit` for its jobs. Gives job id to error for those that failed. */

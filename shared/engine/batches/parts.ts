@@ -1,17 +1,15 @@
-import type { Database, Statement } from '../../platform/postgres/connect';
-import type { Catalog } from '../operations/catalog';
-import type { DecidedJob } from '../operations/operation';
-import type { Family, LaneMap } from '../routing/lanes';
+import type { Database } from '../../platform/postgres/connect';
+import type { RecordingParts } from '../endings/decisions';
+import type { Family } from '../routing/lanes';
 
 /** What settling the jobs of one family needs. */
-export interface BatchParts {
+export interface BatchParts extends RecordingParts {
   db: Database;
   family: Family;
-  lanes: LaneMap;
-  operations: Catalog;
   /** The time that an operation gets unless it has a `timeoutMs`. */
   defaultTimeoutMs: number;
-  recordBatch(decided: DecidedJob[]): Statement[];
+  /** Whether any live worker has the operation. */
+  isServed(type: string): boolean;
   /** Runs the steps whose failure means an outage. */
   guard: <T>(step: () => Promise<T>) => Promise<T>;
 }

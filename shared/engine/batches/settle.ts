@@ -1,23 +1,29 @@
+import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
 import { describeError } from '../../platform/logs/logger';
 import { DeadlineError, withDeadline } from '../../platform/pacing/waits';
 import type { Statement } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
+import type { Decision } from '../endings/decisions';
+import { completeRecord, consequencesOf, endingOfRepeat, recordOf } from '../endings/decisions';
 import type { JobRecord } from '../jobs/records';
 import { insertRecords } from '../jobs/records';
 import { ROLL_BACK_AND_CLEAN_UP } from '../lending/clean-up';
 import { FollowUps } from '../operations/follow-ups';
-import type { DecidedJob, JobEnding } from '../operations/operation';
-import { parkJobs, unparkJobs } from '../parking/writes';
+import { jobOf } from '../operations/job-of';
+import type { JobEnding } from '../operations/operation';
+import { EXPIRED } from '../operations/outcome';
 import { sortJobs } from '../scheduling/batching';
-import type { Batch, LaneJob } from '../scheduling/ports';
+import type { Batch } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
-import { addTimers, dropTimers } from '../timers/writes';
+import { waitsForDefinition } from '../scheduling/retries';
+import { dropTimers } from '../timers/writes';
+import { enqueuesNow, enqueueSubmissions } from '../waiting/enqueue';
+import { parkJobs } from '../waiting/park';
 import type { Begun } from './bounds';
 import { BatchBounds } from './bounds';
-import { Decider, errorKindOf, jobOf } from './decide';
+import { Decider, errorKindOf } from './decide';
 import { IDLE_TIMEOUT_MS } from './fence';
-import { completeRecord, endingOfRepeat, EXPIRED, recordOf } from './outcomes';
 import type { BatchParts } from './parts';
 import type { BatchSpans } from './spans';
 import { startBatchSpans } from './spans';
@@ -36,11 +42,13 @@ export interface Committed {
   parkedKeys: string[];
   /** Settled jobs that still need their operation's `afterCommit`. */
   pending: Set<string>;
+  /** It added jobs that may run at once. */
+  enqueued: boolean;
 }
 
 interface Decisions {
   records: JobRecord[];
-  decided: DecidedJob[];
+  decisions: Decision[];
   writes: (Statement | string)[];
 }
 
@@ -78,9 +86,7 @@ export class BatchTransaction {
   }
 
   async run(): Promise<Committed> {
-    const unknown = this.batch.run.find((job) => !this.parts.operations.knows(job));
-    if (unknown) throw new BatchError('blocked', unknownOperation(unknown));
-    if (this.batch.run.length + this.batch.fail.length > 0)
+    if (this.batch.run.length + this.batch.end.length > 0)
       this.spans = startBatchSpans(this.parts.family.name);
     let begun: Begun | undefined;
     try {
@@ -114,7 +120,7 @@ export class BatchTransaction {
     const statementMs = own || batch.brief ? allowedMs : BUILT_IN_STATEMENT_MS;
     const idleMs = IDLE_TIMEOUT_MS + (own ? allowedMs : 0);
     connection.allowSilence(idleMs);
-    const begun = this.bounds.begin(connection, parts.family, parts.lanes, { idleMs, statementMs });
+    const begun = this.bounds.begin(connection, parts.family, { idleMs, statementMs });
     if (batch.run.length > 0) this.decider = new Decider(parts, connection, batch.run);
     this.decider?.readAhead();
     return begun;
@@ -124,88 +130,104 @@ export class BatchTransaction {
     const { parts, batch } = this;
     const settled = new Map(begun.known.map((record) => [record.id, record]));
     const parkedIds = new Set(begun.parkedIds);
-    const sorted = sortJobs(batch, {
-      settledIds: new Set(settled.keys()),
-      parkedIds,
-      parkedKeys: begun.parkedKeys,
-    });
-    const { records, decided, writes } = await this.decide(sorted, begun);
+    // A failure may bear on the jobs behind it, so they wait until its whole record is stored.
+    const lacksInput = (record?: JobRecord): boolean =>
+      record?.status === 'failed' && record.incomplete === true;
+    const parkedKeys = [
+      ...begun.parkedKeys,
+      ...batch.run.flatMap(({ id, keys }) => (lacksInput(settled.get(id)) ? keys : [])),
+    ];
+    const sorted = sortJobs(batch, { settledIds: new Set(settled.keys()), parkedIds, parkedKeys });
+    const { records, decisions, writes } = await this.decide(sorted, begun);
 
-    const fromParking = batch.from === 'parking';
-    const all = [...batch.run, ...batch.park, ...batch.fail.map(({ job }) => job)];
+    const all = [...batch.run, ...batch.park, ...batch.end.map(({ job }) => job)];
     const repeats = settled.size > 0 ? all.flatMap(({ id }) => settled.get(id) ?? []) : [];
-    const givenUp = new Set(fromParking ? batch.fail.map(({ job }) => job.id) : []);
     const pending = new Set<string>();
     for (const { id, type, status, withdrawn } of batch.parkSettled
       ? []
       : [...repeats, ...records]) {
-      const isHere = parkedIds.has(id) === fromParking && !givenUp.has(id);
       const isOutcome = status !== 'failed' && !withdrawn;
-      if (isHere && isOutcome && parts.operations.get(type)?.afterCommit) pending.add(id);
+      if (isOutcome && !parkedIds.has(id) && parts.operations.get(type)?.afterCommit)
+        pending.add(id);
     }
-    const errorOf = (job: LaneJob): string | undefined =>
-      (job.task ? parts.operations.knows(job) : parts.operations.has(job.type))
-        ? undefined
-        : unknownOperation(job);
-    await this.bounds.commit(this.connection as Connection, writes, () => [
-      ...insertRecords(records),
-      ...(settled.size > 0 ? all.flatMap((job) => completeRecord(job, settled.get(job.id))) : []),
-      ...(decided.length > 0 ? parts.recordBatch(decided) : []),
-      ...parkJobs(parts.family, sorted.park, errorOf),
-      ...(fromParking ? [] : dropTimers(all)),
-      // A parked job keeps its place until its work after the commit is done.
-      ...unparkJobs(fromParking ? begun.parkedIds.filter((id) => !pending.has(id)) : []),
-    ]);
-    const decidedLanes = [...sorted.run, ...sorted.fail.map(({ job }) => job)].map(
+
+    let enqueued = writes.some(enqueuesNow);
+    await this.bounds.commit(this.connection as Connection, writes, () => {
+      const statements = [
+        ...insertRecords(records),
+        ...(settled.size > 0
+          ? all.flatMap((job) => completeRecord(parts, job, settled.get(job.id)))
+          : []),
+        ...consequencesOf(parts, decisions),
+        ...(batch.claim ? [] : dropTimers(all)),
+        ...parkJobs(parts.family, sorted.park, {
+          errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
+          lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES : 0,
+        }),
+      ];
+      enqueued ||= statements.some(enqueuesNow);
+      return statements;
+    });
+    const decidedLanes = [...sorted.run, ...sorted.end.map(({ job }) => job)].map(
       ({ lane }) => lane,
     );
-    return { decided: records, decidedLanes, repeats, parkedKeys: begun.parkedKeys, pending };
+    return {
+      decided: records,
+      decidedLanes,
+      repeats,
+      parkedKeys,
+      pending,
+      enqueued,
+    };
   }
 
   private async decide(
-    { run, fail }: Pick<Batch, 'run' | 'fail'>,
+    { run, end }: Pick<Batch, 'run' | 'end'>,
     { sequences, known }: Begun,
   ): Promise<Decisions> {
     const decidedAt = new Date();
     const usedKeys = new Set(known.map((record) => record.idempotency));
-    const cases = [...run.map((job) => ({ job, error: undefined })), ...fail].map(
-      ({ job: request, error }, index) => {
-        const reused = request.idempotency !== undefined && usedKeys.has(request.idempotency);
+    const cases = [...run.map((job) => ({ job, ending: undefined })), ...end].map(
+      ({ job: request, ending }, index) => {
+        const isRepeat = request.idempotency !== undefined && usedKeys.has(request.idempotency);
         usedKeys.add(request.idempotency);
         const expired = (request.expiresAt ?? Infinity) <= decidedAt.getTime();
-        const imposed: JobEnding | undefined =
-          error === undefined ? (expired ? EXPIRED : undefined) : { status: 'failed', error };
-        return {
-          request,
-          imposed,
-          reused,
-          job: jobOf(request, this.own, sequences[index] as number, decidedAt),
-        };
+        const job = jobOf(request, this.own, sequences[index] as number, decidedAt);
+        return { request, job, isRepeat, imposed: ending ?? (expired ? EXPIRED : undefined) };
       },
     );
     this.spans?.startJobs(cases.map(({ job }) => job));
     const followUps = new FollowUps(this.parts.operations);
-    const open = cases.flatMap(({ job, reused, imposed }) =>
-      reused || imposed ? [] : followUps.offerTo(job),
+    const open = cases.flatMap(({ request, job, isRepeat, imposed }) =>
+      isRepeat || imposed ? [] : followUps.offerTo(job, request),
     );
     const { endings, writes } = await this.inTime(this.decider?.decide(open, this.spans));
-    writes.push(...addTimers(followUps.close(open, endings)));
+    writes.push(...enqueueSubmissions(followUps.close(open, endings)));
 
+    const finishedAt = this.decider?.takesTime ? new Date() : decidedAt;
     const byKey = new Map(known.map((record) => [record.idempotency, record]));
-    const decisions: Decisions = { records: [], decided: [], writes };
+    const made: Decisions = { records: [], decisions: [], writes };
     let next = 0;
-    for (const { request, job, reused, imposed } of cases) {
+    for (const { request, job, isRepeat, imposed } of cases) {
       const { actor, idempotency } = request;
-      const ending = reused
+      const ending = isRepeat
         ? endingOfRepeat(request, byKey.get(idempotency) as JobRecord)
         : ((imposed ?? endings[next++]) as JobEnding);
-      const record = recordOf(request, { job, ending }, reused ? undefined : idempotency);
+      const decision = {
+        request,
+        job,
+        ending,
+        finishedAt,
+        actor,
+        isRepeat,
+        withdrawn: ending === EXPIRED,
+      };
+      const record = recordOf(this.parts, decision);
       if (record.idempotency) byKey.set(idempotency, record);
-      decisions.records.push(record);
-      // A repeat changed nothing, so features do not hear of it.
-      if (!reused) decisions.decided.push({ job, ending, actor });
+      made.records.push(record);
+      made.decisions.push(decision);
     }
-    return decisions;
+    return made;
   }
 
   private inTime(deciding?: ReturnType<Decider['decide']>): ReturnType<Decider['decide']> {
@@ -227,8 +249,4 @@ export class BatchTransaction {
 function isStatementTimeout(error: unknown): boolean {
   const { code, message = '' } = Object(error) as { code?: string; message?: string };
   return code === '57014' && message.includes('timeout');
-}
-
-function unknownOperation({ type }: LaneJob): string {
-  return `It waits for a worker that knows this definition of the operation ${type}`;
 }

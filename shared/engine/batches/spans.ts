@@ -1,6 +1,6 @@
 import type { Span } from '@opentelemetry/api';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
-import { startSpan, traceparentOf, withinSpan } from '../../platform/tracing/tracing';
+import { startSpan, traceOf, traceparentOf, withinSpan } from '../../platform/tracing/tracing';
 import type { JobRecord } from '../jobs/records';
 import type { Job } from '../operations/operation';
 
@@ -19,11 +19,11 @@ export class BatchSpans {
       const span = startSpan(
         `process ${job.type}`,
         { kind: SpanKind.CONSUMER, attributes, links },
-        job.traceparent,
+        job,
       );
       this.batch.addLink({ context: span.spanContext() });
       this.jobs.set(job.id, span);
-      job.traceparent = traceparentOf(span);
+      Object.assign(job, traceOf(span));
     }
   }
 

@@ -48,7 +48,7 @@ export const QUIET_MS = 3000;
 export const MAX_FAILOVER_LOSS_MS = 60_000;
 
 export const REFUSALS = {
-  changed: 'The lane count or the database changed while this process ran. Restart it.',
+  changed: 'The database changed while this process ran. Restart it.',
   copied:
     'This database is a restored dump or a copy. If it replaces the original, run "keylane bind". ' +
     'If it is for staging, first give it a Redis or a KEYLANE_REDIS_PREFIX of its own.',

@@ -1,10 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { Locks } from '../../platform/locks/locks';
 import type { Logger } from '../../platform/logs/logger';
-import type { Stoppable } from '../../platform/pacing/repeat';
-import { repeat } from '../../platform/pacing/repeat';
 import { withDeadline } from '../../platform/pacing/waits';
-import type { Statement } from '../../platform/postgres/connect';
 import { connectRedis, untilConnected } from '../../platform/redis/connect';
 import { SetupError } from '../../platform/settings/variables';
 import { Dispatcher } from '../intake/dispatcher';
@@ -12,21 +9,22 @@ import type { Activity } from '../jobs/activity';
 import { Presence } from '../membership/presence';
 import type { NewGauge } from '../metrics/state';
 import { Catalog } from '../operations/catalog';
-import type { DecidedJob, Operation } from '../operations/operation';
+import type { Operation } from '../operations/operation';
+import { scheduledRun } from '../schedules/recurring';
+import type { Sweep } from '../schedules/sweeps';
+import { sweepTask } from '../schedules/sweeps';
 import type { EngineSettings } from '../stores/settings';
 import { closeStores, openStores } from '../stores/stores';
+import { engineSweeps } from '../schedules/upkeep';
 import type { Feature, FeatureParts } from './feature';
 import { familiesOf } from './feature';
 
 const FIRST_LOOK_MS = 1000;
-const REGISTER_RETRY_MS = 500;
 
 /** What the API and the worker of one process share. Only they get it whole. */
 export interface Deployment extends FeatureParts {
   features: readonly Feature[];
-  operations: Catalog;
   locks: Locks;
-  recordBatch(decided: DecidedJob[]): Statement[];
   measure(gauge: NewGauge): Promise<unknown>;
   close(): Promise<void>;
 }
@@ -46,46 +44,49 @@ export async function joinDeployment(
   settings: EngineSettings,
   { features, operations: own = [], log }: DeploymentOptions,
 ): Promise<Deployment> {
+  const operations = new Catalog(own);
   const stores = openStores(settings, { log });
   const activity: Activity = new EventEmitter();
-  // Each delivery worker listens, and settings limit how many there are.
+  // Each webhook endpoint listens, and settings limit how many there are.
   activity.setMaxListeners(0);
-  const presence = new Presence(stores, familiesOf(features), features);
+  const presence = new Presence(stores, familiesOf([...features, ...own]), features);
   const intakeRedis = connectRedis(settings.redisUrl);
   const dispatcher = new Dispatcher(intakeRedis, settings, presence, activity);
   const locks = new Locks({ redisUrl: settings.redisUrl, prefix: settings.redisPrefix });
-  const parts: FeatureParts = { ...stores, presence, dispatcher, activity };
-  let registering: Stoppable | undefined;
+  const closing = new AbortController();
+  const parts: FeatureParts = {
+    ...{ ...stores, presence, dispatcher, activity, operations },
+    closed: closing.signal,
+    recordBatch: (decided) =>
+      features.flatMap((each) => each.recordBatch?.(settings, decided, operations) ?? []),
+  };
   const close = async (): Promise<void> => {
-    await registering?.stop();
+    closing.abort();
     await presence.stop();
     await locks.close();
     dispatcher.close();
     await closeStores(stores);
   };
   try {
-    const builtIn = features.flatMap((feature) => feature.operations?.(parts) ?? []);
-    const operations = new Catalog(builtIn, own);
+    const sweeps: Sweep<FeatureParts>[] = [
+      ...engineSweeps,
+      ...features.flatMap((each) => each.sweeps ?? []),
+    ];
+    operations.add(features.flatMap((each) => each.operations?.(parts) ?? []));
+    operations.add(sweeps.map((sweep) => sweepTask(parts, sweep)));
+    // A schedule whose input is wrong must stop the deploy, and not fail at night.
+    for (const operation of operations.scheduled) scheduledRun(operations, operation);
     await untilConnected(intakeRedis, FIRST_LOOK_MS);
-    const looking = withDeadline(dispatcher.guard.durabilityFault(), FIRST_LOOK_MS, 'Redis');
-    const fault = await looking.catch(() => undefined);
-    if (fault) throw new SetupError(fault);
+    const looking = withDeadline(dispatcher.guard.faults(), FIRST_LOOK_MS, 'Redis');
+    const faults = await looking.catch(() => undefined);
+    if (faults?.durability) throw new SetupError(faults.durability);
+    if (faults?.shortage)
+      stores.log.warn({ error: faults.shortage }, 'New jobs wait for a replica');
     await presence.start();
-    const registered = operations.register(stores.db);
-    await withDeadline(registered, FIRST_LOOK_MS, 'PostgreSQL').catch(() => undefined);
-    registering = repeat(
-      'Recording operations',
-      REGISTER_RETRY_MS,
-      stores.log,
-      async () => presence.layout && operations.register(stores.db),
-    );
     return {
       ...parts,
       features,
-      operations,
       locks,
-      recordBatch: (decided) =>
-        features.flatMap((each) => each.recordBatch?.(settings, decided, operations) ?? []),
       measure: (gauge) => Promise.all(features.map(async (each) => each.measure?.(parts, gauge))),
       close,
     };

@@ -1,9 +1,10 @@
-import type { Stoppable } from '../../platform/pacing/repeat';
 import type { Statement } from '../../platform/postgres/connect';
 import type { VariableTable } from '../../platform/settings/variables';
 import type { Check } from '../audit/check';
 import type { LossHandler } from '../binding/loss';
+import type { RecordingParts } from '../endings/decisions';
 import type { AdminCall, Endpoint, Reply } from '../endpoints/endpoint';
+import type { Eraser } from '../erasure/eraser';
 import type { Dispatcher } from '../intake/dispatcher';
 import type { Activity } from '../jobs/activity';
 import type { Presence } from '../membership/presence';
@@ -12,18 +13,37 @@ import type { Catalog } from '../operations/catalog';
 import type { DecidedJob, Operation } from '../operations/operation';
 import type { Family } from '../routing/lanes';
 import { defaultFamily } from '../routing/lanes';
+import type { Sweep } from '../schedules/sweeps';
 import type { Stores } from '../stores/stores';
-import type { Sweep } from '../sweeps/sweeps';
 
 /** What the engine gives a feature. `Own` is the settings that the feature reads. */
-export interface FeatureParts<Own = unknown> extends Stores<Own> {
+export interface FeatureParts<Own = unknown> extends Stores<Own>, RecordingParts {
   presence: Presence;
   dispatcher: Dispatcher;
   activity: Activity;
+  /** Fires when the process leaves the deployment, so that a feature can close what it has opened. */
+  closed: AbortSignal;
+}
+
+export interface Sought {
+  text: string;
+  /** The id in the text, if it holds one that Keylane issued. */
+  id?: string;
+}
+
+/** What a search found. `misses` are told only if no feature finds anything. */
+export interface Found {
+  matches: { kind: string; id: string; summary: string }[];
+  notes: string[];
+  misses: string[];
 }
 
 /** All that the engine knows of a feature. */
 export interface Feature<Own = unknown> extends LossHandler {
+  /** As the setting `features` names it. */
+  name: string;
+  /** Features that run whenever this one does. */
+  needs?: Feature<never>[];
   variables?: VariableTable;
   /** Throws a SetupError if settings that are each valid do not fit together. */
   assertSettings?(settings: Own): void;
@@ -40,13 +60,17 @@ export interface Feature<Own = unknown> extends LossHandler {
     answer: () => Promise<Reply>,
   ): Promise<Reply>;
   sweeps?: Sweep<FeatureParts<Own>>[];
-  /** Starts what it runs in every worker. */
-  startInWorker?(parts: FeatureParts<Own>): Stoppable[];
+  /** How a person is erased from its tables. */
+  erasure?: Eraser<FeatureParts<Own>>;
+  /** Finds what a text names, for the search of the console. */
+  search?(parts: FeatureParts<Own>, sought: Sought): Promise<Partial<Found>>;
   /** Adds its gauges to a scrape. */
   measure?(parts: FeatureParts<Own>, gauge: NewGauge): Promise<void>;
   checks?: Check[];
 }
 
-export function familiesOf(features: readonly Feature[]): Family[] {
-  return [...new Set([...features.flatMap(({ family }) => family ?? []), defaultFamily])];
+/** The families that have lanes. */
+export function familiesOf(users: readonly { family?: Family }[]): Family[] {
+  const families = new Set([...users.flatMap(({ family }) => family ?? []), defaultFamily]);
+  return [...families].filter(({ laneless }) => !laneless);
 }

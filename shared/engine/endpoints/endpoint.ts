@@ -6,8 +6,9 @@ import { isInSession } from '../../platform/http/rights';
 import { parseInput } from '../../platform/input/parse';
 import { invalid, notFound } from '../../platform/input/problem';
 import { withDeadline } from '../../platform/pacing/waits';
-import type { Intake } from '../intake/intake';
-import type { JobView } from '../jobs/job';
+import type { Trace } from '../../platform/tracing/tracing';
+import type { Answered, Intake } from '../intake/intake';
+import type { Connected } from '../intake/waiters';
 import type { Operation } from '../operations/operation';
 import { readTime } from '../operations/times';
 
@@ -92,9 +93,33 @@ export function found<T>(value: T | undefined, what: string): T {
   return value;
 }
 
-export function jobReply(request: Request, job: JobView, waitMs: number): Reply {
+export function callerOf({ res, socket }: Request, isAlone = true): Connected {
+  const ends: (() => void)[] = [];
+  return {
+    isAlone,
+    onGone(end) {
+      if (socket.destroyed) end();
+      else if (ends.push(end) === 1) res?.once('close', () => ends.forEach((each) => each()));
+    },
+  };
+}
+
+export function traceHeadersOf({ headers }: Request): Trace {
+  return {
+    traceparent: headers.traceparent as string | undefined,
+    tracestate: headers.tracestate as string | undefined,
+  };
+}
+
+export const REPEAT_HEADER = { 'Keylane-Repeat': 'true' };
+
+export function jobReply(request: Request, { job, isRepeat }: Answered, waitMs: number): Reply {
   const status = waitMs > 0 && job.status !== 'queued' ? 200 : 202;
-  return { status, body: job, headers: { Location: `${request.baseUrl}/v1/jobs/${job.id}` } };
+  const headers = {
+    Location: `${request.baseUrl}/v1/jobs/${job.id}`,
+    ...(isRepeat && REPEAT_HEADER),
+  };
+  return { status, body: job, headers };
 }
 
 /** The admin trail keeps every job that has an actor, so a shop's own traffic has none. */
@@ -128,16 +153,16 @@ export function jobEndpoint(
       const waitMs = preferredWaitMs(request);
       const idempotencyKey = idempotencyKeyOf(request);
       const actor = actorOf(request, operation, keyName);
-      const traceparent = request.get('traceparent');
-      const job = await intake.submit(operation, input, {
+      const answered = await intake.answer(operation, input, {
         idempotencyKey,
         actor,
-        traceparent,
+        ...traceHeadersOf(request),
         waitMs,
+        caller: callerOf(request),
         runAt: readTime(request.headers['keylane-run-at'], 'Keylane-Run-At'),
         expiresAt: readTime(request.headers['keylane-expires-at'], 'Keylane-Expires-At'),
       });
-      return jobReply(request, job, waitMs);
+      return jobReply(request, answered, waitMs);
     },
   };
 }

@@ -1,28 +1,31 @@
-import { Problem } from '../../platform/input/problem';
+import { Problem, unavailable } from '../../platform/input/problem';
 import { Gatherer } from '../../platform/pacing/gatherer';
+import { pause } from '../../platform/pacing/waits';
 import type { RedisClient } from '../../platform/redis/connect';
 import { untilConnected } from '../../platform/redis/connect';
 import { RedisGuard } from '../../platform/redis/guard';
 import { promptly } from '../../platform/redis/promptly';
 import type { Activity } from '../jobs/activity';
-import type { Marks, QueuedJob, QueuedRequest } from '../jobs/job';
+import type { QueuedJob, QueuedRequest } from '../jobs/job';
 import type { Presence } from '../membership/presence';
 import type { Submission } from '../operations/submission';
-import { measureQueue } from '../queues/bullmq';
-import type { NewEnvelope } from '../queues/envelopes';
 import { addEnvelope } from '../queues/envelopes';
 import type { LaneKeys } from '../queues/keys';
 import { laneKeys } from '../queues/keys';
-import type { Family, Lane, LaneMap } from '../routing/lanes';
+import type { Notes } from '../queues/notes';
+import { markLanes, writeNotes } from '../queues/notes';
+import type { Family, Lane, LaneMap, Route } from '../routing/lanes';
 import { lanesToMark } from '../scheduling/marks';
+import type { Layout } from '../stores/layout';
 import type { EngineSettings } from '../stores/settings';
 
 const RECONNECT_GRACE_MS = 500;
 const MAX_ENVELOPE_CHARS = 128 * 1024;
 /** Requests of one lane that may wait in this process for their envelope. */
 const MAX_UNSENT = 100_000;
+const SWITCH_LOOK_MS = 2;
 
-interface LaneQueue {
+interface Target {
   lane: Lane;
   keys: LaneKeys;
   /** Separate, so that urgent requests may use memory that is closed to ordinary ones. */
@@ -30,19 +33,32 @@ interface LaneQueue {
   urgent: Gatherer<Submission, QueuedJob | undefined>;
 }
 
+/** The layout by which requests are sent, and those that are on their way by it. */
+interface Routing {
+  step: number;
+  lanes: LaneMap;
+  targets: Map<string, Target>;
+}
+
 function backlogFull(): Problem {
   const detail = 'Too many requests are waiting in this lane or on this key. Try again shortly.';
   return new Problem(429, 'backlog_full', detail, { retryAfterSeconds: 1 });
 }
 
+async function untilSent({ targets }: Routing): Promise<void> {
+  while ([...targets.values()].some(({ ordinary, urgent }) => !ordinary.isIdle || !urgent.isIdle))
+    await pause(SWITCH_LOOK_MS);
+}
+
 /** Puts requests in line. Those for one lane that arrive together share one BullMQ job. */
 export class Dispatcher {
   readonly guard: RedisGuard;
-  private readonly queues = new Map<string, LaneQueue>();
-  /** Redis has refused a script that spans lanes, as a cluster does. */
+  private routing?: Routing;
+  /** New requests wait for it, so that they do not overtake those that are on their way to other lanes. */
+  private switching?: Promise<void>;
+  /** Whether Redis has said that lanes are on different servers. */
   private sharded = false;
 
-  /** `redis` is for this alone, since waiting for replicas blocks a connection. */
   constructor(
     private readonly redis: RedisClient,
     private readonly settings: EngineSettings,
@@ -50,12 +66,14 @@ export class Dispatcher {
     private readonly activity: Activity,
   ) {
     this.guard = new RedisGuard(redis, settings);
+    presence.followLayout = () => this.followLayout();
   }
 
   /** Resolves once Redis will keep the request. */
   async dispatch(submission: Submission): Promise<QueuedJob> {
-    const lanes = this.presence.lanes ?? (await this.presence.untilLanes());
-    const target = this.queueOf(lanes.of(submission.route) as Lane);
+    if (!this.routing) await this.presence.untilKnown();
+    if (this.switching) await this.switching;
+    const target = this.targetOf(submission.route);
     if (!submission.urgent && this.isFull(target.lane.family, submission.request))
       throw backlogFull();
     const gatherer = submission.urgent ? target.urgent : target.ordinary;
@@ -81,18 +99,41 @@ export class Dispatcher {
     this.redis.disconnect();
   }
 
-  private queueOf(lane: Lane): LaneQueue {
-    const known = this.queues.get(lane.name);
+  private followLayout(): number | undefined {
+    const { presence, routing } = this;
+    const take = (): void => {
+      const { layout, lanes } = presence;
+      this.routing = layout && lanes && { step: layout.step, lanes, targets: new Map() };
+      this.switching = undefined;
+    };
+    if (!routing) take();
+    else if (routing.step !== presence.layout?.step)
+      this.switching ??= untilSent(routing).then(take);
+    return this.routing?.step;
+  }
+
+  private targetOf(route: Route): Target {
+    const routing = this.routing as Routing;
+    const lane = routing.lanes.of(route) as Lane;
+    const known = routing.targets.get(lane.name);
     if (known) return known;
-    const keys = laneKeys(this.settings.redisPrefix, lane.name);
-    const gatherer = (): LaneQueue['urgent'] =>
-      new Gatherer((submissions) => this.asMember(() => this.send(target, submissions)), {
+    const gatherer = (): Target['urgent'] =>
+      new Gatherer((submissions) => this.asMember(() => this.send(routing, target, submissions)), {
         maxWeight: MAX_ENVELOPE_CHARS,
         weigh: (submission) => submission.size,
       });
-    const target: LaneQueue = { lane, keys, ordinary: gatherer(), urgent: gatherer() };
-    this.queues.set(lane.name, target);
+    const target: Target = {
+      lane,
+      keys: this.keysOf(lane),
+      ordinary: gatherer(),
+      urgent: gatherer(),
+    };
+    routing.targets.set(lane.name, target);
     return target;
+  }
+
+  private keysOf({ name }: Lane): LaneKeys {
+    return laneKeys(this.settings.redisPrefix, name);
   }
 
   private asMember<T>(work: () => Promise<T>): Promise<T> {
@@ -102,43 +143,54 @@ export class Dispatcher {
     return promptly(joined.then(work));
   }
 
-  private send(target: LaneQueue, submissions: Submission[]): Promise<(QueuedJob | undefined)[]> {
-    const { lane, keys } = target;
+  private async send(
+    routing: Routing,
+    { lane, keys }: Target,
+    submissions: Submission[],
+  ): Promise<(QueuedJob | undefined)[]> {
     const requests = submissions.map(({ request }) => request);
-    const bytes = submissions.reduce((sum, submission) => sum + submission.size, 0);
+    const size = submissions.reduce((sum, submission) => sum + submission.size, 0);
     const urgent = submissions.every((submission) => submission.urgent);
-    const backlogLimit = urgent ? undefined : this.settings.backlogLimit;
-    const rivals = lanesToMark(this.presence.lanes as LaneMap, lane, requests).map(
-      (rival) => this.queueOf(rival).keys,
-    );
-    return this.guard.keep({ key: keys.notes, bytes, urgent }, async () => {
-      const places = await this.add(keys, rivals, { requests, backlogLimit });
+    const limit = urgent ? Number.MAX_SAFE_INTEGER : this.settings.backlogLimit;
+    const rivals = lanesToMark(routing.lanes, lane, requests).map((rival) => this.keysOf(rival));
+    this.assertCurrent(routing);
+    const sent = await this.guard.keep({ key: keys.notes, bytes: size, urgent }, async () => {
+      const { number, marks, places } = await this.note(keys, requests, rivals, limit);
+      // A repeat goes in again, for the worker to drop.
       const accepted = requests.filter((_, index) => places[index]);
-      if (accepted.length > 0) this.activity.emit('accepted', accepted);
+      if (accepted.length === 0) return places;
+      await addEnvelope(this.redis, keys, { number, marks, size, requests: accepted });
+      this.activity.emit('accepted', accepted);
       return places;
     });
+    await this.presence.confirm();
+    this.assertCurrent(routing);
+    return sent;
   }
 
-  /** Marks are read before the envelope is added, so they point back in time and form no circle. */
-  private async add(
+  /** A change of the lane count waits for each process on the roster, but not for one that was frozen. */
+  private assertCurrent({ step }: Routing): void {
+    if ((this.presence.layout as Layout).step > step + 1)
+      throw unavailable(
+        'The lane count changed while this process stood still. Send the request again.',
+      );
+  }
+
+  /** Marks are read no later than the envelope is numbered, so they point back in time and form no circle. */
+  private async note(
     keys: LaneKeys,
+    requests: QueuedRequest[],
     rivals: LaneKeys[],
-    envelope: NewEnvelope,
-  ): Promise<(QueuedJob | undefined)[]> {
+    limit: number,
+  ): Promise<Notes> {
     try {
-      if (!this.sharded) return await addEnvelope(this.redis, keys, { ...envelope, rivals });
+      if (!this.sharded) return await writeNotes(this.redis, keys, requests, { rivals, limit });
     } catch (error) {
       if (!String(error).includes('CROSSSLOT')) throw error;
       this.sharded = true;
     }
-    const marks: Marks = {};
-    await Promise.all(
-      rivals.map(async (rival) => {
-        const { newestId } = await measureQueue(this.redis, rival);
-        if (newestId) marks[rival.lane] = newestId;
-      }),
-    );
-    return addEnvelope(this.redis, keys, { ...envelope, marks });
+    const marks = await markLanes(this.redis, rivals);
+    return { ...(await writeNotes(this.redis, keys, requests, { rivals: [], limit })), marks };
   }
 
   /** Parked jobs have left Redis, so workers say on the roster which keys have too many. */

@@ -7,12 +7,12 @@ import type { JobView, QueuedJob } from '../jobs/job';
 import type { JobRecord } from '../jobs/records';
 import { findRecords } from '../jobs/records';
 import type { Presence } from '../membership/presence';
-import { findStoredJobs } from '../parking/views';
 import { laneKeys } from '../queues/keys';
 import { readNotes } from '../queues/notes';
 import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
 import type { Stores } from '../stores/stores';
+import { findStoredJobs } from '../waiting/job-views';
 
 const IDS_PER_READ = { maxWeight: 1000 };
 const REDIS_DEADLINE_MS = 700;
@@ -60,7 +60,7 @@ export class JobFinder {
   }
 
   /** A job that is final or parked. */
-  findStored(id: string): Promise<JobView | undefined> {
+  private findStored(id: string): Promise<JobView | undefined> {
     return this.stored.add(id);
   }
 
@@ -76,9 +76,12 @@ export class JobFinder {
   }
 
   private async findNote(id: string, route: Route): Promise<QueuedJob | undefined> {
-    const { presence, redis, settings } = this.parts;
-    const lane = (await presence.untilLanes()).of(route)?.name;
-    if (!lane) return undefined;
+    const lanes = (await this.parts.presence.untilLanes()).mayHold(route);
+    return (await Promise.all(lanes.map(({ name }) => this.findNoteIn(name, id)))).find(Boolean);
+  }
+
+  private findNoteIn(lane: string, id: string): Promise<QueuedJob | undefined> {
+    const { redis, settings } = this.parts;
     const keys = laneKeys(settings.redisPrefix, lane);
     const gatherer =
       this.notes.get(lane) ??

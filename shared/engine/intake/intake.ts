@@ -1,11 +1,15 @@
 import type { ZodType } from 'zod';
 import { assertStorable, parseInput, parseStandard } from '../../platform/input/parse';
-import { callerTraceparent } from '../../platform/tracing/tracing';
+import { Problem } from '../../platform/input/problem';
+import type { Trace } from '../../platform/tracing/tracing';
+import { callerTrace } from '../../platform/tracing/tracing';
 import type { JobView } from '../jobs/job';
 import { viewOf } from '../jobs/records';
+import { isoTime } from '../jobs/times';
 import type { Presence } from '../membership/presence';
 import type { Catalog } from '../operations/catalog';
 import type { Operation } from '../operations/operation';
+import { familyOf } from '../operations/operation';
 import type { Submission } from '../operations/submission';
 import { idempotencyKeyReused, submissionOf } from '../operations/submission';
 import type { JobTimes } from '../operations/times';
@@ -16,18 +20,30 @@ import type { CallerTransaction } from '../timers/intake';
 import { TimerIntake } from '../timers/intake';
 import type { Dispatcher } from './dispatcher';
 import { JobFinder } from './finder';
-import type { Watch } from './waiters';
+import type { Connected, Watch } from './waiters';
 import { Waiters } from './waiters';
 
-export interface SubmitOptions extends JobTimes {
+const MAX_REFRESHING = 1000;
+
+export interface SubmitOptions extends JobTimes, Trace {
   idempotencyKey?: string;
   actor?: string;
-  /** The header that came with the request. An active span takes its place. */
-  traceparent?: string;
   /** Answer with the final job if it settles within this time. */
   waitMs?: number;
+  caller?: Connected;
   /** The job exists if and only if this commits. */
   trx?: CallerTransaction;
+}
+
+export interface Answered {
+  job: JobView;
+  /** The job is that of an earlier request with the same idempotency key. */
+  isRepeat: boolean;
+}
+
+/** An earlier request was accepted at another time than this one. */
+export function isRepeatOf({ request }: Submission, job: JobView): boolean {
+  return request.idempotency !== undefined && job.acceptedAt !== isoTime(request.acceptedAt);
 }
 
 /** Requests in, jobs out. It knows nothing of HTTP. */
@@ -35,6 +51,7 @@ export class Intake {
   readonly finder: JobFinder;
   readonly waiters: Waiters;
   private readonly timers: TimerIntake;
+  private refreshing = 0;
 
   constructor(
     private readonly parts: Stores & {
@@ -45,47 +62,52 @@ export class Intake {
   ) {
     this.finder = new JobFinder(parts);
     this.timers = new TimerIntake(parts);
-    this.waiters = new Waiters(parts, async (id) => {
-      const job = await this.finder.findStored(id);
-      return job?.status === 'queued' ? undefined : job;
-    });
+    this.waiters = new Waiters(parts);
   }
 
   async submit(operation: Operation, raw: unknown, options: SubmitOptions = {}): Promise<JobView> {
+    return (await this.answer(operation, raw, options)).job;
+  }
+
+  async answer(operation: Operation, raw: unknown, options: SubmitOptions): Promise<Answered> {
     const submission = await this.prepare(operation, raw, options);
-    if (!options.trx) return this.enqueue(submission, options.waitMs);
-    return (await this.findRepeat(submission)) ?? this.timers.addWithin(options.trx, submission);
+    if (!options.trx) return this.enqueue(submission, options);
+    const job =
+      (await this.findRepeat(submission)) ?? (await this.timers.addWithin(options.trx, submission));
+    return { job, isRepeat: isRepeatOf(submission, job) };
   }
 
   /** Checks a request and gives it its keys, lane and id. Nothing is queued yet. */
   async prepare(operation: Operation, raw: unknown, options: SubmitOptions): Promise<Submission> {
     const { idempotencyKey, actor, runAt, expiresAt } = options;
     assertTimes(options);
-    const { operations } = this.parts;
-    const traceparent = callerTraceparent(options.traceparent);
-    const schema = operations.versionOf(operation.name);
-    // Copied, since a schema may change what it is given.
-    const sent =
-      schema && idempotencyKey !== undefined
-        ? (assertStorable(raw), structuredClone(raw))
-        : undefined;
+    if (familyOf(operation).laneless)
+      throw new Problem(
+        404,
+        'not_found',
+        `Only a schedule or job.enqueue can start ${operation.name}.`,
+      );
+    const trace = callerTrace(options);
+    const schema = this.parts.operations.versionOf(operation.name);
+    // A user's schema and enrich get copies, since they may change what they are given.
     // Built-in schemas have no asynchronous checks, and zod is quicker when it knows that.
+    const sent = schema && (assertStorable(raw), structuredClone(raw));
     const cleaned = schema
       ? await parseStandard(operation.schema, raw)
       : parseInput(operation.schema as ZodType, raw);
-    const input = operation.enrich ? await operation.enrich(cleaned) : cleaned;
-    const submission = submissionOf(operation, input, {
+    const input = operation.enrich
+      ? await operation.enrich(schema ? structuredClone(cleaned) : cleaned)
+      : cleaned;
+    return submissionOf(operation, input, {
       idempotencyKey,
       cleaned,
       sent,
+      schema,
       actor,
-      traceparent,
+      ...trace,
       runAt,
       expiresAt,
     });
-    // Both, since a schema may rename what was sent, or add a default.
-    submission.request.version = schema?.stamp([raw, input]);
-    return submission;
   }
 
   /** The settled job that this request repeats, if there is one. */
@@ -103,19 +125,24 @@ export class Intake {
       : this.timers.add(submission);
   }
 
-  async enqueue(submission: Submission, waitMs = 0): Promise<JobView> {
+  async enqueue(
+    submission: Submission,
+    { waitMs = 0, caller }: SubmitOptions = {},
+  ): Promise<Answered> {
     const { request, runAt } = submission;
     // The worker finds a repeat too, so a caller who waits for it is spared a look-up.
     const leftToWorker = waitMs > 0 && runAt === undefined && request.meaning === undefined;
     const repeat = leftToWorker ? undefined : await this.findRepeat(submission);
-    if (repeat) return repeat;
-    const watch = this.waiters.watch(request.id, waitMs);
+    if (repeat) return { job: repeat, isRepeat: true };
+    const watch = this.waiters.watch(request.id, waitMs, caller);
+    let queued: JobView;
     let job: JobView;
     try {
-      job = await this.outcomeOr(await this.dispatch(submission), watch);
+      queued = await this.dispatch(submission);
+      job = await this.outcomeOr(queued, watch);
     } catch (error) {
       const settled = leftToWorker ? await this.findRepeat(submission) : undefined;
-      if (settled) return settled;
+      if (settled) return { job: settled, isRepeat: true };
       throw error;
     } finally {
       watch?.cancel();
@@ -129,17 +156,27 @@ export class Intake {
       if (earlier && Date.parse(earlier.finished_at) <= request.acceptedAt)
         throw idempotencyKeyReused();
     }
-    return job;
+    // A scheduled job counts as accepted when it is due, so its outcome says nothing of a repeat.
+    return { job, isRepeat: isRepeatOf(submission, runAt === undefined ? job : queued) };
   }
 
-  async read(id: string, waitMs = 0): Promise<JobView | undefined> {
-    const watch = this.waiters.watch(id, waitMs);
+  async read(id: string, waitMs = 0, caller?: Connected): Promise<JobView | undefined> {
+    const watch = this.waiters.watch(id, waitMs, caller);
     try {
       const job = await this.finder.find(id);
       return job?.status === 'queued' ? await this.outcomeOr(job, watch) : job;
     } finally {
       watch?.cancel();
     }
+  }
+
+  /** The job as it is now, unless so many waits are ending at once that other requests would suffer. */
+  async refresh(queued: JobView): Promise<JobView> {
+    if (this.refreshing >= MAX_REFRESHING) return queued;
+    this.refreshing += 1;
+    const job = await this.finder.find(queued.id).catch(() => undefined);
+    this.refreshing -= 1;
+    return job ?? queued;
   }
 
   /** Answers everyone who waits with what is known now. */
@@ -153,7 +190,6 @@ export class Intake {
 
   private async outcomeOr(queued: JobView, watch?: Watch): Promise<JobView> {
     if (!watch) return queued;
-    const settled = await watch.settled;
-    return settled ?? (await this.finder.find(queued.id).catch(() => undefined)) ?? queued;
+    return (await watch.settled) ?? this.refresh(queued);
   }
 }

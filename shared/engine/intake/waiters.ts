@@ -1,14 +1,25 @@
 import type { Stoppable } from '../../platform/pacing/repeat';
 import { repeat } from '../../platform/pacing/repeat';
+import { pause, withDeadline } from '../../platform/pacing/waits';
 import type { Subscription } from '../../platform/redis/subscription';
 import { subscribe } from '../../platform/redis/subscription';
 import type { FinalJob } from '../jobs/job';
+import { findRecords, viewOf } from '../jobs/records';
 import type { Presence } from '../membership/presence';
 import { settledChannel } from '../queues/keys';
+import { isId, routePartOf } from '../routing/ids';
 import type { Stores } from '../stores/stores';
 
-/** Past this many, a request that asks to wait is answered as if it had not. */
-const MAX_WAITERS = 100_000;
+/**
+ * A wait takes one place, and a wait that keeps a connection of its own open takes several. When
+ * there is no place, a request is answered as if it had not asked to wait. Callers over HTTP never
+ * take all places for one key, so that a stuck key leaves room for the others.
+ */
+const PLACES = { all: 100_000, forOneKey: 70_000, perConnection: 7 };
+const IDS_PER_LOOK_UP = 1000;
+const LOOK_UP_DEADLINE_MS = 3000;
+/** Looking up awaited jobs gets no more than this share of the time. */
+const LOOK_UP_SHARE = 0.2;
 /** A notification can be lost, so those who have waited this long are looked up. */
 const LOOK_UP_AFTER_MS = 1000;
 
@@ -16,6 +27,14 @@ export interface Watch {
   /** Undefined when time ran out. */
   settled: Promise<FinalJob | undefined>;
   cancel(): void;
+}
+
+/** A caller over HTTP. */
+export interface Connected {
+  /** Whether it waits for one job, and not for a list. */
+  isAlone: boolean;
+  /** Calls `end` when the caller has hung up, or at once if that has happened. */
+  onGone(end: () => void): void;
 }
 
 interface Waiter {
@@ -28,12 +47,14 @@ export class Waiters {
   private readonly byJob = new Map<string, Set<Waiter>>();
   private readonly loop: Stoppable;
   private subscription?: Subscription;
-  private count = 0;
+  private taken = 0;
+  /** By the part of a job's id that stands for its key. */
+  private readonly takenByKey = new Map<string, number>();
+  private lookingUp?: Promise<void>;
   private released = false;
 
   constructor(
-    private readonly parts: Pick<Stores, 'settings' | 'log'> & { presence: Presence },
-    private readonly lookUp: (id: string) => Promise<FinalJob | undefined>,
+    private readonly parts: Pick<Stores, 'db' | 'settings' | 'log'> & { presence: Presence },
   ) {
     this.loop = repeat('Looking up awaited jobs', LOOK_UP_AFTER_MS, parts.log, () => {
       this.listen();
@@ -42,8 +63,12 @@ export class Waiters {
   }
 
   /** Call it before the job can settle, or look the job up afterwards. */
-  watch(id: string, ms: number): Watch | undefined {
-    if (ms <= 0 || this.released || this.count >= MAX_WAITERS) return undefined;
+  watch(id: string, ms: number, caller?: Connected): Watch | undefined {
+    if (ms <= 0 || this.released) return undefined;
+    const key = routePartOf(id);
+    const places = caller?.isAlone ? PLACES.perConnection : 1;
+    const isKeyFull = caller && (this.takenByKey.get(key) ?? 0) >= PLACES.forOneKey;
+    if (isKeyFull || this.taken >= PLACES.all) return undefined;
     this.listen();
     const waiters = this.byJob.get(id) ?? new Set();
     this.byJob.set(id, waiters);
@@ -52,14 +77,15 @@ export class Waiters {
     const end = (job?: FinalJob): void => {
       if (!waiters.delete(waiter)) return;
       if (waiters.size === 0) this.byJob.delete(id);
-      this.count -= 1;
+      this.take(key, -places);
       clearTimeout(timer);
       resolve(job);
     };
     const waiter = { since: performance.now(), end };
     const timer = setTimeout(end, ms);
     waiters.add(waiter);
-    this.count += 1;
+    this.take(key, places);
+    caller?.onGone(() => end());
     return { settled, cancel: end };
   }
 
@@ -75,6 +101,13 @@ export class Waiters {
     this.subscription?.close();
   }
 
+  private take(key: string, places: number): void {
+    const onKey = (this.takenByKey.get(key) ?? 0) + places;
+    this.taken += places;
+    if (onKey > 0) this.takenByKey.set(key, onKey);
+    else this.takenByKey.delete(key);
+  }
+
   private listen(): void {
     const { settings, presence } = this.parts;
     if (this.subscription || !presence.layout) return;
@@ -82,7 +115,7 @@ export class Waiters {
       settings.redisUrl,
       settledChannel(settings.redisPrefix, presence.layout.deployment),
       (message) => {
-        if (this.count > 0) for (const job of JSON.parse(message) as FinalJob[]) this.wake(job);
+        if (this.taken > 0) for (const job of JSON.parse(message) as FinalJob[]) this.wake(job);
       },
       () => void this.catchUp(0).catch(() => undefined),
     );
@@ -92,9 +125,29 @@ export class Waiters {
     for (const waiter of (job && this.byJob.get(job.id)) ?? []) waiter.end(job);
   }
 
-  private async catchUp(olderThanMs: number): Promise<void> {
+  private catchUp(olderThanMs: number): Promise<void> {
+    return (this.lookingUp ??= this.lookUp(olderThanMs).finally(
+      () => (this.lookingUp = undefined),
+    ));
+  }
+
+  /** One small read at a time, on no queue that other requests use. */
+  private async lookUp(olderThanMs: number): Promise<void> {
     const before = performance.now() - olderThanMs;
     const overdue = [...this.byJob].filter(([, all]) => [...all].some((w) => w.since <= before));
-    await Promise.all(overdue.map(async ([id]) => this.wake(await this.lookUp(id))));
+    while (overdue.length > 0 && !this.released) {
+      const ids = overdue
+        .splice(0, IDS_PER_LOOK_UP)
+        .map(([id]) => id)
+        .filter(isId);
+      const startedAt = performance.now();
+      const reading = withDeadline(
+        findRecords(this.parts.db, 'id', ids),
+        LOOK_UP_DEADLINE_MS,
+        'PostgreSQL',
+      );
+      for (const record of await reading) this.wake(record && viewOf(record));
+      if (overdue.length > 0) await pause((performance.now() - startedAt) / LOOK_UP_SHARE);
+    }
   }
 }

@@ -8,10 +8,20 @@ export interface SettledBatch {
   durationMs: number;
 }
 
+export interface Attempted {
+  type: string;
+  result: 'ended' | 'failed' | 'deferred' | 'abandoned';
+  /** How long the task was ready, and waited for a slot or a limit. */
+  waitedMs: number;
+}
+
 /** What this process has done, for metrics. Listeners must be quick and must not throw. */
 export type Activity = EventEmitter<{
   accepted: [requests: QueuedRequest[]];
   settled: [batch: SettledBatch];
   /** Ended ahead of their turn, outside any batch. */
   withdrawn: [jobs: FinalJob[]];
+  /** A transaction has committed that added jobs which may run at once. */
+  enqueued: [];
+  attempted: [attempt: Attempted];
 }>;

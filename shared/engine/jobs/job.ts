@@ -16,24 +16,55 @@ export interface QueuedRequest {
   meaning?: string;
   /** Of the schema that accepted it, for a user's operation. */
   version?: string;
+  /** Present where the input differs from what was sent, so that another schema can read that. */
+  asSent?: AsSent;
   /** The caller's W3C trace context. */
   traceparent?: string;
+  tracestate?: string;
+  /** The tenant that the operation's `group` named. */
+  group?: string;
   /** `keys` stands in for the real ones, which a worker looks up. */
   namesId?: true;
   /** It came from a timer, whose row is still there. */
   timer?: true;
-  /** Keylane scheduled it for itself, so no caller may cancel it. */
+  /** No caller may cancel it. */
   internal?: true;
   task?: true;
+  /** Another job enqueued it, so no caller is there to see a refusal. It counts the jobs before it in that chain. */
+  followUp?: number;
+  /** Its operation had an `onFailure` when it was accepted. */
+  onFailure?: true;
+  /** This is no job, but a notice that tells a worker to call `onFailure` for one. */
+  notice?: { jobId: string; keys: string[]; ending: Unsuccessful };
   /** Milliseconds since 1970. */
   expiresAt?: number;
 }
 
-/** Lane to the envelope that was last in it. A job follows all that was there by then. */
-export type Marks = Record<string, string>;
+export interface AsSent {
+  input: unknown;
+  /** The fields that `enrich` added or changed. */
+  enriched?: object;
+}
 
-/** What a BullMQ job holds. Stored format 1 is the bare list. */
-export type StoredEnvelope = { requests: QueuedRequest[]; marks: Marks } | QueuedRequest[];
+/** How a job ended, if not in success. A cancel and an expiry are refusals. */
+export type Unsuccessful =
+  ({ status: 'rejected' } & AnyRefusal) | { status: 'failed'; error: string };
+
+/**
+ * Lane to the number of its last envelope when a request was sent. The request follows every job
+ * in that lane up to that number with which it shares a key.
+ */
+export type Marks = Record<string, number>;
+
+/** The data of a lane's BullMQ job. This is a stored format. */
+export interface StoredEnvelope {
+  /** Rises in each lane. */
+  number: number;
+  marks: Marks;
+  /** About how many characters of JSON the requests take. */
+  size: number;
+  requests: QueuedRequest[];
+}
 
 const identity = z.object({
   id: z.uuid(),
@@ -45,6 +76,7 @@ const identity = z.object({
 const decided = identity.extend({
   keys: z.array(z.string()).optional().describe('Present when the job has several.'),
   sequence: z.int().describe('Rises, for one key, in the order in which jobs were decided.'),
+  group: z.string().optional().describe('Present if its operation has a `group`.'),
   finishedAt: time,
 });
 
@@ -60,13 +92,21 @@ const queuedJob = identity
         error: z
           .string()
           .optional()
-          .describe('Why the first job on that key cannot end. Absent while it runs.'),
+          .describe('Why the last try of the first job on that key did not end.'),
+        reason: z
+          .enum(['slot', 'limit', 'pause'])
+          .optional()
+          .describe(
+            'Present if no job is ahead of it. `slot`: its type or group has no free slot, or ' +
+              'its breaker is open. `limit`: a rate limit holds it. `pause`: its lane is paused.',
+          ),
       })
       .optional()
       .describe('Present while the job is parked.'),
+    group: z.string().optional().describe('Shown while the job is scheduled or parked.'),
     runAt: time.optional().describe('When it joins its line. Present until it has.'),
     expiresAt: time.optional().describe('Shown while the job is scheduled or parked.'),
-    running: z.literal(true).optional().describe('Present while a worker has the task.'),
+    running: z.literal(true).optional().describe('Present while a worker has the job.'),
     failedAttempts: z.int().optional().describe('Of a task, once it has any.'),
     retryAt: time.optional().describe('When a task that failed is tried again.'),
   })
@@ -91,7 +131,7 @@ const anyRejectedJob = rejectedJob
 
 /** The refusals that any job can get from the engine. */
 const engineRefusal = z.object({
-  reason: z.enum(['idempotency_key_reused', 'job_cancelled', 'job_expired']),
+  reason: z.enum(['idempotency_key_reused', 'job_cancelled', 'job_expired', 'superseded']),
 });
 
 export type EngineRefusal = z.output<typeof engineRefusal>;

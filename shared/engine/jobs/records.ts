@@ -1,9 +1,6 @@
-import { z } from 'zod';
-import type { Page, PageQuery } from '../../platform/input/paging';
-import { readCursor, toPage } from '../../platform/input/paging';
 import type { Database, Sql, Statement } from '../../platform/postgres/connect';
 import { query, writeRows } from '../../platform/postgres/connect';
-import type { FinalJob } from './job';
+import type { AsSent, FinalJob } from './job';
 
 /** A row of keylane.jobs. */
 export interface JobRecord {
@@ -23,6 +20,12 @@ export interface JobRecord {
   version?: string | null;
   /** Cancelled or expired, with no say of its operation. */
   withdrawn?: boolean | null;
+  tenant?: string | null;
+  as_sent?: AsSent | null;
+  /** It was withdrawn in its lane, so it was recorded from its note. */
+  incomplete?: boolean | null;
+  /** Its `onFailure` is yet to be called, or has enqueued jobs. */
+  compensated?: boolean | null;
 }
 
 /** PostgreSQL writes times in the session's zone; callers always get UTC. */
@@ -40,6 +43,7 @@ export function viewOf(record: JobRecord): FinalJob {
     type: record.type,
     key: record.key,
     keys: record.keys ?? undefined,
+    group: record.tenant ?? undefined,
     status: record.status,
     sequence: record.sequence,
     ...record.outcome,
@@ -50,11 +54,6 @@ export function viewOf(record: JobRecord): FinalJob {
 
 export function insertRecords(records: JobRecord[]): Statement[] {
   return writeRows('select keylane.record_jobs(?)', records);
-}
-
-async function select(db: Database, rest: string, values: unknown[]): Promise<JobRecord[]> {
-  const sql = `select to_json(j) as record from keylane.jobs j ${rest}`;
-  return (await query<{ record: JobRecord }>(db, sql, values)).map((row) => fromStored(row.record));
 }
 
 /** One answer for each value, in the same order. */
@@ -72,16 +71,6 @@ export async function findRecords(
   const records = found.map(fromStored);
   const byValue = new Map(records.map((record) => [record[column], record]));
   return values.map((value) => byValue.get(value));
-}
-
-/** Newest first. */
-export async function listFailedJobs(db: Database, page: PageQuery): Promise<Page<FinalJob>> {
-  const records = await select(
-    db,
-    `where status = 'failed' and sequence < ? order by sequence desc limit ?`,
-    [readCursor(page, z.int()) ?? Number.MAX_SAFE_INTEGER, page.limit + 1],
-  );
-  return toPage(records.map(viewOf), page, (job) => job.sequence);
 }
 
 /** Deletes at most `limit` jobs that finished before the given time, and says how many. */

@@ -1,52 +1,66 @@
-import { pause } from '../../platform/pacing/waits';
 import { query } from '../../platform/postgres/connect';
 import { SetupError } from '../../platform/settings/variables';
+import type { Marks } from '../jobs/job';
 import { BEAT_EVERY_MS } from '../membership/presence';
 import { Roster } from '../membership/roster';
-import { readBacklogs } from '../queues/backlog';
-import type { Family } from '../routing/lanes';
-import { LaneMap } from '../routing/lanes';
-import type { Layout } from '../stores/layout';
-import { createLaneRows } from '../stores/layout';
+import { findLaneBehind } from '../queues/backlog';
+import { laneKeys } from '../queues/keys';
+import { markLanes } from '../queues/notes';
+import { readLaneNames, readLayout, writeLayout } from '../stores/layout';
 import type { Stores } from '../stores/stores';
 
-/** Changes the lane count, unless a queued job or a live process could then be out of order. */
-export async function resizeLanes(
-  { db, redis, settings }: Stores,
-  families: readonly Family[],
-  lanes: number,
-): Promise<void> {
-  const roster = new Roster(redis, settings.redisPrefix);
-  // A Redis that has just come back empty does not list the live processes yet.
-  await pause(3 * BEAT_EVERY_MS);
-  await db.transaction(async (trx) => {
-    // A process that starts now waits at this row, and then reads the new count.
-    const [before] = (await query<Layout>(
-      trx,
-      'select id as deployment, lanes from keylane.deployment for update',
-    )) as [Layout];
-    const alive = await roster.replaceLayout({ ...before, lanes });
-    if (alive.length > 0) {
-      const ids = alive.map(({ id }) => id).join(', ');
-      throw new SetupError(`Stop every API and worker first. Still alive: ${ids}`);
-    }
-    // Counted only now that nothing can be added.
-    const backlogs = await readBacklogs(
-      redis,
-      settings.redisPrefix,
-      new LaneMap(families, before.lanes).all,
+/** After Redis has come back empty, every live process is on the roster again within this time. */
+const ROSTER_FILLS_MS = 2 * BEAT_EVERY_MS + 200;
+
+export async function beginLaneChange({ db }: Stores, lanes: number): Promise<void> {
+  const layout = await readLayout(db);
+  if (lanes === (layout.next ?? layout.lanes)) return;
+  if (layout.next ?? layout.last)
+    throw new SetupError(
+      `The count is still changing to ${layout.next ?? layout.lanes}. Let that finish first.`,
     );
-    const parked = await query(trx, 'select from keylane.parked limit 1');
-    if (parked.length > 0 || backlogs.some(({ length }) => length > 0)) {
-      await roster.replaceLayout(before);
-      throw new SetupError('Jobs are still queued. Let a worker drain them, stop it, and retry.');
+  if ((await query(db, 'select distinct paused from keylane.lanes')).length > 1)
+    throw new SetupError(
+      'Some lanes are paused, and their keys would move to others. Resume them, or pause all.',
+    );
+  await writeLayout(db, { ...layout, step: layout.step + 1, next: lanes });
+}
+
+/**
+ * Moves a change of the lane count on. It has three steps, and a deployment works in each of them:
+ * 1. Every envelope marks all the lanes of its family, the old and the new.
+ * 2. Requests go to the lanes of the new count. Their marks keep them behind those in the old lanes.
+ * 3. The old lanes have passed all that was sent by the old count, and marks are as usual again.
+ * A step is taken when every live process has taken the one before. Any worker may take it.
+ */
+export class LaneChange {
+  private oldEnds?: { step: number; marks: Marks };
+
+  constructor(private readonly stores: Stores) {}
+
+  /** Gives what the change waits for, or undefined if there is no change under way. */
+  async advance(): Promise<string | undefined> {
+    const { db, redis, settings } = this.stores;
+    const layout = await readLayout(db);
+    const { deployment, step, lanes, next, last } = layout;
+    const roster = await new Roster(redis, settings.redisPrefix).sign(layout);
+    if (roster.layout.step > step) await writeLayout(db, roster.layout);
+    if (!(next ?? last)) return undefined;
+    const late = roster.members.find((member) => (member.step ?? -1) < step);
+    if (late || roster.layout.step > step || roster.layoutAgeMs < ROSTER_FILLS_MS)
+      return 'every process to learn of it';
+
+    if (next) {
+      await writeLayout(db, { deployment, step: step + 1, lanes: next, last: lanes });
+      return this.advance();
     }
-    await query(trx, 'update keylane.deployment set lanes = ?', [lanes]);
-    const after = new LaneMap(families, lanes);
-    const names = after.all.map(({ name }) => name);
-    await query(trx, 'delete from keylane.lanes where name <> all(?::text[])', [names]);
-    // Fences any worker that is frozen rather than dead.
-    await query(trx, 'update keylane.lanes set epoch = epoch + 1');
-    await createLaneRows(trx, after);
-  });
+    if (this.oldEnds?.step !== step) {
+      const all = (await readLaneNames(db)).map((lane) => laneKeys(settings.redisPrefix, lane));
+      this.oldEnds = { step, marks: await markLanes(redis, all) };
+    }
+    const behind = await findLaneBehind(redis, settings.redisPrefix, this.oldEnds.marks);
+    if (behind) return `a worker to move the lane ${behind} on`;
+    await writeLayout(db, { deployment, step: step + 1, lanes });
+    return this.advance();
+  }
 }

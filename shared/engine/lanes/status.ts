@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { withDeadline } from '../../platform/pacing/waits';
 import { redisUnavailable } from '../../platform/redis/promptly';
 import type { Presence } from '../membership/presence';
-import { breakerState, Roster } from '../membership/roster';
-import { readLaneParking } from '../parking/views';
+import { Roster } from '../membership/roster';
 import type { Backlog } from '../queues/backlog';
 import { readBacklogs } from '../queues/backlog';
 import type { Lane } from '../routing/lanes';
+import { breakerState } from '../scheduling/breaker';
 import type { Stores } from '../stores/stores';
+import { readLaneParking } from '../waiting/key-views';
 
 const DATABASE_DEADLINE_MS = 1000;
 const MONITORING_DEADLINE_MS = 2000;
@@ -21,7 +22,11 @@ export const laneView = z
       .int()
       .nullable()
       .describe('Those that are parked. Null while PostgreSQL cannot be asked.'),
-    oldestAgeMs: z.int().describe('How long its first request has waited.'),
+    oldestAgeMs: z
+      .int()
+      .describe(
+        'How long its first request has waited, leaving out tasks that rest between attempts.',
+      ),
     paused: z.boolean().nullable().describe('Null while PostgreSQL cannot be asked.'),
     breaker: breakerState
       .nullable()
@@ -45,7 +50,11 @@ export async function describeLanes(stores: Stores, lanes: Lane[]): Promise<Lane
   const [stored, members, backlogs] = await Promise.all([
     withDeadline(readLaneParking(db), DATABASE_DEADLINE_MS, 'PostgreSQL').catch(() => undefined),
     new Roster(redis, settings.redisPrefix).members(),
-    readBacklogs(redis, settings.redisPrefix, lanes),
+    readBacklogs(
+      redis,
+      settings.redisPrefix,
+      lanes.map(({ name }) => name),
+    ),
   ]).catch((error) => {
     throw redisUnavailable(error);
   });

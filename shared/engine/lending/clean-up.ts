@@ -6,6 +6,6 @@ const RELEASE_SESSION = 'select pg_advisory_unlock_all(); deallocate all; discar
  * own settings; then nothing that it set or made is left for Keylane or the next job to see.
  */
 export const CLEAN_UP = `set constraints all immediate; reset session authorization; reset role;
-  reset all; close all; unlisten *; discard temp; ${RELEASE_SESSION}`;
+  select keylane.clean_up()`;
 
 export const ROLL_BACK_AND_CLEAN_UP = `rollback; ${RELEASE_SESSION}`;

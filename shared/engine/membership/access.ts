@@ -1,7 +1,7 @@
 import { connectRedis, untilConnected } from '../../platform/redis/connect';
 import { explainRefusal } from '../../platform/redis/refusals';
-import { checkQueue } from '../queues/check';
-import { settledChannel } from '../queues/keys';
+import { readBacklog } from '../queues/backlog';
+import { laneKeys, settledChannel } from '../queues/keys';
 import type { Stores } from '../stores/stores';
 
 /** Tries each kind of thing that Keylane does in Redis. Throws a SetupError if one is refused. */
@@ -11,7 +11,7 @@ export async function checkAccess({ redis, settings }: Stores, deployment: strin
   const listener = connectRedis(redisUrl);
   try {
     await redis.info('server');
-    await checkQueue(redis, redisPrefix);
+    await readBacklog(redis, laneKeys(redisPrefix, 'check'));
     // Both carry lists, so an empty one says nothing.
     for (const channel of channels) await redis.publish(channel, '[]');
     await untilConnected(listener);

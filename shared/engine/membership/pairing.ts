@@ -13,7 +13,7 @@ import { readBacklogs } from '../queues/backlog';
 import type { Family } from '../routing/lanes';
 import { LaneMap } from '../routing/lanes';
 import type { Layout } from '../stores/layout';
-import { isSameLayout, readLayout } from '../stores/layout';
+import { readLayout } from '../stores/layout';
 import type { Stores } from '../stores/stores';
 import { Roster } from './roster';
 
@@ -23,12 +23,12 @@ async function countQueued(
   families: readonly Family[],
   layout?: Layout,
 ): Promise<number> {
-  const lanes = layout ? new LaneMap(families, layout.lanes).all : [];
+  const lanes = layout ? new LaneMap(families, layout).all.map(({ name }) => name) : [];
   const backlogs = await readBacklogs(redis, settings.redisPrefix, lanes);
-  return backlogs.reduce((sum, { length, depth }) => sum + (length && Math.max(depth, 1)), 0);
+  return backlogs.reduce((sum, { oldest, depth }) => sum + (oldest ? Math.max(depth, 1) : 0), 0);
 }
 
-/** Whether Redis has the database's layout, or holds no job and no process of another. */
+/** Whether Redis has a layout of this database, or holds no job and no process of another. */
 async function canTakeLayout(
   stores: Stores,
   families: readonly Family[],
@@ -36,7 +36,7 @@ async function canTakeLayout(
 ): Promise<boolean> {
   const roster = new Roster(stores.redis, stores.settings.redisPrefix);
   const inRedis = await roster.layout();
-  if (!inRedis || isSameLayout(inRedis, truth)) return true;
+  if (!inRedis || inRedis.deployment === truth.deployment) return true;
   return (await countQueued(stores, families, inRedis)) + (await roster.members()).length === 0;
 }
 
@@ -49,8 +49,11 @@ export async function takeLayout(
   const roster = new Roster(stores.redis, stores.settings.redisPrefix);
   const truth = await readLayout(db);
   if (!(await canTakeLayout(stores, families, truth))) return false;
+  const isOurs = async (): Promise<boolean> =>
+    (await roster.sign(truth)).layout.deployment === truth.deployment;
+  if (await isOurs()) return true;
   await roster.replaceLayout(truth);
-  return isSameLayout((await roster.layout()) ?? truth, truth);
+  return isOurs();
 }
 
 /** Throws a SetupError unless a process could join on these stores. It changes nothing. */
@@ -110,6 +113,6 @@ export async function bindStores(
       throw new SetupError('Another database took these queues at the same moment.');
     }
     await writeBinding(trx, side, queues, [addressOf(settings)]);
-    return countQueued(stores, families, await readLayout(trx));
+    return countQueued(stores, families, await new Roster(redis, settings.redisPrefix).layout());
   });
 }

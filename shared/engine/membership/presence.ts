@@ -15,7 +15,7 @@ import type { LossHandler } from '../binding/loss';
 import type { Family } from '../routing/lanes';
 import { LaneMap } from '../routing/lanes';
 import type { Layout } from '../stores/layout';
-import { isNotMigrated, isSameLayout, NOT_MIGRATED, readLayout } from '../stores/layout';
+import { isNotMigrated, NOT_MIGRATED, readLayout, writeLayout } from '../stores/layout';
 import { engineVariables } from '../stores/settings';
 import type { Stores } from '../stores/stores';
 import { checkAccess } from './access';
@@ -35,7 +35,7 @@ const VERIFY_DEADLINE_MS = 5000;
 /**
  * This process's place in the deployment. Nothing is queued or settled unless the process was
  * listed, under the stored layout, within the last lease: that is what lets the lane count change
- * safely once the roster is empty.
+ * safely while processes run.
  */
 export class Presence {
   readonly id = `${hostname()}-${process.pid}-${randomBytes(3).toString('hex')}`;
@@ -43,13 +43,15 @@ export class Presence {
   readonly binding: Binding;
   /** Fires if this process must not go on; the reason says why. */
   readonly mustStop: AbortSignal;
-  /** Set once the process has joined, and never changed. */
+  /** Set once the process has joined. Only its lane counts ever change. */
   layout?: Layout;
   lanes?: LaneMap;
   members: Member[] = [];
   /** Whether the last look found a database that takes writes, and belongs to these queues. */
   reachesDatabase = false;
   describeWorker?: () => WorkerReport | undefined;
+  /** Told of each new layout. Gives the step of the layout by which this process sends requests. */
+  followLayout?: () => number | undefined;
   private readonly stopping = new AbortController();
   private readonly clock: ClockCheck;
   private readonly lifetimes: Lifetimes;
@@ -76,6 +78,11 @@ export class Presence {
   /** Why this process may do no work for now. It goes on by itself once that is mended. */
   get fault(): SetupError | undefined {
     return this.bindingFault ?? this.clock.fault;
+  }
+
+  /** Whether any live worker has the operation. */
+  isServed(type: string): boolean {
+    return this.members.some(({ work }) => work?.operations[type] !== undefined);
   }
 
   assertFit(): void {
@@ -151,18 +158,28 @@ export class Presence {
     const layout = this.layout ?? (await this.stopIfRefused(() => this.prepareToJoin()));
     await this.lifetimes.agree();
     const startedAt = performance.now();
-    const member = { id: this.id, work: this.describeWorker?.() };
-    const answer = await this.roster.sign(member, layout, settings.leaseMs);
-    if ('other' in answer) {
+    const step = this.followLayout?.() ?? layout.step;
+    const member = { id: this.id, step, work: this.describeWorker?.() };
+    const answer = await this.roster.sign(layout, { member, ttlMs: settings.leaseMs });
+    if (answer.layout.deployment !== layout.deployment) {
       this.listedUntil = 0;
       await this.resolveLayoutConflict();
       return this.signIn();
     }
-    this.layout = layout;
+    // They cannot sign any more, but they go on accepting requests until they have noticed that.
+    if (answer.members.some((each) => each.step === undefined))
+      throw new Error('Waiting for the processes of an earlier release to stop');
+    this.adopt(answer.layout);
     this.binding.joined = layout.deployment;
-    this.lanes ??= new LaneMap(this.families, layout.lanes);
     this.members = answer.members;
     this.listedUntil = startedAt + settings.leaseMs;
+  }
+
+  private adopt(layout: Layout): void {
+    if (this.layout && this.layout.step >= layout.step) return;
+    this.layout = layout;
+    this.lanes = new LaneMap(this.families, layout);
+    this.followLayout?.();
   }
 
   /** Before a process has joined, a fault in its setup ends it. Later it waits for the remedy. */
@@ -194,6 +211,10 @@ export class Presence {
   private async verify(): Promise<void> {
     try {
       await this.binding.verify();
+      // After a restore or a failover, the queues may know of a lane count that the database has forgotten.
+      const [own, stored] = [this.layout as Layout, await readLayout(this.stores.db)];
+      if (stored.step < own.step) await writeLayout(this.stores.db, own);
+      this.adopt(stored);
       [this.bindingFault, this.reachesDatabase] = [undefined, true];
     } catch (error) {
       if (error instanceof SetupError) this.bindingFault = error;
@@ -203,7 +224,7 @@ export class Presence {
 
   private async resolveLayoutConflict(): Promise<void> {
     const { stores, families, layout } = this;
-    if (layout && !isSameLayout(layout, await readLayout(stores.db)))
+    if (layout && layout.deployment !== (await readLayout(stores.db)).deployment)
       this.stopWith(REFUSALS.changed);
     if (!(await takeLayout(stores, families, stores.db))) this.stopWith(REFUSALS.otherDatabase);
   }

@@ -1,11 +1,7 @@
-import { z } from 'zod';
 import type { RedisClient } from '../../platform/redis/connect';
 import { LUA_NOW, script } from '../../platform/redis/script';
-import type { FullKeys } from '../parking/views';
+import type { BreakerState } from '../scheduling/breaker';
 import type { Layout } from '../stores/layout';
-
-export const breakerState = z.enum(['closed', 'open', 'half-open']);
-export type BreakerState = z.output<typeof breakerState>;
 
 export interface WorkerReport {
   reachesDatabase: boolean;
@@ -13,8 +9,14 @@ export interface WorkerReport {
   operations: Record<string, string>;
   /** Those of them whose jobs name only an id. */
   namingIds: string[];
+  /** Those of them that it runs by a schedule. */
+  scheduled: string[];
+  /** The lanes of the features that it runs. */
+  serves: string[];
   /** The lanes that it owns. */
   lanes: Record<string, BreakerState>;
+  /** Type of task to how many of its groups have a breaker that is not closed. */
+  openBreakers: Record<string, number>;
   /** By family. */
   full: Record<string, FullKeys>;
 }
@@ -22,6 +24,8 @@ export interface WorkerReport {
 /** A live process. Those that take no lanes, a stopping worker included, have no `work`. */
 export interface Member {
   id: string;
+  /** Of the layout by which it sends requests. A process of an earlier release has none. */
+  step?: number;
   work?: WorkerReport;
 }
 
@@ -36,16 +40,19 @@ const LUA_LIVE_MEMBERS = `
     else redis.call('HDEL', KEYS[1], entries[i]) end
   end`;
 
-const sign = script<[string, string[]]>(`
-  local layout = redis.call('GET', KEYS[2])
-  if not layout then redis.call('SET', KEYS[2], ARGV[1])
-  elseif layout ~= ARGV[1] then return { layout, {} } end
-  do
-    ${LUA_NOW}
-    redis.call('HSET', KEYS[1], ARGV[2], string.format('%d ', now + ARGV[4]) .. ARGV[3])
+// Of two layouts of one deployment, the later one stays. A layout of an earlier release has no step.
+const sign = script<[layout: string, ageMs: number, members: string[]]>(`
+  ${LUA_NOW}
+  local layout, given = redis.call('GET', KEYS[2]), cjson.decode(ARGV[1])
+  local stored = layout and cjson.decode(layout)
+  if stored and stored.deployment ~= given.deployment then return { layout, 0, {} } end
+  if not stored or (stored.step or -1) < given.step then
+    layout = ARGV[1]
+    redis.call('MSET', KEYS[2], layout, KEYS[3], string.format('%d', now))
   end
+  if ARGV[2] then redis.call('HSET', KEYS[1], ARGV[2], string.format('%d ', now + ARGV[4]) .. ARGV[3]) end
   ${LUA_LIVE_MEMBERS}
-  return { ARGV[1], members }`);
+  return { layout, now - (redis.call('GET', KEYS[3]) or 0), members }`);
 
 const list = script<string[]>(`${LUA_LIVE_MEMBERS} return members`);
 
@@ -58,32 +65,36 @@ function parseMembers(entries: string[]): Member[] {
   return entries.map((json) => JSON.parse(json) as Member).sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-function encode({ deployment, lanes }: Layout): string {
-  return JSON.stringify({ deployment, lanes });
+export interface RosterView {
+  /** If it is of another deployment, nobody has been listed. */
+  layout: Layout;
+  /** How long Redis has had that layout. */
+  layoutAgeMs: number;
+  members: Member[];
 }
 
 /** Who is alive, and the layout they share, as Redis knows it. */
 export class Roster {
-  private readonly keys: [members: string, layout: string];
+  private readonly keys: [members: string, layout: string, layoutSince: string];
 
   constructor(
     private readonly redis: RedisClient,
     redisPrefix: string,
   ) {
-    this.keys = [`${redisPrefix}:{roster}:members`, `${redisPrefix}:{roster}:layout`];
+    const prefix = `${redisPrefix}:{roster}`;
+    this.keys = [`${prefix}:members`, `${prefix}:layout`, `${prefix}:layout-since`];
   }
 
-  /** Lists the member for `ttlMs`, unless Redis holds another layout: that is then given back. */
-  async sign(
-    member: Member,
-    layout: Layout,
-    ttlMs: number,
-  ): Promise<{ members: Member[] } | { other: Layout }> {
-    const args = [encode(layout), member.id, JSON.stringify(member), ttlMs];
-    const [stored, members] = await sign(this.redis, this.keys, args);
-    return stored === encode(layout)
-      ? { members: parseMembers(members) }
-      : { other: JSON.parse(stored) as Layout };
+  /** Offers Redis the layout, and lists the member for `ttlMs`. */
+  async sign(layout: Layout, listing?: { member: Member; ttlMs: number }): Promise<RosterView> {
+    const listed = listing
+      ? [listing.member.id, JSON.stringify(listing.member), listing.ttlMs]
+      : [];
+    const [stored, layoutAgeMs, members] = await sign(this.redis, this.keys, [
+      JSON.stringify(layout),
+      ...listed,
+    ]);
+    return { layout: JSON.parse(stored) as Layout, layoutAgeMs, members: parseMembers(members) };
   }
 
   async leave(id: string): Promise<void> {
@@ -96,11 +107,21 @@ export class Roster {
 
   async layout(): Promise<Layout | undefined> {
     const stored = await this.redis.get(this.keys[1]);
-    return stored === null ? undefined : (JSON.parse(stored) as Layout);
+    // The layout of an earlier release has no step, and is replaced by the first that is offered.
+    return stored === null
+      ? undefined
+      : { step: 0, ...(JSON.parse(stored) as Omit<Layout, 'step'>) };
   }
 
   /** Stores the layout if nobody is alive. Gives the members that prevented it. */
   async replaceLayout(layout: Layout): Promise<Member[]> {
-    return parseMembers(await replace(this.redis, this.keys, [encode(layout)]));
+    return parseMembers(await replace(this.redis, this.keys, [JSON.stringify(layout)]));
   }
+}
+
+/** What intake must refuse, because too many of its jobs are parked. */
+export interface FullKeys {
+  keys: string[];
+  /** The family as a whole. */
+  all: boolean;
 }

@@ -59,8 +59,23 @@ export function measureActivity(
   const sizes = byLane('keylane_batch_size', 'Jobs decided by one transaction.', BATCH_SIZES);
   const durations = byLane('keylane_batch_duration_seconds', 'Time taken by a batch.', SECONDS);
 
+  const attempts = new Counter({
+    name: 'keylane_task_attempts_total',
+    help: 'Attempts of tasks that this process made, by how they went.',
+    labelNames: ['type', 'result'],
+    registers,
+  });
+  const waits = new Histogram({
+    name: 'keylane_task_wait_seconds',
+    help: 'How long a task was ready before its attempt, waiting for a slot, a limit or a breaker.',
+    buckets: SECONDS,
+    labelNames: ['type'],
+    registers,
+  });
   // increase() cannot see the first failure of a series that did not exist before it.
   for (const type of operations.names) {
+    if (operations.taskOf({ type })) attempts.inc({ type, result: 'failed' }, 0);
+    if (operations.get(type)?.family?.laneless) continue;
     accepted.inc({ type }, 0);
     settled.inc({ type, status: 'failed', reason: '' }, 0);
   }
@@ -97,6 +112,10 @@ export function measureActivity(
       for (let n = 0; n < length; n += 1) latency.observe(labels, seconds);
     });
     countSettled(jobs);
+  });
+  activity.on('attempted', ({ type, result, waitedMs }) => {
+    attempts.inc({ type, result });
+    if (!operations.get(type)?.schedule) waits.observe({ type }, waitedMs / 1000);
   });
   activity.on('withdrawn', countSettled);
 }

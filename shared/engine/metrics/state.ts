@@ -3,9 +3,9 @@ import { withDeadline } from '../../platform/pacing/waits';
 import type { LaneStatus } from '../lanes/status';
 import { tryDescribeLanes } from '../lanes/status';
 import type { Presence } from '../membership/presence';
-import { listParkedKeys } from '../parking/views';
 import type { Stores } from '../stores/stores';
 import { describeTimers } from '../timers/views';
+import { listParkedKeys } from '../waiting/key-views';
 
 /** Each is a series of its own. */
 const MAX_STUCK_KEYS = 100;
@@ -56,6 +56,9 @@ async function measureTimers({ db }: StateParts, gauge: NewGauge): Promise<void>
   );
   if (!timers) return;
   gauge('scheduled_jobs', 'Jobs that wait for their time.').set(timers.scheduled);
+  gauge('scheduled_unrunnable_jobs', 'Jobs that are due, and that no worker can run.').set(
+    timers.setAside,
+  );
   gauge('scheduled_overdue_seconds', 'How long the earliest has been due.').set(
     timers.overdueMs / 1000,
   );
@@ -91,6 +94,12 @@ export async function readState(parts: StateParts): Promise<Registry> {
     gauge('worker_reaches_database', '1 if this worker reaches PostgreSQL.').set(
       Number(report.reachesDatabase),
     );
+    const breakers = gauge(
+      'task_breakers_open',
+      'Groups of a type whose breaker is open in this worker.',
+      ['type'],
+    );
+    for (const [type, open] of Object.entries(report.openBreakers)) breakers.set({ type }, open);
   }
   return registry;
 }

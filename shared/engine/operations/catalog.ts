@@ -1,26 +1,29 @@
 import { Problem } from '../../platform/input/problem';
-import type { Database } from '../../platform/postgres/connect';
 import { SetupError } from '../../platform/settings/variables';
 import type { QueuedRequest } from '../jobs/job';
+import { hasSameOldSchema } from '../old-formats/inputs';
+import { adapt } from './adapt';
 import { assertDefinition } from './definition';
 import type { Operation } from './operation';
 import type { TaskTerms } from './task';
 import { termsOf } from './task';
-import { registerVersions, SchemaVersion } from './version';
+import { SchemaVersion } from './version';
 
 /** Every operation that this process knows, by name. */
 export class Catalog {
   private readonly byName = new Map<string, Operation>();
   /** Of a user's operations. */
-  private readonly ownVersions: Map<string, SchemaVersion>;
+  private readonly ownVersions = new Map<string, SchemaVersion>();
   private readonly tasks = new Map<string, TaskTerms>();
-  private earlierVersions?: Map<string, string[]>;
 
-  constructor(
-    builtIn: readonly Operation[],
-    readonly own: readonly Operation[],
-  ) {
-    for (const operation of [...builtIn, ...own]) {
+  constructor(readonly own: readonly Operation[]) {
+    this.add(own);
+    for (const { name, schema } of own) this.ownVersions.set(name, new SchemaVersion(schema));
+  }
+
+  /** For the operations of features, which are given this catalog before it has them. */
+  add(operations: readonly Operation[]): void {
+    for (const operation of operations) {
       assertDefinition(operation);
       if (this.byName.has(operation.name)) {
         throw new SetupError(`The operation name ${operation.name} is already taken`);
@@ -28,7 +31,6 @@ export class Catalog {
       this.byName.set(operation.name, operation);
       if ('run' in operation) this.tasks.set(operation.name, termsOf(operation));
     }
-    this.ownVersions = new Map(own.map(({ name, schema }) => [name, new SchemaVersion(schema)]));
   }
 
   get names(): string[] {
@@ -40,8 +42,11 @@ export class Catalog {
     return Object.fromEntries(this.names.map((name) => [name, this.versionOf(name)?.id ?? '']));
   }
 
-  get taskNames(): string[] {
-    return [...this.tasks.keys()];
+  /** By name, which is the order in which their rows are locked. */
+  get scheduled(): Operation[] {
+    return this.names
+      .sort()
+      .flatMap((name) => (this.get(name)?.schedule ? (this.get(name) as Operation) : []));
   }
 
   /** The operations whose keys only a worker that has them can find. */
@@ -74,19 +79,18 @@ export class Catalog {
     return this.ownVersions.get(name);
   }
 
-  /** Whether this process's definition of the operation is fit for the job. */
-  knows({ type, version, input }: Pick<QueuedRequest, 'type' | 'version' | 'input'>): boolean {
-    if (version === undefined) return this.has(type);
-    return (
-      this.versionOf(type)?.understands(version, input, this.earlierVersions?.get(type) ?? []) ??
-      false
-    );
+  /** Whether this process has the job's operation, with the very schema that accepted the job. */
+  knows(request: QueuedRequest): boolean {
+    const schema = this.versionOf(request.type);
+    if (!schema) return this.has(request.type);
+    return request.version?.startsWith(schema.id) || hasSameOldSchema(request, schema);
   }
 
-  /** Needed once. Until then only this process's own versions are known. */
-  async register(db: Database): Promise<void> {
-    const ids = Object.fromEntries([...this.ownVersions].map(([name, { id }]) => [name, id]));
-    if (this.own.length > 0) this.earlierVersions ??= await registerVersions(db, ids);
+  /** The job as this process's definition can run it, or undefined if it cannot. */
+  async adapt<Request extends QueuedRequest>(request: Request): Promise<Request | undefined> {
+    if (this.knows(request)) return request;
+    const [operation, schema] = [this.get(request.type), this.versionOf(request.type)];
+    return operation && schema && adapt(operation, schema, request);
   }
 
   taskOf({ type }: { type: string }): TaskTerms | undefined {

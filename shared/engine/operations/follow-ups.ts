@@ -1,10 +1,13 @@
 import { assertStorable, parseStandardNow } from '../../platform/input/parse';
+import type { QueuedRequest } from '../jobs/job';
 import type { Catalog } from './catalog';
-import type { Enqueue, EnqueueOptions, Job, JobEnding, Operation } from './operation';
+import type { Enqueue, EnqueueOptions, Job, Operation } from './operation';
+import { familyOf } from './operation';
 import { assertOptions } from './options';
 import type { Submission } from './submission';
 import { submissionOf } from './submission';
 import { assertTimes, readTimes } from './times';
+import type { SchemaVersion } from './version';
 
 const MAX_PER_JOB = 10_000;
 /** For one transaction. A batch that has more is split until it fits. */
@@ -15,7 +18,7 @@ export function followUpOf(
   operation: Operation,
   raw: unknown,
   options: EnqueueOptions = {},
-  isOwn = true,
+  schema?: SchemaVersion,
 ): Submission {
   assertOptions(options, ['idempotencyKey', 'runAt', 'expiresAt']);
   const times = readTimes(options);
@@ -32,8 +35,19 @@ export function followUpOf(
     );
   }
   const { idempotencyKey } = options;
-  const sent = isOwn ? raw : undefined;
-  return submissionOf(operation, parsed.value, { ...times, idempotencyKey, sent });
+  if (familyOf(operation).laneless && (idempotencyKey ?? times.runAt) !== undefined)
+    throw new TypeError(
+      `${operation.name} has no lane, so it takes no idempotencyKey and no runAt`,
+    );
+  const sent = schema && structuredClone(raw);
+  const submission = submissionOf(operation, parsed.value, {
+    ...times,
+    idempotencyKey,
+    sent,
+    schema,
+  });
+  submission.request.followUp = 1;
+  return submission;
 }
 
 /** What the jobs of one transaction ask for with `job.enqueue`. */
@@ -45,13 +59,13 @@ export class FollowUps {
   constructor(private readonly operations: Catalog) {}
 
   /** Gives the job its `enqueue`. */
-  offerTo(job: Job): Job {
-    job.enqueue = (operation, input, options) => this.add(job, operation, input, options);
+  offerTo(job: Job, request: QueuedRequest): Job {
+    job.enqueue = (operation, input, options) => this.add(job, request, operation, input, options);
     return job;
   }
 
   /** The follow-ups of the jobs that succeeded, in order. Nothing can be added afterwards. */
-  close(jobs: Job[], endings: JobEnding[]): Submission[] {
+  close(jobs: Job[], endings: { status: string }[]): Submission[] {
     this.closed = true;
     if (this.byJob.size === 0) return [];
     return jobs.flatMap((job, index) =>
@@ -59,13 +73,29 @@ export class FollowUps {
     );
   }
 
-  private add(parent: Job, ...[named, raw, options]: Parameters<Enqueue>): { id: string } {
+  private add(
+    parent: Job,
+    { idempotency: ownKey, followUp = 0 }: QueuedRequest,
+    ...[named, raw, options]: Parameters<Enqueue>
+  ): { id: string } {
     if (this.closed) throw new Error('job.enqueue was called after its job had ended');
     const operation = this.operations.find(named);
-    const submission = followUpOf(operation, raw, options, this.operations.isOwn(operation.name));
+    const submission = followUpOf(
+      operation,
+      raw,
+      options,
+      this.operations.versionOf(operation.name),
+    );
     const { request } = submission;
-    request.version = this.operations.versionOf(operation.name)?.stamp([raw, request.input]);
+    if (ownKey !== undefined && request.idempotency === ownKey) {
+      throw new TypeError(
+        `${parent.type} cannot enqueue ${request.type} under its own idempotencyKey, ` +
+          'because one key stands for one job. Add something to the key, such as ":refund".',
+      );
+    }
+    request.followUp = followUp + 1;
     request.traceparent = parent.traceparent;
+    request.tracestate = parent.tracestate;
     const added = this.byJob.get(parent) ?? [];
     if (added.length >= MAX_PER_JOB || this.chars + submission.size > MAX_CHARS) {
       throw new RangeError(
@@ -77,4 +107,16 @@ export class FollowUps {
     this.byJob.set(parent, added);
     return { id: request.id };
   }
+}
+
+const DELAY_AFTER_STOP_MS = 3000;
+
+/**
+ * For a task that was told to stop, and succeeded all the same. Its follow-ups start a little later,
+ * so that whoever is cancelling a chain of tasks can catch up with it.
+ */
+export function delayFollowUps(followUps: Submission[]): void {
+  for (const each of followUps)
+    if (!each.family.laneless)
+      each.runAt = Math.max(each.runAt ?? 0, Date.now() + DELAY_AFTER_STOP_MS);
 }

@@ -3,11 +3,11 @@ import type { PoolClient } from 'pg';
 import type { z } from 'zod';
 import type { AsJson } from '../../platform/input/json';
 import type { Database, Sql, Statement, Transaction } from '../../platform/postgres/connect';
-import type { AnyRefusal, AnyResult, FinalJob } from '../jobs/job';
+import type { AnyRefusal, AnyResult, FinalJob, Unsuccessful } from '../jobs/job';
 import type { Family } from '../routing/lanes';
 import { defaultFamily } from '../routing/lanes';
 import { assertDefinition } from './definition';
-import type { Outcome, Refusal, ResultOf, Success, WhyOf } from './outcome';
+import type { Outcome, Refusal, ResultOf, RetryLater, Success, WhyOf } from './outcome';
 import type { TimeOptions } from './times';
 
 /** A job as an operation sees it. */
@@ -21,6 +21,7 @@ export interface Job<Input = unknown> {
   decidedAt: Date;
   /** The job's span, or else its caller's, as a W3C trace context. */
   traceparent?: string;
+  tracestate?: string;
   /** Adds a job that exists if and only if this one succeeds. */
   enqueue: Enqueue;
 }
@@ -39,8 +40,22 @@ export type Enqueue = <Raw>(
 export interface TaskJob<Input = unknown> extends Omit<Job<Input>, 'sequence' | 'decidedAt'> {
   /** From 1. An attempt whose worker stopped or died is made again under the same number. */
   attempt: number;
+  /** True if the breaker is open, and this attempt tests whether the callee is back. */
+  isProbe: boolean;
   /** Fires on a time-out, a cancel, expiry, shutdown, and when the worker has lost the task. */
   signal: AbortSignal;
+}
+
+/** A job that has ended without success. What it enqueues is stored exactly once. */
+export type EndedJob<Input = unknown> = Omit<Job<Input>, 'sequence' | 'decidedAt'>;
+
+export interface Schedule<Raw = unknown> {
+  /** Five fields, or six of which the first is seconds. */
+  cron: string;
+  /** Such as `Europe/Berlin`. Default `UTC`. */
+  timeZone?: string;
+  /** Default `{}`. */
+  input?: Raw;
 }
 
 export interface HandledJob<Input = unknown> extends Job<Input> {
@@ -86,6 +101,14 @@ export interface Common<Input, Raw, Result, Why> {
   urgent?: boolean;
   /** How long one run may take before the job fails. Default: the setting `batchTimeoutMs`. */
   timeoutMs?: number;
+  /** False keeps callers from cancelling its jobs. */
+  cancellable?: boolean;
+  /** Runs it by itself, once for each time. */
+  schedule?: Schedule<NoInfer<Raw>>;
+  /** Names the tenant. Groups take turns. It changes no order. */
+  group?(input: NoInfer<Input>): string;
+  /** Synchronous. Called for every ending but success, and not for a repeat or a superseded task. */
+  onFailure?(job: EndedJob<NoInfer<Input>>, ending: Unsuccessful): void;
   /** Whose lanes and keys it shares. */
   family?: Family;
   /** Picks the lane where the keys alone cannot. */
@@ -110,16 +133,31 @@ export interface Handled<Input = unknown, Out = Outcome> {
   handle(trx: Transaction, job: HandledJob<Input>): Promise<Out>;
 }
 
+/** The most starts in any period of `perMs`, over all workers. */
+export interface RateLimit {
+  count: number;
+  perMs: number;
+  /** True gives each group a limit of its own. */
+  perGroup?: boolean;
+}
+
 /** Work outside any transaction. It runs at least once. */
 export interface Tasked<Input = unknown, Out = Outcome> {
   /** Throwing asks for another attempt. Returning nothing is a success. */
-  run(job: TaskJob<Input>): Promise<Out | void>;
+  run(job: TaskJob<Input>): Promise<Out | RetryLater | void>;
   /** How often it may throw or time out before the job fails. Default 10. */
   attempts?: number;
-  /** The rest after the first failure. It doubles with each, up to an hour. Default 500. */
+  /** The rest after the first failure. It doubles with each. Default 500. */
   backoffMs?: number;
+  /** The longest that a rest becomes. Default: an hour. */
+  maxBackoffMs?: number;
   /** How many run at once in each worker. Default 20. */
   concurrency?: number;
+  /** How many of one group run at once, over all workers. */
+  groupConcurrency?: number;
+  rateLimit?: RateLimit;
+  /** A task that has not started gives way to another of its type that directly follows it. */
+  latestOnly?: boolean;
 }
 
 export type Operation<Input = unknown, Raw = unknown, Result = object, Why = object> = Common<
@@ -165,11 +203,12 @@ export function familyOf(operation: Operation): Family {
 }
 
 /** What became of a job: its outcome, or the error that it failed with. */
-export type JobEnding = AnyOutcome | { status: 'failed'; error: string; events?: undefined };
+export type JobEnding = AnyOutcome | { status: 'failed'; error: string };
 
 export interface DecidedJob {
   job: Job;
   ending: JobEnding;
+  finishedAt: Date;
   /** Who sent it, if intake was told. */
   actor?: string;
 }

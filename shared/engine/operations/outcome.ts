@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AnyRefusal } from '../jobs/job';
+import { assertOptions } from './options';
 
 /** Something that happened, for webhooks. It commits with the job or not at all. */
 export interface JobEvent {
@@ -60,3 +61,28 @@ export function refusal<
 ): z.ZodObject<{ reason: z.ZodEnum<{ [Each in Reason]: Each }> } & NoInfer<Details>> {
   return z.object({ reason: z.enum(reasons), ...details }) as never;
 }
+
+export interface RetryLater {
+  status: 'deferred';
+  ms: number;
+  all: boolean;
+}
+
+const MAX_RETRY_LATER_MS = 30 * 86_400_000;
+
+/**
+ * For a task to return. It is tried again after this time, and loses no attempt. With `all`, its
+ * group starts nothing until then, or its whole type if it has no group.
+ */
+export function retryLater(ms: number, options: { all?: boolean } = {}): RetryLater {
+  assertOptions(options, ['all']);
+  if (!(typeof ms === 'number' && ms >= 0 && ms <= MAX_RETRY_LATER_MS))
+    throw new RangeError(
+      `retryLater needs from 0 to ${MAX_RETRY_LATER_MS} milliseconds, and got ${ms}`,
+    );
+  return { status: 'deferred', ms, all: options.all === true };
+}
+
+export const CANCELLED = reject('job_cancelled');
+export const EXPIRED = reject('job_expired');
+export const SUPERSEDED = reject('superseded');

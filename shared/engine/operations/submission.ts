@@ -1,15 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
 import { assertStorable } from '../../platform/input/parse';
 import { invalid, Problem } from '../../platform/input/problem';
-import type { QueuedRequest } from '../jobs/job';
+import type { AsSent, QueuedRequest } from '../jobs/job';
 import type { Operation } from '../operations/operation';
 import { familyOf } from '../operations/operation';
 import { derivedId, freshId, idempotencyDigest, routeWithin } from '../routing/ids';
 import type { Family, Route } from '../routing/lanes';
 import { keyRoute, multiKeyRoute } from '../routing/lanes';
 import type { JobTimes } from './times';
+import type { SchemaVersion } from './version';
 
 export const MAX_KEYS_PER_JOB = 1000;
 const MAX_KEY_CHARS = 512;
+const MAX_GROUP_CHARS = 128;
 const MAX_REQUEST_CHARS = 1024 * 1024;
 /** What a request's id, type and time add to its input and keys. */
 const HEADING_CHARS = 128;
@@ -42,13 +45,39 @@ function canonicalJson(value: unknown): string {
 function keysOf(operation: Operation, input: unknown): string[] {
   const named = operation.keys(input);
   const keys = Array.isArray(named) ? [...new Set(named)] : [named];
-  if (keys.length === 0 || keys.some((key) => typeof key !== 'string' || key === '')) {
+  const needsKey = !familyOf(operation).laneless;
+  if (
+    (needsKey && keys.length === 0) ||
+    keys.some((key) => typeof key !== 'string' || key === '')
+  ) {
     throw new TypeError(`keys() of ${operation.name} must give one or more non-empty strings`);
   }
   if (keys.length > MAX_KEYS_PER_JOB || keys.some((key) => key.length > MAX_KEY_CHARS)) {
     throw invalid('body', `may name ${MAX_KEYS_PER_JOB} keys of ${MAX_KEY_CHARS} characters`);
   }
   return keys;
+}
+
+function groupOf(operation: Operation, input: unknown): string | undefined {
+  if (!operation.group) return undefined;
+  const group = operation.group(input);
+  if (typeof group !== 'string' || group === '')
+    throw new TypeError(`group() of ${operation.name} must give a non-empty string`);
+  if (group.length > MAX_GROUP_CHARS)
+    throw invalid('body', `may name a group of ${MAX_GROUP_CHARS} characters`);
+  assertStorable(group);
+  return group;
+}
+
+/** Undefined where the input is the same as what was sent, which is the usual case. */
+function asSentOf(sent: unknown, cleaned: unknown, input: unknown): AsSent | undefined {
+  if (sent === undefined || isDeepStrictEqual(sent, input)) return undefined;
+  if (cleaned === input) return { input: sent };
+  const before = Object(cleaned) as Record<string, unknown>;
+  const changed = Object.entries(Object(input) as object).filter(
+    ([name, value]) => !isDeepStrictEqual(value, before[name]),
+  );
+  return { input: sent, enriched: Object.fromEntries(changed) };
 }
 
 /** The request was plain JSON, so whatever is not is the doing of the operation's schema. */
@@ -63,6 +92,7 @@ function sizeOfOutput({ name }: Operation, input: unknown): number {
 
 function routeOf(operation: Operation, input: unknown, keys: string[]): Route {
   const family = familyOf(operation);
+  if (family.laneless) return { set: family.singleKey.number, keyHash: 0 };
   const choice = operation.lane?.(input);
   const named = typeof choice === 'object' ? routeWithin(family, choice.ofId) : undefined;
   if (named) return named;
@@ -82,12 +112,14 @@ export function idempotencyKeyReused(): Problem {
   return new Problem(422, 'idempotency_key_reused', detail, { field: 'Idempotency-Key' });
 }
 
-export interface Origin extends Pick<QueuedRequest, 'actor' | 'version' | 'traceparent'>, JobTimes {
+export interface Origin
+  extends Pick<QueuedRequest, 'actor' | 'traceparent' | 'tracestate'>, JobTimes {
   idempotencyKey?: string;
   /** The input before `enrich`. */
   cleaned?: unknown;
-  /** The input before its schema, where that may clean the same request differently next time. */
+  /** For a user's operation: the input before its schema, and the version of that schema. */
   sent?: unknown;
+  schema?: SchemaVersion;
 }
 
 /** Takes input that the operation's schema has already cleaned. */
@@ -98,9 +130,10 @@ export function submissionOf(
     idempotencyKey,
     cleaned = input,
     sent,
+    schema,
     actor,
-    version,
     traceparent,
+    tracestate,
     runAt,
     expiresAt,
   }: Origin = {},
@@ -120,24 +153,37 @@ export function submissionOf(
   // With the content in the id, no caller can be shown the outcome of a different request.
   const meant = idempotency && derivedId(route, canonicalJson([idempotency, what, cleaned]));
   // The key itself is never stored, so this digest cannot be used to guess a secret that was sent.
-  const asSent =
+  const bySent =
     meant && sent !== undefined && derivedId(route, canonicalJson([idempotencyKey, what, sent]));
-  const id = asSent || meant || freshId(route);
-  const request = {
+  const id = bySent || meant || freshId(route);
+  const asSent = asSentOf(sent, cleaned, input);
+  const request: QueuedRequest = {
     id,
     type: operation.name,
     keys,
     input,
     acceptedAt: Date.now(),
     idempotency,
-    meaning: asSent ? meant : undefined,
+    meaning: bySent ? meant : undefined,
     actor,
-    version,
+    version: schema?.stamp(sent),
+    asSent,
     traceparent,
-    namesId: operation.resolveKeys && (true as const),
-    task: 'run' in operation ? (true as const) : undefined,
+    tracestate,
+    group: groupOf(operation, input),
+    namesId: operation.resolveKeys && true,
+    task: 'run' in operation || undefined,
+    internal: operation.cancellable === false || undefined,
+    onFailure: operation.onFailure && true,
     expiresAt,
   };
   const urgent = Boolean(operation.urgent || operation.admin);
-  return { request, family: familyOf(operation), route, size, urgent, runAt };
+  return {
+    request,
+    family: familyOf(operation),
+    route,
+    size: size + (asSent ? assertStorable(sent) : 0),
+    urgent,
+    runAt,
+  };
 }

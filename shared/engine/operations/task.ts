@@ -6,9 +6,10 @@ import type { Common, Declared, Operation, Tasked } from './operation';
 import type { Outcome, ResultOf, Success, WhyOf } from './outcome';
 
 /** A task's settings, with the defaults filled in. */
-export interface TaskTerms {
+export interface TaskTerms extends Pick<Tasked, 'groupConcurrency' | 'rateLimit' | 'latestOnly'> {
   attempts: number;
   backoffMs: number;
+  maxBackoffMs: number;
   concurrency: number;
   timeoutMs: number;
 }
@@ -16,10 +17,14 @@ export interface TaskTerms {
 export function termsOf({
   attempts = 10,
   backoffMs = 500,
+  maxBackoffMs = 3_600_000,
   concurrency = 20,
   timeoutMs = 30_000,
+  groupConcurrency,
+  rateLimit,
+  latestOnly,
 }: Partial<TaskTerms>): TaskTerms {
-  return { attempts, backoffMs, concurrency, timeoutMs };
+  return { attempts, backoffMs, maxBackoffMs, concurrency, timeoutMs, groupConcurrency, rateLimit, latestOnly };
 }
 
 /** Work outside any transaction, such as an HTTP call. It is listed and submitted like an operation. */

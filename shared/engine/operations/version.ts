@@ -1,8 +1,6 @@
 import { hash } from 'node:crypto';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { inputJsonSchema } from '../../platform/input/json';
-import type { Database } from '../../platform/postgres/connect';
-import { query } from '../../platform/postgres/connect';
+import { jsonSchemaOf } from '../../platform/input/json';
 
 /** Where a schema keeps its fields, in JSON Schema and in the libraries' own objects. */
 const FIELD_MAPS = new Set(['properties', '$defs', 'entries', 'shape']);
@@ -53,69 +51,62 @@ function declaredIn(node: unknown, parent = ''): string[] {
   );
 }
 
-/** What a schema accepts. It is the same in every process that has the same schema. */
+/** A default that is computed, such as an id or today's date, may differ between two processes. */
+function isConstant(value: unknown, again: unknown): boolean {
+  const text = JSON.stringify(value) ?? '';
+  const looksLikeTime = text.includes(String(new Date().getFullYear())) || /\d{10}/.test(text);
+  return !looksLikeTime && typeof value !== 'function' && text === JSON.stringify(again);
+}
+
+/** Where a schema has defaults, and the constant ones among them. It takes two readings of one schema. */
+function defaultsIn(node: unknown, again: unknown, path = new Set<unknown>()): unknown[] {
+  if (typeof node !== 'object' || node === null || path.has(node)) return [];
+  return Object.entries(node).flatMap(([name, value]: [string, unknown]) => {
+    const other = (Object(again) as Record<string, unknown>)[name];
+    if (name === 'default' && value !== undefined)
+      return [isConstant(value, other) ? [value] : 'computed'];
+    const inner = IGNORED.test(name) ? [] : defaultsIn(value, other, new Set(path).add(node));
+    return inner.length > 0 ? [[name, inner]] : [];
+  });
+}
+
+/** What a schema accepts and gives. It is the same in every process that has the same schema. */
 export class SchemaVersion {
+  /** Of what it accepts. */
+  readonly inputId: string;
+  /** Also of its defaults and of what it gives. */
   readonly id: string;
   /** Each field name and choice that it declares, to its digest. */
   private readonly words: Map<string, string>;
+  private readonly digests: Set<string>;
 
-  constructor(private readonly schema: StandardSchemaV1) {
-    const shape = outline(inputJsonSchema(schema) ?? schema, new Set());
-    this.id = digest(JSON.stringify(shape ?? null), 11);
+  constructor(schema: StandardSchemaV1) {
+    const read = (): object => jsonSchemaOf(schema, 'input') ?? schema;
+    const shape = outline(read(), new Set());
+    const output = outline(jsonSchemaOf(schema, 'output'), new Set());
+    this.inputId = digest(JSON.stringify(shape ?? null), 11);
+    this.id = `${this.inputId}.${digest(JSON.stringify([output, defaultsIn(read(), read())]), 6)}`;
     this.words = new Map(declaredIn(shape).map((word) => [word, digest(word, 5)]));
+    this.digests = new Set(this.words.values());
   }
 
-  /** What a job carries: the id, and the declared words that its input uses. */
-  stamp(input: unknown): string {
+  /** What a job carries: the id, and the declared words that were sent. */
+  stamp(sent: unknown): string {
     const used = new Set<string>();
-    for (const word of wordsIn(input))
+    for (const word of wordsIn(sent))
       if (this.words.has(word)) used.add(this.words.get(word) as string);
     return [this.id, ...used].join(' ');
   }
 
-  /**
-   * Code must know every word that a job uses, or it would take yen for euros. Beyond that, later
-   * code has to handle earlier input, and earlier code what its schema would have accepted.
-   */
-  understands(stamp: string, input: unknown, earlierIds: string[]): boolean {
-    if (stamp.startsWith(this.id)) return true;
-    const [id = '', ...used] = stamp.split(' ');
-    const known = new Set(this.words.values());
-    return (
-      used.every((word) => known.has(word)) && (earlierIds.includes(id) || this.accepts(input))
-    );
-  }
-
-  private accepts(input: unknown): boolean {
-    try {
-      const result = this.schema['~standard'].validate(structuredClone(input));
-      if ('then' in result) result.catch(() => undefined);
-      return !('then' in result) && !result.issues;
-    } catch {
-      return false;
-    }
+  /** A schema that drops a field which was sent, such as `currency`, would take yen for euros. */
+  declaresAllOf(stamp: string): boolean {
+    return stamp
+      .split(' ')
+      .slice(1)
+      .every((word) => this.digests.has(word));
   }
 }
 
-/** Records these versions, and gives for each operation the versions that the deployment saw before. */
-export async function registerVersions(
-  db: Database,
-  versions: Record<string, string>,
-): Promise<Map<string, string[]>> {
-  const json = JSON.stringify(versions);
-  await query(
-    db,
-    `insert into keylane.operation_versions (name, version)
-     select key, value from json_each_text(?) order by 1 on conflict do nothing`,
-    [json],
-  );
-  const rows = await query<{ name: string; earlier: string[] }>(
-    db,
-    `select own.name, array(select version from keylane.operation_versions
-                            where name = own.name and position < own.position) as earlier
-     from json_each_text(?) given
-     join keylane.operation_versions own on own.name = given.key and own.version = given.value`,
-    [json],
-  );
-  return new Map(rows.map(({ name, earlier }) => [name, earlier]));
+export function versionIdOf(stamp: string): string {
+  return stamp.split(' ', 1)[0] as string;
 }

@@ -1,24 +1,47 @@
 import type { RedisClient } from '../../platform/redis/connect';
-import type { Lane } from '../routing/lanes';
-import type { QueueSize } from './bullmq';
-import { measureQueue } from './bullmq';
+import type { Marks } from '../jobs/job';
+import { IN_LANE, queueOf } from './bullmq';
 import type { LaneKeys } from './keys';
 import { laneKeys } from './keys';
 
-export interface Backlog extends QueueSize {
-  /** Requests that are in the lane. `length` counts their envelopes. */
+export interface Backlog {
+  /** Requests that are in the lane. */
   depth: number;
+  oldestAgeMs: number;
+  /** The id and the number of its oldest envelope, if it has any. */
+  oldest?: { id: string; number: number };
 }
 
 export async function readBacklog(redis: RedisClient, keys: LaneKeys): Promise<Backlog> {
-  const [size, depth] = await Promise.all([measureQueue(redis, keys), redis.hlen(keys.notes)]);
-  return { ...size, depth };
+  const queue = queueOf(redis, keys);
+  const [[id], depth] = await Promise.all([
+    queue.getRanges(IN_LANE, 0, 0, true),
+    redis.hlen(keys.notes),
+  ]);
+  if (id === undefined) return { depth, oldestAgeMs: 0 };
+  const job = await queue.getJob(id);
+  // Without it, the lane has just moved on, and nothing in it has waited long.
+  const oldestAgeMs = job ? Math.max(Date.now() - job.timestamp, 0) : 0;
+  return { depth, oldestAgeMs, oldest: { id, number: job?.data.number ?? -Infinity } };
 }
 
 export function readBacklogs(
   redis: RedisClient,
   redisPrefix: string,
-  lanes: Lane[],
+  lanes: string[],
 ): Promise<Backlog[]> {
-  return Promise.all(lanes.map(({ name }) => readBacklog(redis, laneKeys(redisPrefix, name))));
+  return Promise.all(lanes.map((lane) => readBacklog(redis, laneKeys(redisPrefix, lane))));
+}
+
+/** The first of the lanes that still holds an envelope from before its mark was read. */
+export async function findLaneBehind(
+  redis: RedisClient,
+  redisPrefix: string,
+  marks: Marks,
+): Promise<string | undefined> {
+  const lanes = Object.keys(marks);
+  const backlogs = await readBacklogs(redis, redisPrefix, lanes);
+  return lanes.find(
+    (lane, index) => (backlogs[index]?.oldest?.number ?? Infinity) <= (marks[lane] as number),
+  );
 }

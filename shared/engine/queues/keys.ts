@@ -1,26 +1,19 @@
-import type { QueueKeys } from './bullmq';
-import { queueKeys } from './bullmq';
-
 /** A lane's Redis keys. They share a hash tag, so that a cluster spreads lanes but splits none. */
-export interface LaneKeys extends QueueKeys {
+export interface LaneKeys {
   lane: string;
-  /** Hash of job id to note, for each request that is not yet settled. */
+  /** The prefix of its BullMQ queue. */
+  prefix: string;
+  /** Hash of job id to note, for each request that is in the lane. */
   notes: string;
   /** Hash of the lane's counters. */
   state: string;
-  /** Set of job ids that an admin has told the lane to fail. */
-  failRequests: string;
+  /** Hash of key to how many requests in the lane have it as their first. */
+  counts: string;
 }
 
 export function laneKeys(redisPrefix: string, lane: string): LaneKeys {
   const prefix = `${redisPrefix}:{${lane}}`;
-  return {
-    ...queueKeys(prefix, 'lane'),
-    lane,
-    notes: `${prefix}:notes`,
-    state: `${prefix}:state`,
-    failRequests: `${prefix}:condemned`,
-  };
+  return { lane, prefix, notes: `${prefix}:notes`, state: `${prefix}:state`, counts: `${prefix}:counts` };
 }
 
 /** Channels ignore the database number, so the name tells deployments apart by itself. */

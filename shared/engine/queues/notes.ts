@@ -1,54 +1,88 @@
+// An envelope cannot be found by job id, so each request in a lane has a note. It is stored as
+// "position acceptedAt type key". A repeat turns the position into "first/latest".
 import type { RedisClient } from '../../platform/redis/connect';
-import { LUA_NOW, script } from '../../platform/redis/script';
-import type { QueuedJob, QueuedRequest } from '../jobs/job';
+import { script } from '../../platform/redis/script';
+import type { Marks, QueuedJob, QueuedRequest } from '../jobs/job';
 import { isoTime } from '../jobs/times';
-import { lineKeys, LUA_QUEUE } from './bullmq';
 import type { LaneKeys } from './keys';
 
-/**
- * A note says that a request is in line, since an envelope cannot be found by job id.
- * Stored as "position acceptedAt type key".
- */
-
-/** Far longer than an API of 0.1.0 waits between writing notes and adding their envelope. */
-const ORPHAN_AFTER_MS = 10_000;
 const FULL = 0;
+/** Lua can pass only so many values to a command. */
+const IDS_PER_COMMAND = 1000;
 
 /** A new position, the note that an earlier copy left, or FULL. */
-export type NoteAnswer = number | string;
+type NoteAnswer = number | string;
 
-/** Follows LUA_QUEUE. A script calls `note` for each request, and then `endNotes`. */
-export const LUA_NOTES = `
-  ${LUA_NOW}
-  local notes, state = KEYS[3], KEYS[4]
-  local position = tonumber(redis.call('HGET', state, 'accepted') or 0)
-  local depth = redis.call('HLEN', notes)
-  local settled, envelopes = position - depth, queueLength()
-  local function note(id, text, limit)
-    -- Repeats add envelopes but no notes, and must not grow the queue without bound.
-    if envelopes >= limit then return ${FULL}, false end
-    if depth < limit and redis.call('HSETNX', notes, id, string.format('%d ', position + 1) .. text) == 1 then
-      position, depth = position + 1, depth + 1
-      return position, true
-    end
-    local earlier = redis.call('HGET', notes, id)
-    return earlier or ${FULL}, earlier
-  end
-  local function endNotes()
-    redis.call('HSET', state, 'accepted', string.format('%d', position), 'notedAt', now)
+const LUA_MARK = `
+  local function markOf(notes, state)
+    return redis.call('EXISTS', notes) == 1 and tonumber(redis.call('HGET', state, 'number') or 0)
   end`;
+
+const LUA_UNCOUNT = `
+  local function uncount(key, requests)
+    if redis.call('HINCRBY', KEYS[3], key, '-' .. requests) <= 0 then redis.call('HDEL', KEYS[3], key) end
+  end`;
+
+const mark = script<number | null>(`${LUA_MARK} return markOf(KEYS[1], KEYS[2])`);
+
+// The numbers follow the clock, so that they still rise after Redis has been emptied.
+const write = script<[number: number, marks: (number | null)[], settled: number, NoteAnswer[]]>(`
+  ${LUA_MARK}
+  local notes, state, counts, limit = KEYS[1], KEYS[2], KEYS[3], tonumber(ARGV[1])
+  local marks, answers, onKey = {}, {}, {}
+  for i = 4, #KEYS, 2 do marks[#marks + 1] = markOf(KEYS[i], KEYS[i + 1]) end
+  local last, time = redis.call('HMGET', state, 'accepted', 'number'), redis.call('TIME')
+  local number = math.max((last[2] or 0) + 1, time[1] * 1000000 + time[2])
+  local position, depth = tonumber(last[1] or 0), redis.call('HLEN', notes)
+  local settled = position - depth
+  if depth == 0 then redis.call('DEL', counts) end
+  for i = 2, #ARGV, 3 do
+    local id, key, answer = ARGV[i], ARGV[i + 1], ${FULL}
+    local count = onKey[key] or tonumber(redis.call('HGET', counts, key) or 0)
+    local next = string.format('%d ', position + 1)
+    if count < limit and depth < 2 * limit and redis.call('HSETNX', notes, id, next .. ARGV[i + 2] .. key) == 1 then
+      position, depth = position + 1, depth + 1
+      answer = position
+    elseif count < 2 * limit then
+      answer = redis.call('HGET', notes, id) or ${FULL}
+      if answer ~= ${FULL} then redis.call('HSET', notes, id, (string.gsub(answer, '^(%d+)%S* ', '%1/' .. next))) end
+    end
+    if answer ~= ${FULL} then onKey[key] = count + 1 end
+    answers[#answers + 1] = answer
+  end
+  for key, count in pairs(onKey) do redis.call('HSET', counts, key, count) end
+  redis.call('HSET', state, 'accepted', string.format('%d', position), 'number', string.format('%d', number))
+  return { number, marks, settled, answers }`);
 
 const read = script<[number, ...(string | null)[]]>(`
   local accepted = tonumber(redis.call('HGET', KEYS[2], 'accepted') or 0)
   return { accepted - redis.call('HLEN', KEYS[1]), unpack(redis.call('HMGET', KEYS[1], unpack(ARGV))) }`);
 
-const dropOrphans = script<number>(`
-  ${LUA_NOW}
-  ${LUA_QUEUE}
-  local notedAt = tonumber(redis.call('HGET', KEYS[4], 'notedAt') or 0)
-  if now - notedAt < ${ORPHAN_AFTER_MS} or queueLength() > 0 then return 0 end
-  if redis.call('EXISTS', KEYS[3]) == 0 then return 0 end
-  return redis.call('UNLINK', KEYS[3])`);
+// ARGV: how many keys there are, each key with its number of requests, and then the ids.
+const remove = script<null>(`
+  ${LUA_UNCOUNT}
+  local firstId = 2 + 2 * ARGV[1]
+  for i = firstId, #ARGV, ${IDS_PER_COMMAND} do
+    redis.call('HDEL', KEYS[1], unpack(ARGV, i, math.min(i + ${IDS_PER_COMMAND - 1}, #ARGV)))
+  end
+  if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('UNLINK', KEYS[3]) return end
+  for i = 2, firstId - 1, 2 do uncount(ARGV[i], ARGV[i + 1]) end`);
+
+const removeUpTo = script<[cursor: string, removed: number]>(`
+  ${LUA_UNCOUNT}
+  local step, removed = redis.call('HSCAN', KEYS[1], ARGV[1], 'COUNT', ${IDS_PER_COMMAND}), 0
+  for i = 1, #step[2], 2 do
+    local latest, key = string.match(step[2][i + 1], '(%d+) %S+ %S+ (.*)$')
+    if tonumber(latest) <= tonumber(ARGV[2]) then
+      removed = removed + redis.call('HDEL', KEYS[1], step[2][i])
+      uncount(key, 1)
+    end
+  end
+  return { step[1], removed }`);
+
+function own({ notes, state, counts }: LaneKeys): string[] {
+  return [notes, state, counts];
+}
 
 function queuedJob(
   { id, type, keys, acceptedAt }: Omit<QueuedRequest, 'input'>,
@@ -66,23 +100,56 @@ function queuedJob(
 }
 
 function fromNote(id: string, note: string, settled: number): QueuedJob {
-  const [position, acceptedAt, type = '', ...key] = note.split(' ');
+  const [position = '', acceptedAt, type = '', ...key] = note.split(' ');
   const request = { id, type, keys: [key.join(' ')], acceptedAt: Number(acceptedAt) };
-  return queuedJob(request, Number(position), settled);
+  return queuedJob(request, parseInt(position), settled);
 }
 
-export function noteOf({ acceptedAt, type, keys }: QueuedRequest): string {
-  return `${acceptedAt} ${type} ${keys[0]}`;
+function marksOf(lanes: LaneKeys[], numbers: (number | null)[]): Marks {
+  const marks: Marks = {};
+  lanes.forEach(({ lane }, index) => {
+    if (numbers[index] != null) marks[lane] = numbers[index];
+  });
+  return marks;
 }
 
-/** The request's place in line, or undefined where the backlog had no room for it. */
-export function placeOf(
-  request: QueuedRequest,
-  answer: NoteAnswer,
-  settled: number,
-): QueuedJob | undefined {
-  if (typeof answer === 'string') return fromNote(request.id, answer, settled);
-  return answer === FULL ? undefined : queuedJob(request, answer, settled);
+/** How far these lanes reach now. A lane that holds no job is left out. */
+export async function markLanes(redis: RedisClient, lanes: LaneKeys[]): Promise<Marks> {
+  return marksOf(
+    lanes,
+    await Promise.all(lanes.map(({ notes, state }) => mark(redis, [notes, state]))),
+  );
+}
+
+export interface Notes {
+  /** For the envelope of these requests. */
+  number: number;
+  marks: Marks;
+  /** Each request's place in line, or undefined where the backlog had no room for it. */
+  places: (QueuedJob | undefined)[];
+}
+
+/**
+ * Notes the requests, and marks the `rivals` in the same step. One key may have `limit` requests in
+ * the lane, and all keys together twice as many, so that one flood never shuts out the other keys.
+ */
+export async function writeNotes(
+  redis: RedisClient,
+  keys: LaneKeys,
+  requests: QueuedRequest[],
+  { rivals, limit }: { rivals: LaneKeys[]; limit: number },
+): Promise<Notes> {
+  const args: (string | number)[] = [limit];
+  for (const { id, keys, acceptedAt, type } of requests)
+    args.push(id, keys[0] as string, `${acceptedAt} ${type} `);
+  const marked = rivals.flatMap(({ notes, state }) => [notes, state]);
+  const [number, marks, settled, answers] = await write(redis, [...own(keys), ...marked], args);
+  const places = requests.map((request, index) => {
+    const answer = answers[index] as NoteAnswer;
+    if (typeof answer === 'string') return fromNote(request.id, answer, settled);
+    return answer === FULL ? undefined : queuedJob(request, answer, settled);
+  });
+  return { number, marks: marksOf(rivals, marks), places };
 }
 
 export async function readNotes(
@@ -96,7 +163,37 @@ export async function readNotes(
   );
 }
 
-/** Clears notes whose envelope was evicted, or never added by an API of 0.1.0 that died. */
-export async function dropOrphanNotes(redis: RedisClient, keys: LaneKeys): Promise<void> {
-  await dropOrphans(redis, [...lineKeys(keys), keys.notes, keys.state]);
+/** `firstKeys` has the key under which each request was noted. */
+export async function removeNotes(
+  redis: RedisClient,
+  keys: LaneKeys,
+  ids: string[],
+  firstKeys: string[],
+): Promise<void> {
+  const counts = new Map<string, number>();
+  for (const key of firstKeys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  await remove(redis, own(keys), [counts.size, ...[...counts].flat(), ...ids]);
+}
+
+/** The position of the last note, and the number of the last envelope. */
+export async function readLastNote(
+  redis: RedisClient,
+  { state }: LaneKeys,
+): Promise<{ position: number; number: number }> {
+  const [position, number] = await redis.hmget(state, 'accepted', 'number');
+  return { position: Number(position), number: Number(number) };
+}
+
+/** Says how many notes there were up to this position. */
+export async function removeNotesUpTo(
+  redis: RedisClient,
+  keys: LaneKeys,
+  position: number,
+): Promise<number> {
+  let [cursor, total] = ['0', 0];
+  do {
+    const [next, removed] = await removeUpTo(redis, own(keys), [cursor, position]);
+    [cursor, total] = [next, total + removed];
+  } while (cursor !== '0');
+  return total;
 }

@@ -1,5 +1,6 @@
 import { hash, randomFillSync } from 'node:crypto';
 import type { Family, Route } from './lanes';
+import { backgroundFamily } from './lanes';
 
 /**
  * Ids are version 8 UUIDs that carry their route, so that a job can be found, and an order
@@ -88,4 +89,13 @@ export function isSameRequest(a: Identity, b: Identity): boolean {
   const digestOf = (id: string): string => id.slice(0, 14) + id.slice(22);
   const same = (one: string, other: string): boolean => digestOf(one) === digestOf(other);
   return same(a.id, b.id) || same(a.meaning ?? a.id, b.meaning ?? b.id);
+}
+
+export function isBackground(jobId: string): boolean {
+  return routeOfId(jobId)?.set === backgroundFamily.singleKey.number;
+}
+
+/** The characters of an id that hold its route. Jobs of one key have the same. */
+export function routePartOf(id: string): string {
+  return id.slice(15, 22);
 }

@@ -17,6 +17,8 @@ export interface Family {
   multiKey?: LaneSet;
   /** Its keys name people and its results hold secrets, so logs and metrics get no key or job id. */
   privateKeys?: boolean;
+  /** Its tasks go straight to the waiting table. `singleKey` then only numbers their ids. */
+  laneless?: boolean;
 }
 
 /** The family of an operation that names none. */
@@ -24,6 +26,16 @@ export const defaultFamily: Family = {
   name: 'operations',
   singleKey: { number: 3, name: 'operations' },
   multiKey: { number: 4, name: 'operations-multi' },
+};
+
+/**
+ * For chores that no caller waits for. Only a schedule or `job.enqueue` starts these tasks. They
+ * need no keys, no pause stops them, and they leave a record only if they fail.
+ */
+export const backgroundFamily: Family = {
+  name: 'background',
+  singleKey: { number: 5, name: 'background' },
+  laneless: true,
 };
 
 /** Where a job goes, whatever the lane count. */
@@ -37,6 +49,8 @@ export interface Lane {
   name: string;
   family: Family;
   multiKey: boolean;
+  /** What `routeCode` gives for the first route that leads to it. */
+  code: number;
 }
 
 /** In a rush the same key comes thousands of times in a row. */
@@ -54,34 +68,64 @@ export function multiKeyRoute({ name, multiKey }: Family): Route {
   return { set: multiKey.number, keyHash: 0 };
 }
 
-const STRIPES_PER_LANE = 16;
+/** A route as one number, which is how PostgreSQL holds it. */
+export function routeCode({ set, keyHash }: Route): number {
+  return (set << 16) | keyHash;
+}
+
+/**
+ * Keys share advisory locks, because PostgreSQL's lock table is small. Most lane counts divide this
+ * number. Each stripe then lies within one lane, so lanes of one key never wait for each other.
+ */
+const STRIPES = 960;
+
+/** The locks that cover these keys, in the order in which they must be taken. */
+export function stripesOf(family: Family, keys: string[]): number[] {
+  const stripes = keys.map((key) => {
+    const { set, keyHash } = keyRoute(family, key);
+    return routeCode({ set, keyHash: keyHash % STRIPES });
+  });
+  return [...new Set(stripes)].sort((a, b) => a - b);
+}
+
+/** How many lanes a set has. While that changes, `next` or `last` is the other count in use. */
+export interface LaneCounts {
+  lanes: number;
+  next?: number;
+  last?: number;
+}
 
 /** The lanes of a deployment, and which of them a route leads to. */
 export class LaneMap {
-  /** By set number. */
+  /** By set number. While the count changes, they are the lanes of the higher count. */
   readonly all: Lane[];
+  readonly count: number;
+  /** The other count, while the count changes. A key may then have jobs in two lanes of a set. */
+  readonly otherCount?: number;
   private readonly sets: Lane[][] = [];
 
-  constructor(
-    families: readonly Family[],
-    readonly count: number,
-  ) {
+  constructor(families: readonly Family[], counts: number | LaneCounts) {
+    const { lanes, next, last }: LaneCounts = typeof counts === 'number' ? { lanes: counts } : counts;
+    this.count = lanes;
+    this.otherCount = next ?? last;
+    const length = Math.max(lanes, this.otherCount ?? 0);
     for (const family of families) {
       const { singleKey, multiKey } = family;
-      const names = Array.from({ length: count }, (_, index) => `${singleKey.name}-${index}`);
-      this.addSet(
-        singleKey,
-        names.map((name) => ({ name, family, multiKey: false })),
-      );
-      if (multiKey) this.addSet(multiKey, [{ name: multiKey.name, family, multiKey: true }]);
+      this.addSet(family, singleKey, Array.from({ length }, (_, index) => `${singleKey.name}-${index}`));
+      if (multiKey) this.addSet(family, multiKey, [multiKey.name]);
     }
     this.all = this.sets.flat();
   }
 
-  /** Undefined for a route from an id that this deployment never issued. */
-  of({ set, keyHash }: Route): Lane | undefined {
+  /** Undefined for a route that has no lane here. */
+  of({ set, keyHash }: Route, count = this.count): Lane | undefined {
     const lanes = this.sets[set];
-    return lanes?.[keyHash % lanes.length];
+    return lanes?.[keyHash % Math.min(count, lanes.length)];
+  }
+
+  /** Every lane that may hold a job of this route. */
+  mayHold(route: Route): Lane[] {
+    return [...new Set([this.of(route), this.of(route, this.otherCount)])].flatMap((lane) => lane ?? []);
   }
 
   ofFamily({ name }: Family): Lane[] {
@@ -92,29 +136,13 @@ export class LaneMap {
     return this.of(keyRoute(family, key)) as Lane;
   }
 
-  /**
-   * The PostgreSQL advisory lock that covers a key. Keys share stripes because PostgreSQL's lock
-   * table is small; a stripe lies within one lane, so single-key lanes never wait for each other.
-   */
-  stripeOf(family: Family, key: string): number {
-    const { set, keyHash } = keyRoute(family, key);
-    return (set << 16) | (keyHash % (this.count * STRIPES_PER_LANE));
+  private addSet(family: Family, set: LaneSet, names: string[]): void {
+    if (this.sets[set.number]) throw new Error(`The lane set ${set.name} has the number of another`);
+    this.sets[set.number] = names.map((name, keyHash) => ({
+      name,
+      family,
+      multiKey: set === family.multiKey,
+      code: routeCode({ set: set.number, keyHash }),
+    }));
   }
-
-  /** All of the family's stripes, in order. */
-  stripesOf(family: Family): number[] {
-    const first = family.singleKey.number << 16;
-    return Array.from({ length: this.count * STRIPES_PER_LANE }, (_, stripe) => first | stripe);
-  }
-
-  private addSet({ number, name }: LaneSet, lanes: Lane[]): void {
-    if (this.sets[number]) throw new Error(`The lane set ${name} has the number of another`);
-    this.sets[number] = lanes;
-  }
-}
-
-/** The other lanes of a family whose jobs may share a key with those of `lane`. */
-export function rivalsOf(lane: string, ofFamily: Lane[]): Lane[] {
-  const multiKey = ofFamily.find(({ name }) => name === lane)?.multiKey;
-  return ofFamily.filter((other) => other.multiKey !== multiKey);
 }

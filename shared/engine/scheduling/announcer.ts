@@ -1,5 +1,5 @@
 import type { FinalJob } from '../jobs/job';
-import type { Ports } from './ports';
+import type { WaitingPorts } from './ports';
 
 const MAX_DELAY_MS = 25;
 
@@ -11,17 +11,16 @@ export class Announcer {
   private ended: FinalJob[] = [];
   private cancel?: () => void;
 
-  constructor(private readonly ports: Pick<Ports, 'queues' | 'clock'>) {}
+  constructor(private readonly ports: Pick<WaitingPorts, 'announce' | 'clock'>) {}
 
   add(jobs: FinalJob[]): void {
     this.ended = this.ended.concat(jobs);
     this.cancel ??= this.ports.clock.after(MAX_DELAY_MS, () => this.flush());
   }
 
-  /** A message may be lost; callers then look their job up. */
   flush(): void {
     this.cancel?.();
     this.cancel = undefined;
-    void this.ports.queues.announce(this.ended.splice(0)).catch(() => undefined);
+    this.ports.announce(this.ended.splice(0));
   }
 }

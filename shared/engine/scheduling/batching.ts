@@ -1,17 +1,18 @@
-import type { Batch, Failure, LaneJob } from './ports';
+import type { JobEnding } from '../operations/operation';
+import type { Batch, Imposed, LaneJob } from './ports';
 
-type Parts = Pick<Batch, 'run' | 'park' | 'fail'>;
+type Parts = Pick<Batch, 'run' | 'park' | 'end'>;
 
 export interface BatchingRules {
   ledgerOf(job: LaneJob): object | undefined;
   mustPark(job: LaneJob): boolean;
-  /** Job id to the error that it is to be recorded with. */
-  failures: ReadonlyMap<string, string>;
+  /** Job id to the ending that it gets without running. */
+  imposed: ReadonlyMap<string, JobEnding>;
   batchSize: number;
 }
 
 /** Splits jobs into those that may go on and those that wait. A job waits behind any that does. */
-function splitWaiting(
+export function splitWaiting(
   jobs: LaneJob[],
   waits: (job: LaneJob) => boolean,
   waitingKeys: Set<string>,
@@ -49,16 +50,16 @@ function groupByLedger(jobs: LaneJob[], rules: BatchingRules): LaneJob[][] {
 /** Cuts merged jobs into transactions which, run one after another, keep every key in order. */
 export function cutIntoBatches(merged: LaneJob[], rules: BatchingRules): Parts[] {
   const seen = new Set<string>();
-  const fail: Failure[] = [];
+  const end: Imposed[] = [];
   // These are decided once the failure is stored, since it may bear on them. Its real keys may be unknown.
   const behindFailure = new Set<LaneJob>();
   const jobs = merged.filter((job) => {
     if (seen.has(job.id)) return false;
     seen.add(job.id);
-    const error = rules.failures.get(job.id);
-    if (error !== undefined) fail.push({ job, error });
-    else if (fail.length > 0) behindFailure.add(job);
-    return error === undefined;
+    const ending = rules.imposed.get(job.id);
+    if (ending) end.push({ job, ending });
+    else if (end.length > 0) behindFailure.add(job);
+    return !ending;
   });
   const [run, park] = splitWaiting(
     jobs,
@@ -66,8 +67,8 @@ export function cutIntoBatches(merged: LaneJob[], rules: BatchingRules): Parts[]
     new Set(),
   );
   const groups = groupByLedger(run, rules);
-  const last = { run: groups.pop() ?? [], park, fail };
-  return [...groups.map((group) => ({ run: group, park: [], fail: [] })), last];
+  const last = { run: groups.pop() ?? [], park, end };
+  return [...groups.map((group) => ({ run: group, park: [], end: [] })), last];
 }
 
 /** One transaction that runs none of these. */
@@ -75,12 +76,19 @@ export function parkAll(batches: Parts[]): Parts {
   return {
     run: [],
     park: batches.flatMap(({ run, park }) => [...run, ...park]),
-    fail: batches.flatMap(({ fail }) => fail),
+    end: batches.flatMap(({ end }) => end),
   };
 }
 
-/** What a transaction found, under its locks. */
-export interface Found {
+/** The keys that have at least `least` of these jobs. */
+export function crowdedKeys(jobs: LaneJob[], least: number): string[] {
+  const counts = new Map<string, number>();
+  for (const { keys } of jobs) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return [...counts].flatMap(([key, count]) => (count >= least ? key : []));
+}
+
+/** What a transaction found, under its locks. One from the waiting table finds nothing parked. */
+interface Found {
   settledIds: ReadonlySet<string>;
   parkedIds: ReadonlySet<string>;
   parkedKeys: string[];
@@ -88,14 +96,13 @@ export interface Found {
 
 /** What the transaction is to do with the batch's jobs. The rest need nothing. */
 export function sortJobs(batch: Batch, { settledIds, parkedIds, parkedKeys }: Found): Parts {
-  const fromParking = batch.from === 'parking';
   // Only PostgreSQL knows whether another worker, or a try whose reply was lost, got there first.
-  const isHere = ({ id }: LaneJob): boolean => parkedIds.has(id) === fromParking;
+  const isHere = ({ id }: LaneJob): boolean => !parkedIds.has(id);
   const isOpen = (job: LaneJob): boolean => isHere(job) && !settledIds.has(job.id);
   const [run, blocked] = splitWaiting(batch.run.filter(isOpen), () => false, new Set(parkedKeys));
   return {
     run,
     park: [...blocked, ...batch.park.filter(batch.parkSettled ? isHere : isOpen)],
-    fail: batch.fail.filter(({ job }) => isOpen(job)),
+    end: batch.end.filter(({ job }) => isOpen(job)),
   };
 }

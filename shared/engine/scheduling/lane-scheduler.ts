@@ -1,109 +1,132 @@
-import type { FinalJob } from '../jobs/job';
-import type { Lane } from '../routing/lanes';
-import type { Alarm } from './alarm';
-import { cutIntoBatches, parkAll } from './batching';
-import type { Reading } from './heads';
-import { readHeads } from './heads';
-import type { Holdings } from './holdings';
+import type { Family, Lane } from '../routing/lanes';
+import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
+import { DueTimers, TIMERS } from './due-timers';
+import { HeadReader } from './heads';
+import { Loop } from './loop';
 import { mergeHeads } from './merge';
-import type { ParkedScheduler } from './parked-scheduler';
-import type { Batch, Envelope, Epochs, LaneHead, Ports, Queues, Settlement } from './ports';
+import { ParkedKeys } from './parked-keys';
+import type {
+  Batch,
+  Envelope,
+  Epochs,
+  Imposed,
+  LaneHead,
+  LanePorts,
+  Queues,
+  Settlement,
+} from './ports';
 import { BatchError } from './ports';
-import { errorByAdmin, LANE_LOCK_WAIT_MS } from './retries';
+import { LANE_LOCK_WAIT_MS } from './retries';
 
 const IDLE_MS = 1000;
+const PAUSED_MS = 100;
 /** The longest rest while a lane waits for envelopes that another worker is settling. */
 const MAX_WAIT_REST_MS = 20;
 /** What is left of a pass after this long is parked, so that new arrivals get their turn. */
 const PASS_MS = 750;
-/** Keys remembered as parked. Forgetting them costs one slow batch. */
-const MAX_PARKED_KEYS = 100_000;
+/** Takeovers with no recovery between them, before the jobs at the head are parked as suspects. */
+const TAKEOVERS_BEFORE_SUSPICION = 3;
+
+export interface LaneOptions {
+  family: Family;
+  batchSize: number;
+  /** In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. */
+  flood: { depth: number; jobs: number };
+}
 
 /**
  * Empties a family's lanes into PostgreSQL. Jobs are settled at once where that is quick, and
  * parked where it is not, so that no job holds up its lane.
  */
 export class LaneScheduler {
-  /** When the last pass began that ended without an error. */
-  passedFrom = -Infinity;
+  /** Replaced and never changed, so that a batch keeps the epochs that it was planned under. */
+  private epochs: Epochs = new Map();
+  /** Lanes that may hold something. */
+  private readonly awake = new Set<string>();
+  /** Lanes whose head has not been dealt with since they were taken, with their takeovers. */
+  private readonly unproven = new Map<string, number>();
+  private readonly heads: HeadReader;
+  private readonly timers: DueTimers;
+  private readonly parkedKeys: ParkedKeys;
+  private readonly loop: Loop;
   /** The envelopes that are being settled. */
-  current?: Promise<void>;
-  /** The end of the last pass. It is not awaited there, so that it shares a packet with the next read. */
-  completing?: Promise<unknown>;
-  /** Lanes that were empty and have not been added to since. */
-  private readonly idle = new Set<string>();
-  /** Their rows may be locked, so their jobs are left out of the ledger's read. */
-  private readonly parkedKeys = new Set<string>();
-  /** Heads that came with the wake-up, while no pass was under way. Undefined during a pass. */
-  private woken?: Map<string, LaneHead>;
+  private current?: Promise<void>;
   private waits = 0;
+  /** With only some lanes paused, their jobs are parked, so that they hold up no other lane. */
+  private mayAllBePaused = false;
   /**
-   * Envelopes for the next pass. A pass that is cut short starts again from its first envelope, so
-   * over a connection that keeps breaking only short ones get through.
+   * How many envelopes the next pass takes. A pass that is cut short starts again from its first
+   * envelope, so over a connection that keeps breaking only short passes get through.
    */
   private passSize = Infinity;
 
   constructor(
-    private readonly ports: Ports,
-    private readonly layout: { lanes: Lane[]; batchSize: number },
-    private readonly holdings: Holdings,
-    private readonly parking: ParkedScheduler,
-    private readonly alarm: Alarm,
-  ) {}
+    private readonly ports: LanePorts,
+    private readonly options: LaneOptions,
+  ) {
+    this.heads = new HeadReader(ports.queues);
+    this.timers = new DueTimers(ports);
+    this.parkedKeys = new ParkedKeys(ports, options.batchSize);
+    this.loop = new Loop(ports, () => this.pass());
+  }
+
+  /** `takeovers` counts those since the lane's head was last dealt with and no crash came of it. */
+  own(lane: string, epoch: string, takeovers: number): void {
+    this.epochs = new Map([...this.epochs, [lane, epoch]]);
+    this.unproven.set(lane, takeovers);
+    this.timers.lookNow();
+    this.wake(lane);
+  }
+
+  /** Starts nothing more for the lane, and resolves when what is under way has ended. */
+  async disown(lane: string): Promise<void> {
+    this.epochs = new Map([...this.epochs].filter(([name]) => name !== lane));
+    this.unproven.delete(lane);
+    await Promise.allSettled([this.current]);
+  }
 
   /** Has the lane read again. */
-  wake(lane: string, head?: LaneHead): void {
-    // An empty head proves nothing: it may be old, or from a server that is no longer the primary.
-    if (head?.envelopes.length) this.woken?.set(lane, head);
-    this.idle.delete(lane);
-    this.alarm.ring();
+  wake(lane: string): void {
+    this.awake.add(lane);
+    this.loop.wake();
+  }
+
+  /** A timer has been added that is due at once. */
+  wakeTimers(): void {
+    this.timers.lookNow();
+    this.loop.wake();
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop();
+  }
+
+  /** The owner of this lane also sees to the family's timers. */
+  private get firstLane(): string {
+    return (this.ports.lanes().ofFamily(this.options.family)[0] as Lane).name;
   }
 
   /** Settles or parks what is at the head of the lanes. Gives how long to rest. */
-  async pass(): Promise<number> {
-    const { woken } = this;
-    this.woken = undefined;
-    const restMs = await this.settleHeads(woken);
-    this.woken = new Map();
-    return restMs;
-  }
-
-  private async settleHeads(known?: ReadonlyMap<string, LaneHead>): Promise<number> {
-    const { holdings, ports } = this;
-    const startedAt = ports.clock.now();
-    await holdings.checkPauses();
-    for (const key of await this.parking.letCatchUp()) this.parkedKeys.delete(key);
-    const { active, epochs, paused } = holdings;
+  private async pass(): Promise<number> {
+    if ((this.mayAllBePaused &&= await this.ports.store.areAllPaused())) return PAUSED_MS;
+    const { epochs, ports } = this;
+    const own = [...this.awake].filter((lane) => epochs.has(lane));
+    this.awake.clear();
     let lock: ReturnType<Queues['tryLock']> | undefined;
     const mayRead = async (lane: string): Promise<boolean> =>
       epochs.has(lane) || (await (lock ??= ports.queues.tryLock())) !== undefined;
     try {
-      const awake = active.filter((lane) => !this.idle.has(lane));
-      const { completing } = this;
-      this.completing = undefined;
-      const [heads] = await Promise.all([
-        readHeads(ports, this.layout.lanes, awake, mayRead, known),
-        completing,
-      ]);
-      for (const lane of heads.empty) if (awake.includes(lane)) this.sleepOn(lane);
-      const failures = await this.failuresOf(heads);
-      const ready = mergeHeads(heads, this.layout.lanes, awake, paused);
-      const envelopes = ready.slice(0, this.passSize);
-      if (envelopes.length > 0)
-        await (this.current = this.admit(envelopes, failures, epochs, paused));
-      this.passSize *= 2;
-      this.passedFrom = startedAt;
-      this.waits = envelopes.length > 0 ? 0 : this.waits + 1;
-      if (envelopes.length > 0) return 0;
-      const waiting = awake.some((lane) => !heads.empty.includes(lane));
-      if (waiting) {
-        holdings.checkPausesSoon();
-        return Math.min(this.waits, MAX_WAIT_REST_MS);
-      }
-      this.waits = 0;
-      return Math.min(IDLE_MS, holdings.msUntilPauseCheck);
+      const restMs = await this.settleHeads(own, epochs, mayRead);
+      ports.onPass();
+      return restMs;
     } catch (error) {
-      if (['fenced', 'paused'].includes(holdings.learnFrom(error, epochs))) return 0;
+      for (const lane of own) this.awake.add(lane);
+      this.timers.forget();
+      this.timers.lookNow();
+      if (error instanceof BatchError && error.kind === 'fenced')
+        return this.giveUp(error.lane as string, epochs);
+      this.mayAllBePaused = error instanceof BatchError && error.kind === 'paused';
+      if (this.mayAllBePaused) return 0;
       this.passSize = 1;
       throw error;
     } finally {
@@ -114,104 +137,113 @@ export class LaneScheduler {
     }
   }
 
-  private sleepOn(lane: string): void {
-    this.idle.add(lane);
-    void this.ports.queues.untilAdded(lane).then((head) => this.wake(lane, head));
-  }
-
-  /** Also gives the jobs their real keys, which the merge needs. */
-  private async failuresOf({ byLane, failRequests }: Reading): Promise<Map<string, string>> {
-    const failures = new Map<string, string>();
-    for (const [lane, ids] of failRequests) {
-      for (const id of ids) failures.set(id, errorByAdmin());
-      if (ids.length > 0) this.parking.noteFailRequests(lane);
-    }
-    const jobs = [...byLane.values()].flat().flatMap((envelope) => envelope.jobs);
-    const unresolved = await this.ports.jobs.resolveKeys(
-      jobs.filter(({ id }) => !failures.has(id)),
-    );
-    for (const { job, error } of unresolved) failures.set(job.id, error);
-    return failures;
-  }
-
-  private async admit(
-    envelopes: Envelope[],
-    failures: Map<string, string>,
+  private async settleHeads(
+    own: string[],
     epochs: Epochs,
-    paused: ReadonlySet<string>,
-  ): Promise<void> {
+    mayRead: (lane: string) => Promise<boolean>,
+  ): Promise<number> {
+    const { heads, ports } = this;
+    const hasTimers = epochs.has(this.firstLane);
+    if (!hasTimers) this.timers.forget();
+    const due = hasTimers ? await this.timers.read() : undefined;
+    await heads.read(own, new Map(due && [[TIMERS, due]]), mayRead);
+
+    const read = [...heads.byLane.values()].flatMap((head) => head.envelopes);
+    const { failed, unknown } = await ports.store.resolveKeys(read.flatMap(({ jobs }) => jobs));
+    const unreadable = (envelope: Envelope): boolean =>
+      unknown.some((job) => envelope.jobs.includes(job));
+    const sources = due ? [...own, TIMERS] : own;
+    const envelopes = mergeHeads(heads, sources, unreadable).slice(0, this.passSize);
+    if (envelopes.length > 0) await (this.current = this.admit(envelopes, failed, epochs));
+    this.passSize *= 2;
+
+    const taken = new Set(envelopes);
+    const left = sources.filter((lane) =>
+      heads.byLane.get(lane)?.envelopes.some((each) => !taken.has(each)),
+    );
+    for (const lane of sources) {
+      const {
+        isWhole,
+        envelopes: [first],
+      } = heads.byLane.get(lane) as LaneHead;
+      if (left.includes(lane) || (first && !isWhole)) this.awake.add(lane);
+      if ((first ? taken.has(first) : isWhole) && this.unproven.delete(lane))
+        ports.onRecovered(lane);
+    }
+    this.waits = envelopes.length > 0 || left.length === 0 ? 0 : this.waits + 1;
+    if (this.awake.size > 0) return Math.min(this.waits, MAX_WAIT_REST_MS);
+    return hasTimers ? this.timers.msUntilLook : IDLE_MS;
+  }
+
+  private async admit(envelopes: Envelope[], failed: Imposed[], epochs: Epochs): Promise<void> {
     const { operations, queues, clock } = this.ports;
-    const { careful } = this.holdings;
     const jobs = envelopes.flatMap((envelope) => envelope.jobs);
+    await this.parkedKeys.refresh(jobs.filter((job) => operations.ledgerOf(job)));
+    this.parkedKeys.add(this.floodedKeys(envelopes));
+    const parkAsSuspects = Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION;
+    const now = clock.now();
     const batches = cutIntoBatches(jobs, {
       ledgerOf: (job) => operations.ledgerOf(job),
-      mustPark: (job) =>
-        careful ||
-        paused.has(job.lane) ||
-        !operations.knows(job) ||
-        job.keys.some((key) => this.parkedKeys.has(key)),
-      failures,
-      batchSize: this.layout.batchSize,
+      mustPark: (job) => parkAsSuspects || !operations.knows(job) || this.parkedKeys.holdUp(job),
+      imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
+      batchSize: this.options.batchSize,
     });
-    let final: FinalJob[] = [];
-    const parkFrom = clock.now() + PASS_MS;
     for (let parts = batches.shift(); parts; parts = batches.shift()) {
-      if (clock.now() > parkFrom) parts = parkAll([parts, ...batches.splice(0)]);
-      await queues.announce(final);
-      final = await this.settle({
+      if (clock.now() > now + PASS_MS) parts = parkAll([parts, ...batches.splice(0)]);
+      await this.settle({
         ...parts,
-        from: 'lanes',
         epochs,
+        parkAsSuspects,
         lockWaitMs: LANE_LOCK_WAIT_MS,
         brief: true,
       });
     }
-    this.completing = Promise.all([queues.announce(final), queues.complete(envelopes)]);
-    // The next pass hears of it.
-    this.completing.catch(() => undefined);
+    if (envelopes.some(({ lane }) => lane === TIMERS)) this.timers.forget();
+    queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
   }
 
-  private async settle(batch: Batch): Promise<FinalJob[]> {
+  /** Parking a flood in chunks is several times quicker than deciding it, so its lane stays short. */
+  private floodedKeys(envelopes: Envelope[]): string[] {
+    const { depth, jobs } = this.options.flood;
+    const deep = envelopes.filter(
+      ({ lane }) => (this.heads.byLane.get(lane) as LaneHead).depth > depth,
+    );
+    return crowdedKeys(
+      deep.flatMap((envelope) => envelope.jobs),
+      jobs,
+    );
+  }
+
+  private async settle(batch: Batch): Promise<void> {
     const { final, parkedKeys, unfinished } = await this.settleOrPark(batch);
-    const behind = new Set(parkedKeys);
-    for (const { keys } of batch.park)
-      for (const key of keys) if (!behind.has(key)) this.parkedKeys.delete(key);
-    if (behind.size > 0)
-      this.remember(batch.run.flatMap(({ keys }) => keys.filter((key) => behind.has(key))));
+    this.ports.announce(final);
+    if (batch.run.length > 0) this.parkedKeys.add(parkedKeys);
     if (unfinished.length > 0) {
       const park = unfinished.map(({ job }) => job);
-      await this.ports.jobs.settle({ ...batch, run: [], park, fail: [], parkSettled: true });
+      await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
-    const settled = new Set(final.map(({ id }) => id));
-    for (const { job } of unfinished) settled.delete(job.id);
-    const parked = [...batch.run, ...batch.park].filter(({ id }) => !settled.has(id));
-    if (parked.length > 0) this.parking.consider(parked.flatMap(({ keys }) => keys));
-    return final;
+    if (batch.park.length + parkedKeys.length + unfinished.length > 0) this.ports.onParked();
   }
 
-  /** Whichever job is at fault, the whole batch is parked, and sorted out away from the lane. */
+  /** If a lane is paused or any job is at fault, the whole batch is parked and sorted out from there. */
   private async settleOrPark(batch: Batch): Promise<Settlement> {
+    const { store } = this.ports;
     try {
-      return await this.ports.jobs.settle(batch);
+      return await store.settle(batch);
     } catch (error) {
-      const byJob =
-        error instanceof BatchError && ['blocked', 'defect', 'timeout'].includes(error.kind);
-      if (!byJob || batch.run.length === 0) throw error;
-      const parked = await this.ports.jobs.settle({
-        ...batch,
-        run: [],
-        park: [...batch.run, ...batch.park],
-      });
-      this.parking.narrow();
-      return {
-        ...parked,
-        parkedKeys: [...parked.parkedKeys, ...batch.run.flatMap(({ keys }) => keys)],
-      };
+      if (!(error instanceof BatchError) || error.kind === 'fenced' || batch.run.length === 0)
+        throw error;
+      const parked = await store.settle({ ...batch, ...parkAll([batch]) });
+      return { ...parked, parkedKeys: batch.run.flatMap(({ keys }) => keys) };
     }
   }
 
-  private remember(keys: string[]): void {
-    if (this.parkedKeys.size > MAX_PARKED_KEYS) this.parkedKeys.clear();
-    for (const key of keys) this.parkedKeys.add(key);
+  /** Another worker has taken the lane, unless this one has taken it again since. */
+  private giveUp(lane: string, epochs: Epochs): number {
+    if (this.epochs.get(lane) === epochs.get(lane)) {
+      void this.disown(lane);
+      this.ports.onFenced(lane);
+    }
+    return 0;
   }
 }

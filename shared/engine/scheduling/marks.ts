@@ -1,12 +1,13 @@
 import type { QueuedRequest } from '../jobs/job';
 import type { Lane, LaneMap } from '../routing/lanes';
-import { rivalsOf } from '../routing/lanes';
 
-/** The lanes whose ends an envelope of these requests must mark before it is added to `lane`. */
+/** The other lanes that may hold a job which shares a key with one of these requests in `lane`. */
 export function lanesToMark(lanes: LaneMap, lane: Lane, requests: QueuedRequest[]): Lane[] {
   const { family, multiKey, name } = lane;
-  if (!multiKey || requests.some(({ namesId }) => namesId))
-    return rivalsOf(name, lanes.ofFamily(family));
+  const others = lanes.ofFamily(family).filter((other) => other.name !== name);
+  if (lanes.otherCount) return others;
+  if (!multiKey) return others.filter((other) => other.multiKey);
+  if (requests.some(({ namesId }) => namesId)) return others;
   const keys = new Set(requests.flatMap((request) => request.keys));
   return [...new Set([...keys].map((key) => lanes.ofKey(family, key)))];
 }

@@ -1,77 +1,72 @@
+// All that the two schedulers ask of the world. A worker gives them Redis, PostgreSQL and real
+// timers. The simulation in test/simulation gives them models.
+import type { Clock } from '../../platform/pacing/clock';
+import type { Attempted } from '../jobs/activity';
 import type { FinalJob, Marks, QueuedRequest } from '../jobs/job';
-import type { JobEnding } from '../operations/operation';
+import type { JobEnding, TaskJob } from '../operations/operation';
+import type { RetryLater } from '../operations/outcome';
 import type { Submission } from '../operations/submission';
 import type { TaskTerms } from '../operations/task';
-
-// All that the scheduler asks of the world. A worker gives it Redis, PostgreSQL and real timers;
-// the simulation in test/simulation gives it models of them.
+import type { LaneMap } from '../routing/lanes';
+import type { BreakerState } from './breaker';
 
 export interface LaneJob extends QueuedRequest {
+  /** Empty for a background task. */
   lane: string;
 }
 
 export interface Envelope {
   id: string;
   lane: string;
+  number: number;
+  marks: Marks;
   jobs: LaneJob[];
-  /** Absent in an envelope of stored format 1. */
-  marks?: Marks;
-  addedAt: number;
 }
 
 export interface LaneHead {
-  /** Oldest first. The lane may hold more. */
+  /** Oldest first. */
   envelopes: Envelope[];
-  /** Ids of the lane's jobs that an admin has asked to fail. */
-  failRequests: string[];
+  /** Whether the lane held nothing more when it was read. */
+  isWhole: boolean;
+  /** About how many jobs the lane holds, these included. */
+  depth: number;
 }
 
-export interface ParkedJob extends LaneJob {
-  position: number;
-  /** For each of its keys, the position of the parked job just before it, if there is one. */
-  after: number[];
-  /** Why its last try did not end. */
-  error?: string;
-  tries: number;
-}
-
+/** One family's lanes. Whoever provides them also calls `wake` when an envelope may have arrived. */
 export interface Queues {
   read(lane: string): Promise<LaneHead>;
-  /** For each envelope, whether it is yet to be completed. */
-  areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]>;
-  /** Gives the head when an envelope may have arrived, and in any case resolves within seconds. */
-  untilAdded(lane: string): Promise<LaneHead | undefined>;
+  /** How far these lanes reach now. A lane that holds no job is left out. */
+  mark(lanes: string[]): Promise<Marks>;
   /** The lock for settling envelopes of other workers' lanes. Gives its release, if it was free. */
   tryLock(): Promise<(() => void) | undefined>;
-  /** Wakes those who wait for the jobs. */
-  announce(jobs: FinalJob[]): Promise<void>;
-  /** Removes the oldest envelopes of their lanes, whose jobs PostgreSQL now holds. */
-  complete(envelopes: Envelope[]): Promise<void>;
-  /** The lane's fail requests whose jobs are no longer in the lane. */
-  failRequestsOutside(lane: string): Promise<string[]>;
-  dropFailRequests(lane: string, ids: string[]): Promise<void>;
+  /** Removes envelopes whose jobs PostgreSQL now holds. If that fails, they are read again. */
+  complete(envelopes: Envelope[]): void;
 }
 
 /** Lane to the epoch under which this worker owns it. */
 export type Epochs = ReadonlyMap<string, string>;
 
-export interface Failure {
+/** An ending that the job's own code has no say in. */
+export interface Imposed {
   job: LaneJob;
-  error: string;
+  ending: JobEnding;
 }
 
 /** One transaction. */
 export interface Batch {
-  from: 'lanes' | 'parking';
   /** In order. They have one ledger, or are one job with a handler. */
   run: LaneJob[];
   /** To be parked, behind any of `run` that have to be. */
   park: LaneJob[];
-  /** To be recorded as failed without running. */
-  fail: Failure[];
+  /** To be recorded without running. */
+  end: Imposed[];
+  /** A batch from a lane is fenced by epochs, and one from the waiting table by its claim. */
+  epochs: Epochs;
+  claim?: Hold;
   /** Parks jobs even though they are settled, because their work after the commit is not done. */
   parkSettled?: boolean;
-  epochs: Epochs;
+  /** Workers have died in this lane, and one of the jobs may be the cause. */
+  parkAsSuspects?: boolean;
   lockWaitMs: number;
   /** Other keys are waiting for it, so it gets only a short time. */
   brief: boolean;
@@ -83,18 +78,18 @@ export interface Settlement {
   /** Those of the batch's keys that had parked jobs before it. */
   parkedKeys: string[];
   /** Settled jobs whose work after the commit failed, and the error. */
-  unfinished: Failure[];
+  unfinished: { job: LaneJob; error: string }[];
 }
 
 /**
  * - `fenced`: another worker has taken `lane`.
- * - `paused`: a lane of the batch is paused.
- * - `busy`: another worker is running one of the parked jobs.
+ * - `paused`: `lane` is paused, or all lanes are.
+ * - `lost`: the claim has lapsed.
  * - `blocked`: it may go through later, such as when a row is unlocked.
  * - `defect`: one of its jobs will always fail.
  * - `timeout`: a user's code took longer than it may.
  */
-export type BatchErrorKind = 'fenced' | 'paused' | 'busy' | 'blocked' | 'defect' | 'timeout';
+export type BatchErrorKind = 'fenced' | 'paused' | 'lost' | 'blocked' | 'defect' | 'timeout';
 
 /** Why a batch did not commit while PostgreSQL was answering. Any other error is an outage. */
 export class BatchError extends Error {
@@ -107,118 +102,188 @@ export class BatchError extends Error {
   }
 }
 
-/** Which parked jobs a worker starts: those in its lanes, and those that other workers cannot run. */
-export interface ParkedFilter {
-  owned: string[];
-  paused: string[];
+/** A key that has parked jobs. */
+export interface Line {
+  key: string;
+  jobs: number;
+  isStuck: boolean;
 }
 
-export interface Jobs {
-  /** Puts the real keys on jobs that name only an id. Gives those whose look-up will always fail. */
-  resolveKeys(jobs: LaneJob[]): Promise<Failure[]>;
+/** What a family's lanes need of PostgreSQL. */
+export interface LaneStore {
+  /**
+   * Puts the real keys on jobs that name only an id. Gives those whose look-up will always fail,
+   * and the undecided ones whose operation this worker lacks.
+   */
+  resolveKeys(jobs: LaneJob[]): Promise<{ failed: Imposed[]; unknown: LaneJob[] }>;
   settle(batch: Batch): Promise<Settlement>;
-  pausedLanes(): Promise<string[]>;
-  /** Keys that have parked jobs, in order, from just after the one given. */
-  scanParkedKeys(after: string, limit: number): Promise<string[]>;
-  /** The first jobs of each key whose first job can start, and of each of the `linked` keys. */
-  readParked(keys: string[], linked: string[], filter: ParkedFilter): Promise<ParkedJob[]>;
-  /** The stuck job whose retry has been due the longest, and about how many are stuck. */
-  readStuck(filter: ParkedFilter, running: number[]): Promise<{ job?: ParkedJob; count: number }>;
-  findParked(ids: string[]): Promise<ParkedJob[]>;
-  /** Fails those that are scheduled or parked, outside any batch. A running task is told to stop. */
-  withdraw(ids: string[], error: string): Promise<void>;
-  markStuck(job: ParkedJob, error: string, retryInMs: number): Promise<void>;
-  /** Runs a job's try as the only watched one, and tells it how many workers have died in that job. */
-  watch<T>(job: ParkedJob, attempt: (deaths: number) => Promise<T>): Promise<T>;
+  readLines(keys: string[]): Promise<Line[]>;
+  areAllPaused(): Promise<boolean>;
+  /** The jobs whose time has come, earliest first. A timer stays until its job is settled or parked. */
+  dueTimers(): Promise<{ jobs: LaneJob[]; areAll: boolean }>;
 }
 
-export interface DueTimer extends Pick<LaneJob, 'id' | 'lane' | 'keys' | 'namesId'> {
-  bytes: number;
-  /** Where it stands among the timers. */
-  place: [runAt: string, position: number];
-}
-
-export interface Timers {
-  /** Earliest first, from just after the one given. */
-  due(after: DueTimer | undefined, limit: number): Promise<DueTimer[]>;
-  /** Those that are still there, in order. */
-  read(ids: string[]): Promise<LaneJob[]>;
-  /** Adds the jobs to their lanes, and gives how far those lanes then reach. */
-  send(jobs: LaneJob[]): Promise<Marks>;
-}
-
-export interface ClaimedTask extends LaneJob {
-  /** Names this attempt. A report counts only while the task's row still has it. */
-  claim: string;
-  /** Attempts that failed. */
+/** A row of the waiting table, as a claim gives it. */
+export interface Entry {
+  position: number;
+  /** As it was before the claim. One that is `behind` may run after the entries in `after`. */
+  state: 'ready' | 'retry' | 'behind';
+  after?: number[];
+  jobs: LaneJob[];
+  /** The rest are about its first job. */
   tries: number;
-  /** Other workers that claimed it and never said how it went. */
-  deaths: number;
-  /** It is cancelled, expired or a repeat. Giving it back ends it. */
-  mustNotRun: boolean;
+  lapses: number;
+  error?: string;
+  waitedMs?: number;
+  stopWith?: JobEnding;
+  /** Of a task: the number of its decision. */
+  sequence?: number;
+  /** Why it must not run. */
+  known?: 'ended' | 'expired' | 'key-used' | 'key-in-use';
 }
 
-export interface TaskEnding {
-  ending: JobEnding;
-  followUps?: Submission[];
+/** One entry under one claim. */
+export interface Hold {
+  position: number;
+  token: string;
 }
 
-/** How an attempt went. With neither an ending nor an error, it is given back and does not count. */
-export interface TaskReport extends Partial<TaskEnding> {
-  task: ClaimedTask;
-  retry?: { error: string; inMs: number };
+/** What a worker asks for, of one type. */
+export interface Want {
+  type: string;
+  /** The most entries in all. */
+  room: number;
+  /** The most of each state, in the order in which they are served. */
+  states: [state: 'ready' | 'retry', most: number][];
+  /** For each state, the group that had the last turn. */
+  cursors: Record<string, string>;
+  /** For each group whose breaker is not closed, how many it lets through. */
+  breakers: Record<string, number>;
+  /** About how many jobs from behind the claimed entries may come along, and of which types. */
+  followers?: number;
+  followerTypes?: string[];
+}
+
+export interface Claim {
+  token: string;
+  /** By the type that was wanted. */
+  entries: Map<string, Entry[]>;
+  /** By type and state, with a space between them. */
+  cursors: Record<string, string>;
+  /** When a rest, a claim or a limit next ends. */
+  askAgainInMs?: number;
 }
 
 export interface Renewal {
-  id: string;
+  position: number;
   /** What is left of the lease. */
   leftMs: number;
   /** It has been cancelled, failed by an admin, or has expired. */
-  mustStop: boolean;
+  stopWith?: JobEnding;
 }
 
-export interface Tasks {
-  leaseMs: number;
-  /** Takes those that may start now, among them at most `suspects` that workers keep dying in. */
-  claim(ids: string[], suspects: number): Promise<ClaimedTask[]>;
-  /** Leaves out those whose claims are lost. */
-  renew(tasks: ClaimedTask[]): Promise<Renewal[]>;
-  /** The user's code. Rejects if that throws. */
-  run(task: ClaimedTask, signal: AbortSignal): Promise<TaskEnding>;
-  /** Passes an attempt through its type's breaker. Undefined if that turns it away. */
-  guard(type: string, attempt: () => Promise<TaskReport>): Promise<TaskReport | undefined>;
-  /** How many attempts the type's breaker would let through. */
-  allowance(type: string): number;
-  /** One transaction, which gives the jobs that ended. */
-  report(reports: TaskReport[]): Promise<FinalJob[]>;
+/** What becomes of one entry when it is given back. */
+export interface Release {
+  position: number;
+  /** Absent for an entry that only came along behind a claimed one. */
+  claim?: string;
+  /** Absent where it stays as it is. */
+  state?: 'ready' | 'retry' | 'resting';
+  restMs?: number;
+  /** Its whole group starts nothing during the rest. */
+  restsAll?: boolean;
+  /** Its first job had a try and did not kill the worker. `error` and `stuck` say how that went. */
+  tried?: boolean;
+  error?: string;
+  stuck?: boolean;
+  /** The try counts as a failed attempt. */
+  failed?: boolean;
+  /** Its type, if this worker's schema cannot read its first job. */
+  refused?: string;
+  /** The claim ran out because the worker stood still, or because it could not reach PostgreSQL. */
+  stalled?: boolean;
+  excused?: boolean;
+}
+
+/** A job that is recorded when its entry is given back. */
+export interface Ended {
+  job: LaneJob;
+  /** Absent for a notice, and for a job that repeats the idempotency key of an earlier one. */
+  ending?: JobEnding;
+  /** It was cancelled, failed by an admin, or has expired. */
+  withdrawn?: boolean;
+  followUps?: Submission[];
+  sequence?: number;
+}
+
+/** How a run went. Its `ended` count only while its claim has not gone to another worker. */
+export interface Report {
+  releases: Release[];
+  /** The ids of the jobs that leave the waiting table. */
+  done: string[];
+  ended: Ended[];
+  /** For the log: attempts that failed, and jobs that are stuck for a new reason. */
+  troubles: { job: LaneJob; error: string; stuck?: boolean }[];
+}
+
+export interface TaskResult {
+  outcome: JobEnding | RetryLater;
+  followUps: Submission[];
+}
+
+/** The waiting table, and the users' code that runs from it. */
+export interface WaitingTable {
+  /** `suspects` is how many entries it may take that workers have died in. */
+  claim(wants: Want[], suspects: number): Promise<Claim>;
+  /** Leaves out the claims that are lost. */
+  renew(holds: Hold[]): Promise<Renewal[]>;
+  /** Counts the starts under this claim from now, when they have really been made. */
+  noteStarts(token: string): Promise<void>;
+  /** One transaction. Gives the jobs that ended, and whether any entry became ready. */
+  release(reports: Report[]): Promise<{ final: FinalJob[]; freed: boolean }>;
+  settle(batch: Batch): Promise<Settlement>;
+  /** Rejects if the task throws. */
+  runTask(
+    job: LaneJob,
+    attempt: Pick<TaskJob, 'attempt' | 'isProbe' | 'signal'>,
+  ): Promise<TaskResult>;
+  /** Calls `onFailure` for a notice, and gives what that enqueued. */
+  runNotice(job: LaneJob): Submission[];
 }
 
 export interface Operations {
-  has(type: string): boolean;
-  /** Whether this worker's definition of the operation is fit for the job. */
+  readonly names: string[];
+  /** Whether this worker has the very definition that accepted the job. */
   knows(job: LaneJob): boolean;
-  /** Jobs with the same ledger may share a transaction. Undefined for a job with a handler. */
-  ledgerOf(job: LaneJob): object | undefined;
-  /** Undefined unless the job is a task. */
-  taskOf(job: LaneJob): TaskTerms | undefined;
+  /** The job as this worker's definition can run it, or undefined if it cannot. */
+  adapt(job: LaneJob): Promise<LaneJob | undefined>;
+  /** Jobs with the same ledger may share a transaction. Undefined for a handler or a task. */
+  ledgerOf(job: { type: string }): object | undefined;
+  taskOf(job: { type: string }): TaskTerms | undefined;
 }
 
-export interface Clock {
-  now(): number;
-  /** Gives a function that cancels it. */
-  after(ms: number, callback: () => void): () => void;
-}
-
-export interface Ports {
-  queues: Queues;
-  jobs: Jobs;
-  timers: Timers;
-  tasks: Tasks;
+interface CommonPorts {
   operations: Operations;
   clock: Clock;
+  /** Wakes those who wait for the jobs. A message may be lost, and they then look their job up. */
+  announce(jobs: FinalJob[]): void;
   /** A pass ended in an outage, or without one (no error). */
   onPass(error?: unknown): void;
+}
+
+export interface LanePorts extends CommonPorts {
+  queues: Queues;
+  store: LaneStore;
+  /** The deployment's lanes as they are now. */
+  lanes(): LaneMap;
+  onParked(): void;
   onFenced(lane: string): void;
-  /** The work that was found in the lanes has been run without a crash. */
-  onRecovered(): void;
+  /** The head of a lane that was just taken has been settled or parked without a crash. */
+  onRecovered(lane: string): void;
+}
+
+export interface WaitingPorts extends CommonPorts {
+  table: WaitingTable;
+  onAttempt(attempt: Attempted): void;
+  onBreaker(type: string, state: BreakerState): void;
 }

@@ -1,56 +1,49 @@
-import type { BatchErrorKind } from './ports';
+import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
+import type { Clock } from '../../platform/pacing/clock';
+import type { JobEnding } from '../operations/operation';
+import type { Entry, LaneJob, Release } from './ports';
 
-/** A batch that other keys wait for gives up on a locked row this soon. */
+/** A batch from a lane gives up on a locked row this soon. */
 export const LANE_LOCK_WAIT_MS = 100;
-/** Shorter still while parked keys are sorted out, since each locked one costs this much. */
-export const FIRST_LOCK_WAIT_MS = 20;
-/**
- * Shared among the stuck jobs, so that each gets its retry within a few seconds and a lone one
- * keeps its place among the row's waiters.
- */
-const LOCK_WAIT_PER_ROUND_MS = 2000;
-const FIRST_REST_MS = 20;
-const MAX_REST_MS = 500;
-/** Workers that died while running one job alone, before that job is failed. */
-const DEATHS_BEFORE_FAILING = 3;
 
-/** A task that this many workers have died in runs apart from other such tasks, to find the killer. */
-export const SUSPECT_AFTER_DEATHS = 2;
-const MAX_TASK_REST_MS = 3_600_000;
-
-export function taskRestMs(firstMs: number, failures: number): number {
-  return Math.min(firstMs * 2 ** (failures - 1), MAX_TASK_REST_MS);
+export interface Backoff {
+  backoffMs: number;
+  maxBackoffMs: number;
 }
 
-export function backoffMs(failuresInARow: number): number {
-  return Math.min(FIRST_REST_MS * 2 ** (failuresInARow - 1), MAX_REST_MS);
+/** For an outage and for a stuck job. Both are tried for as long as it takes. */
+export const UNTIL_IT_WORKS: Backoff = { backoffMs: 20, maxBackoffMs: 500 };
+
+/** Up to this share of a rest is left out by chance, so that jobs which failed together spread out. */
+const JITTER = 0.25;
+
+/** The one retry rule. The rest doubles with each failure in a row, up to a limit. */
+export function restAfter(
+  failures: number,
+  { backoffMs, maxBackoffMs }: Backoff,
+  chance: { random(): number } = Math,
+): number {
+  return Math.min(backoffMs * 2 ** (failures - 1), maxBackoffMs) * (1 - JITTER * chance.random());
 }
 
-export function retryLockWaitMs(stuckJobs: number): number {
-  const share = Math.floor(LOCK_WAIT_PER_ROUND_MS / Math.max(stuckJobs, 1));
-  return Math.max(share, FIRST_LOCK_WAIT_MS);
+/** The first two lapses may be the doing of another job. After those, a suspect runs on its own. */
+const LAPSES_BEFORE_FAILING = SUSPECT_AFTER_LAPSES + 3;
+
+export function endingAfterLapses(lapses: number): JobEnding | undefined {
+  if (lapses < LAPSES_BEFORE_FAILING) return undefined;
+  return { status: 'failed', error: `The job killed or stalled ${lapses} workers` };
 }
 
-/** What becomes of parked jobs whose batch did not commit. */
-export type NextStep = 'put-back' | 'narrow' | 'drop' | 'fail' | 'stuck';
-
-export function afterError(
-  kind: BatchErrorKind | 'outage',
-  batchSize: number,
-  threwBefore: boolean,
-): NextStep {
-  if (kind === 'outage' || kind === 'fenced' || kind === 'paused' || kind === 'busy') return 'drop';
-  if (batchSize > 1) return 'narrow';
-  if (kind === 'blocked') return 'stuck';
-  // Twice alone, so that a passing fault which looks like a defect fails nobody.
-  return kind === 'timeout' || threwBefore ? 'fail' : 'put-back';
+export function waitsForDefinition(type: string): string {
+  return `It waits for a worker that knows this definition of the operation ${type}`;
 }
 
-/** `excused` of them may have been the doing of another job. */
-export function errorAfterDeaths(deaths: number, excused = 0): string | undefined {
-  return deaths - excused >= DEATHS_BEFORE_FAILING ? `The job killed ${deaths} workers` : undefined;
+/** For a job that cannot end now, through no fault of its own. */
+export function stuck(error: string, { tries }: Entry, clock: Clock): Omit<Release, 'position'> {
+  return { error, stuck: true, failed: true, restMs: restAfter(tries + 1, UNTIL_IT_WORKS, clock) };
 }
 
-export function errorByAdmin(waitedFor?: string): string {
-  return `Failed by an administrator${waitedFor ? `; it was waiting because of: ${waitedFor}` : ''}`;
+/** For a job that this worker's schema cannot read. It stays ready for any worker with another. */
+export function unreadable({ type }: LaneJob): Omit<Release, 'position'> {
+  return { state: 'ready', error: waitsForDefinition(type), stuck: true, refused: type };
 }

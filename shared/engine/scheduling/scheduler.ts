@@ -1,117 +1,284 @@
-import type { Lane } from '../routing/lanes';
-import { Alarm } from './alarm';
-import { Holdings } from './holdings';
-import { LaneScheduler } from './lane-scheduler';
-import type { ParkedLimits } from './parked-scheduler';
-import { ParkedScheduler } from './parked-scheduler';
-import type { Ports } from './ports';
-import { backoffMs } from './retries';
-import { TaskReports } from './task-reports';
-import { TaskScheduler } from './task-scheduler';
-import { TimerScheduler } from './timer-scheduler';
+import { sleep } from '../../platform/pacing/alarm';
+import type { FinalJob } from '../jobs/job';
+import { Announcer } from './announcer';
+import { Loop } from './loop';
+import { Pool } from './pool';
+import type { WaitingPorts, Want } from './ports';
+import type { Run } from './run';
+import { Slots } from './slots';
+import { workOnNotice, workOnTask } from './tasks';
+import { Transactions } from './transactions';
 
-export interface SchedulerOptions extends ParkedLimits {
-  /** All lanes of the family. */
-  lanes: Lane[];
+/** Finds what other workers have parked. What this one parks or frees is claimed at once. */
+const LOOK_EVERY_MS = 250;
+/** The least time between two claims that only the end of a rest or a limit brings on. */
+const MIN_LOOK_MS = 10;
+/** A run that has found no slot by then is given back, for other workers. */
+const MAX_QUEUED_MS = 200;
+/** While there is enough else to do, a report waits this long for others to share its transaction. */
+const GATHER_MS = 20;
+const REPORTS_PER_TRANSACTION = 500;
+/** It is also how soon a task hears of a cancel. */
+const RENEW_EVERY_MS = 250;
+/** At shutdown: how long a task gets to heed its signal, and how often to look whether it has. */
+const STOP = { abortMs: 2000, lookMs: 10 };
+
+export interface SchedulerOptions {
+  batchSize: number;
+  databasePool: number;
+  leaseMs: number;
+  /** How long a stopping worker lets its tasks go on. */
+  stopGraceMs: number;
 }
 
-/** Decides, for one family on one worker, what runs when. It touches the world only through its ports. */
+/**
+ * Serves the waiting table for one worker. It claims entries, runs them and gives them back. Each
+ * type has slots of its own, a claim goes round the groups of a type, and a key that has had its turn
+ * goes to the back.
+ */
 export class Scheduler {
-  private readonly holdings: Holdings;
-  private readonly lanes: LaneScheduler;
-  private readonly parking: ParkedScheduler;
-  private readonly tasks: TaskScheduler;
-  private readonly alarms: Alarm[] = [];
-  private readonly loops: Promise<void>[];
+  readonly pools: Pool[];
+  /** Every run from its claim until its report is stored. */
+  private readonly held = new Set<Run>();
+  private readonly transactions = new Set<Promise<void>>();
+  private readonly slots: Slots;
+  private readonly announcer: Announcer;
+  private readonly loop: Loop;
+  private readonly renewing: Loop;
+  private readonly finished: Run[] = [];
+  private reportAt = Infinity;
+  private claimAt = 0;
+  /** Types of which the table may have more, which are claimed as soon as they have room. */
+  private readonly mayHaveMore = new Set<Pool>();
+  private claiming = false;
   private stopping = false;
-  private stopped = false;
 
   constructor(
-    private readonly ports: Ports,
-    options: SchedulerOptions,
+    private readonly ports: WaitingPorts,
+    private readonly options: SchedulerOptions,
   ) {
-    const [laneAlarm, parkingAlarm] = [this.newAlarm(), this.newAlarm()];
-    this.holdings = new Holdings(ports);
-    const [taskAlarm, reportAlarm] = [this.newAlarm(), this.newAlarm()];
-    const reports = new TaskReports(ports, reportAlarm, (keys) => {
-      this.tasks.forget(keys);
-      this.parking.consider(keys);
-    });
-    this.tasks = new TaskScheduler(ports, this.holdings, reports, taskAlarm);
-    this.parking = new ParkedScheduler(ports, options, this.holdings, parkingAlarm, this.tasks);
-    this.lanes = new LaneScheduler(ports, options, this.holdings, this.parking, laneAlarm);
-    this.loops = [
-      this.loop(this.lanes, laneAlarm),
-      this.loop(this.parking, parkingAlarm),
-      this.loop(new TimerScheduler(ports, options.lanes, this.holdings), this.newAlarm()),
-      this.loop(this.tasks, taskAlarm),
-      // These go on while tasks are given time to end.
-      this.loop(reports, reportAlarm, () => this.stopped),
-      this.loop({ pass: () => reports.renew() }, this.newAlarm(), () => this.stopped),
-    ];
+    this.slots = new Slots(options.databasePool, ports.clock);
+    const onBreaker: WaitingPorts['onBreaker'] = (type, state) => {
+      ports.onBreaker(type, state);
+      this.wake();
+    };
+    this.pools = ports.operations.names.map(
+      (type) => new Pool(type, { ...ports, onBreaker }, this.slots, options.batchSize),
+    );
+    this.announcer = new Announcer(ports);
+    this.loop = new Loop(ports, () => this.pass());
+    this.renewing = new Loop(ports, () => this.renew());
   }
 
-  get hasParkedJobs(): boolean {
-    return this.parking.inUse;
+  /** The table may have something new. */
+  wake(): void {
+    this.claimAt = 0;
+    this.loop.wake();
   }
 
-  /** `takeovers` counts those since the lane's work was last run without a crash. */
-  own(lane: string, epoch: string, takeovers: number): void {
-    this.holdings.add(lane, epoch, takeovers);
-    this.lanes.wake(lane);
-    this.parking.rescan();
-  }
-
-  /** Starts nothing more for the lane, and resolves when what is under way has ended. */
-  async disown(lane: string): Promise<void> {
-    this.holdings.remove(lane);
-    await Promise.allSettled([this.lanes.current, ...this.parking.inFlight]);
-  }
-
-  /** Resolves when the transactions and tasks under way have ended. */
+  /** Resolves when the transactions under way have ended. A task that outlasts it is left to its lease. */
   async stop(): Promise<void> {
     this.stopping = true;
-    for (const alarm of this.alarms) alarm.ring();
-    await this.tasks.stop();
-    this.stopped = true;
-    for (const alarm of this.alarms) alarm.ring();
-    await Promise.all(this.loops);
-    await Promise.allSettled([this.lanes.completing]);
-    await Promise.all(this.parking.inFlight);
+    this.giveBackQueued(0);
+    const abortAll = (runs: Run[]): void =>
+      runs.forEach((run) => run.abort('The worker is stopping'));
+    abortAll([...this.held].filter(({ job }) => !this.ports.operations.taskOf(job)));
+    await this.untilNoneHeld(this.options.stopGraceMs);
+    abortAll([...this.held]);
+    await Promise.all(this.transactions);
+    await this.untilNoneHeld(STOP.abortMs);
+    await Promise.all([this.loop.stop(), this.renewing.stop()]);
+    this.announcer.flush();
+    for (const { breakers } of this.pools) for (const breaker of breakers.values()) breaker.clear();
   }
 
-  private newAlarm(): Alarm {
-    const alarm = new Alarm(this.ports.clock);
-    this.alarms.push(alarm);
-    return alarm;
+  private async untilNoneHeld(ms: number): Promise<void> {
+    const { clock } = this.ports;
+    const giveUpAt = clock.now() + ms;
+    while ((this.claiming || this.held.size > 0) && clock.now() < giveUpAt)
+      await sleep(clock, STOP.lookMs);
   }
 
-  private async loop(
-    part: { pass(): Promise<number> },
-    alarm: Alarm,
-    isOver = (): boolean => this.stopping,
-  ): Promise<void> {
-    // Its own alarm, so that new work does not cut short the rest after an outage.
-    const backoff = this.newAlarm();
-    for (let failures = 0; !isOver();) {
-      try {
-        const restMs = await part.pass();
-        if (part === this.lanes) this.ports.onPass();
-        this.noteProgress();
-        failures = 0;
-        await alarm.sleep(restMs);
-      } catch (error) {
-        this.ports.onPass(error);
-        await backoff.sleep(backoffMs((failures += 1)));
-      }
+  /** Gives back what has ended, and claims what there is room for. Gives how long to rest. */
+  private async pass(): Promise<number> {
+    const { clock } = this.ports;
+    this.giveBackQueued(MAX_QUEUED_MS);
+    this.fill();
+    if (clock.now() >= this.reportAt) await this.report();
+    if (clock.now() >= this.claimAt) {
+      this.claimAt = clock.now() + LOOK_EVERY_MS;
+      for (const pool of this.pools) this.mayHaveMore.add(pool);
+    }
+    const wants = [...this.mayHaveMore].flatMap((pool) =>
+      clock.now() < pool.claimAt ? [] : (pool.want() ?? []),
+    );
+    if (wants.length > 0 && !this.stopping) {
+      this.claiming = true;
+      await this.claim(wants).finally(() => (this.claiming = false));
+      this.ports.onPass();
+      return 0;
+    }
+    const { msUntilRetry } = this.slots;
+    return Math.min(
+      Math.min(this.reportAt, this.claimAt) - clock.now(),
+      msUntilRetry > 0 ? msUntilRetry : Infinity,
+    );
+  }
+
+  private async claim(wants: Want[]): Promise<void> {
+    const { table, clock } = this.ports;
+    const suspects = [...this.held].some((run) => run.isSuspect) ? 0 : 1;
+    const claimedAt = clock.now();
+    const { token, entries, cursors, askAgainInMs = Infinity } = await table.claim(wants, suspects);
+    this.claimAt = Math.min(this.claimAt, clock.now() + Math.max(askAgainInMs, MIN_LOOK_MS));
+    const lease = { token, claimedAt, leaseMs: this.options.leaseMs };
+    for (const { type, states } of wants) {
+      const pool = this.pools.find((each) => each.type === type) as Pool;
+      for (const [state] of states)
+        pool.cursors[state] = cursors[`${type} ${state}`] ?? (pool.cursors[state] as string);
+      const given = entries.get(type) ?? [];
+      for (const run of pool.add(lease, given))
+        this.held.add(Object.assign(run, { queuedAt: clock.now() }));
+      // Groups get equal shares, which may leave room unused though there is more.
+      const wasFilled = states.some(
+        ([wanted, most]) =>
+          most > 0 && given.filter(({ state }) => state === wanted).length >= most,
+      );
+      if (!wasFilled && !given[0]?.jobs[0]?.group) this.mayHaveMore.delete(pool);
+    }
+    if (this.stopping) return this.giveBackQueued(0);
+    this.fill();
+    if (this.pools.some(({ type, terms }) => terms?.rateLimit && entries.has(type)))
+      await table.noteStarts(token);
+  }
+
+  /** Starts queued runs. The type that has the fewest slots, and has waited longest, goes first. */
+  private fill(): void {
+    const waiting = this.pools.filter(({ queued }) => queued.length > 0);
+    while (waiting.length > 0) {
+      const [pool] = waiting.sort(
+        (a, b) => a.running - b.running || a.lastStartAt - b.lastStartAt,
+      ) as [Pool];
+      const run = pool.next();
+      if (run) this.start(pool, run);
+      else waiting.shift();
     }
   }
 
-  private noteProgress(): void {
-    const { takenAt = Infinity } = this.holdings;
-    const { lanes, parking } = this;
-    this.holdings.noteProgress(
-      Math.min(lanes.passedFrom, parking.scannedFrom) >= takenAt && parking.isIdle,
+  private start(pool: Pool, run: Run): void {
+    const { clock } = this.ports;
+    const count = run.isRetry ? 'retrying' : 'running';
+    const startedAt = (pool.lastStartAt = clock.now());
+    pool[count] += 1;
+    const working = this.work(pool, run).then((halves) => {
+      this.transactions.delete(working);
+      pool[count] -= 1;
+      pool.lastRunMs = clock.now() - startedAt;
+      if (halves) this.replace(pool, run, halves);
+      else this.finish(pool, run);
+      // A slot of this kind may have been all that another type was waiting for.
+      if (run.isRetry || run.isSuspect) this.claimAt = 0;
+      if (this.stopping) this.giveBackQueued(0);
+      this.fill();
+      this.loop.wake();
+    });
+    if (!pool.terms) this.transactions.add(working);
+  }
+
+  /** Never rejects. Gives the halves of a run that was cut in two. */
+  private async work(pool: Pool, run: Run): Promise<Run[] | void> {
+    const { ports, announcer } = this;
+    const { terms } = pool;
+    if (terms && !run.job.notice)
+      return pool.withBreaker(run.job.group ?? '', (breaker) =>
+        workOnTask(ports, run, terms, breaker),
+      );
+    if (run.job.notice) return workOnNotice(ports, run);
+
+    const slot = run.isRetry ? this.slots.takeForRetry() : this.slots.take();
+    const onEnded = (jobs: FinalJob[]): void => {
+      announcer.add(jobs);
+      if (jobs.length > 1 || (pool.queued.length === 0 && !run.hasFollowers)) announcer.flush();
+    };
+    const { batchSize } = this.options;
+    const halves = await new Transactions(ports, run, {
+      batchSize,
+      onEnded,
+      lockWaitMs: slot.lockWaitMs,
+    }).work();
+    slot.giveBack(run.isRetry && run.report.done.length === 0);
+    return halves;
+  }
+
+  private replace(pool: Pool, run: Run, halves: Run[]): void {
+    this.held.delete(run);
+    for (const half of halves)
+      this.held.add(Object.assign(half, { queuedAt: this.ports.clock.now() }));
+    pool.queued.unshift(...halves);
+  }
+
+  private finish(pool: Pool, run: Run): void {
+    // While enough other runs are queued, the next job of this key is not needed at once.
+    const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.holdsGroup;
+    this.reportAt = Math.min(this.reportAt, this.ports.clock.now() + (canWait ? GATHER_MS : 0));
+    this.finished.push(run);
+    if (run.holdsGroup) this.giveBack(pool, ({ job }) => job.group === run.job.group);
+  }
+
+  private giveBackQueued(afterMs: number): void {
+    const now = this.ports.clock.now();
+    for (const pool of this.pools) {
+      if (!this.giveBack(pool, ({ queuedAt }) => now - queuedAt >= afterMs)) continue;
+      pool.lastRunMs = Infinity;
+      if (pool.free(false) <= 0 && !pool.terms) pool.claimAt = now + LOOK_EVERY_MS;
+    }
+  }
+
+  /** Says whether any queued run fitted. */
+  private giveBack(pool: Pool, fits: (run: Run) => boolean): boolean {
+    const runs = pool.queued.filter(fits);
+    if (runs.length === 0) return false;
+    pool.queued = pool.queued.filter((run) => !fits(run));
+    this.finished.push(...runs);
+    this.reportAt = 0;
+    this.loop.wake();
+    return true;
+  }
+
+  /** Reports stay until they are stored. */
+  private async report(): Promise<void> {
+    const runs = this.finished.slice(0, REPORTS_PER_TRANSACTION);
+    if (runs.length === this.finished.length) this.reportAt = Infinity;
+    try {
+      const { final, freed } = await this.ports.table.release(runs.map((run) => run.report));
+      this.finished.splice(0, runs.length);
+      for (const run of runs) this.held.delete(run);
+      this.ports.announce(final);
+      // A job that now rests, or a place that is now free in a group, also changes when to claim.
+      if (freed || runs.some((run) => run.isPutOff || run.job.group !== undefined))
+        this.claimAt = 0;
+    } catch (error) {
+      this.reportAt = 0;
+      throw error;
+    }
+  }
+
+  private async renew(): Promise<number> {
+    const { table, clock } = this.ports;
+    const everyMs = Math.min(RENEW_EVERY_MS, this.options.leaseMs / 5);
+    const askedAt = clock.now();
+    // Most runs are over before they need it.
+    const due = [...this.held].filter(({ lease }) => askedAt - lease.claimedAt > everyMs / 2);
+    if (due.length === 0) return everyMs;
+    const holds = due.flatMap(({ heads, lease }) =>
+      heads.map(({ position }) => ({ position, token: lease.token })),
     );
+    const renewed = await table.renew(holds).catch((error) => {
+      for (const run of due) run.metOutage = true;
+      throw error;
+    });
+    const renewals = new Map(renewed.map((each) => [each.position, each]));
+    for (const run of due) run.noteRenewal(askedAt, renewals.get(run.first.position));
+    return everyMs;
   }
 }

@@ -1,81 +1,107 @@
 import { describeError } from '../../platform/logs/logger';
+import type { Attempted } from '../jobs/activity';
+import { delayFollowUps } from '../operations/follow-ups';
 import type { TaskTerms } from '../operations/task';
-import type { ClaimedTask, Ports, Renewal, TaskReport } from './ports';
-import { errorAfterDeaths, SUSPECT_AFTER_DEATHS, taskRestMs } from './retries';
+import type { Blame, Breaker } from './breaker';
+import { isBreakerRefusal } from './breaker';
+import type { LaneJob, TaskResult, WaitingPorts } from './ports';
+import { restAfter } from './retries';
+import type { Run } from './run';
 
 /** After its time-out, an attempt is waited for this long. Then its key goes on without it. */
 const GRACE_MS = 2000;
-/** A task is told to stop with this share of its lease left, before another worker may start it. */
-const LEASE_MARGIN = 0.2;
+/** The longest that a thrown error can ask for with `retryAfterMs`. */
+const MAX_RETRY_AFTER_MS = 3_600_000;
 
-/** One claim on a task, from the claim until it is reported. */
+/** One call of a task's code, under its time limit and its lease. */
 export class TaskAttempt {
-  readonly isSuspect: boolean;
-  private readonly aborting = new AbortController();
-  private heldUntil = 0;
   private timedOut = false;
 
-  /** `claimedAt` is from before the claim was sent, so the lease lasts at least as long as it seems. */
   constructor(
-    private readonly ports: Pick<Ports, 'tasks' | 'clock'>,
-    readonly task: ClaimedTask,
+    private readonly ports: Pick<WaitingPorts, 'table' | 'clock' | 'onAttempt'>,
+    private readonly run: Run,
     private readonly terms: TaskTerms,
-    readonly claimedAt: number,
-  ) {
-    this.isSuspect = task.deaths >= SUSPECT_AFTER_DEATHS;
-    this.noteRenewal(claimedAt, { leftMs: ports.tasks.leaseMs, mustStop: task.mustNotRun });
+  ) {}
+
+  /** Never rejects. What came of it is noted on the run. */
+  async make(job: LaneJob, breaker: Breaker): Promise<void> {
+    const { run } = this;
+    const isProbe = breaker.state !== 'closed';
+    // One key that fails again and again says nothing of the callee, and neither does a retry.
+    const blame = (): Blame =>
+      run.isRetry || this.wasCutOff ? 'unsure' : { cause: job.keys[0] ?? job.id };
+    let result: Attempted['result'];
+    try {
+      result = this.accept(job, await breaker.guard(() => this.call(job, isProbe), blame));
+    } catch (error) {
+      if (isBreakerRefusal(error)) return;
+      result = this.wasCutOff ? 'abandoned' : 'failed';
+      if (run.stopWith) run.end({ job, ending: run.stopWith, withdrawn: true });
+      else if (!this.wasCutOff) this.fail(job, error);
+    }
+    this.ports.onAttempt({ type: job.type, result, waitedMs: run.first.waitedMs ?? 0 });
   }
 
-  /** Without a renewal, the claim is lost. */
-  noteRenewal(askedAt: number, renewal?: Omit<Renewal, 'id'>): void {
-    if (!renewal) return this.abort('This worker has lost the task');
-    this.heldUntil = askedAt + renewal.leftMs - this.ports.tasks.leaseMs * LEASE_MARGIN;
-    if (renewal.mustStop) this.abort('The job was cancelled, or has expired');
+  /** It was stopped from outside, so its error is no failure. */
+  private get wasCutOff(): boolean {
+    return this.run.signal.aborted && !this.timedOut;
   }
 
-  abort(why: string, name = 'AbortError'): void {
-    this.aborting.abort(new DOMException(why, name));
+  /** An outcome stands even after an abort, since the work has been done. */
+  private accept(job: LaneJob, { outcome, followUps }: TaskResult): Attempted['result'] {
+    const { run } = this;
+    if (outcome.status === 'deferred') {
+      run.putOff(job, { restMs: outcome.ms, restsAll: outcome.all });
+      return 'deferred';
+    }
+    if (run.stopWith) delayFollowUps(followUps);
+    run.end({ job, ending: outcome, followUps });
+    return 'ended';
   }
 
-  /** Never rejects. */
-  async run(): Promise<TaskReport> {
-    const { task, ports } = this;
-    if (this.aborting.signal.aborted || ports.clock.now() >= this.heldUntil) return { task };
-    const error = errorAfterDeaths(task.deaths, SUSPECT_AFTER_DEATHS);
-    if (error) return { task, ending: { status: 'failed', error } };
-    return (await ports.tasks.guard(task.type, () => this.runInTime())) ?? { task };
+  private fail(job: LaneJob, thrown: unknown): void {
+    const { run, terms } = this;
+    const error = this.timedOut ? this.timeoutError : describeError(thrown);
+    const failures = run.first.tries + 1;
+    if (failures >= terms.attempts) return run.end({ job, ending: { status: 'failed', error } });
+    const askedMs = Number((Object(thrown) as { retryAfterMs?: unknown }).retryAfterMs) || 0;
+    const restMs = restAfter(failures, terms, this.ports.clock);
+    run.putOff(job, {
+      error,
+      failed: true,
+      restMs: Math.max(restMs, Math.min(askedMs, MAX_RETRY_AFTER_MS)),
+    });
   }
 
-  private runInTime(): Promise<TaskReport> {
-    const { task, ports } = this;
-    return new Promise((resolve) => {
-      const stopWatching = this.watch(() => resolve(this.afterError(undefined)));
-      void ports.tasks
-        .run(task, this.aborting.signal)
-        .then(
-          // An outcome stands even after an abort, since the work has been done.
-          (ended) => resolve({ task, ...ended }),
-          (error) => resolve(this.afterError(error)),
-        )
+  private call(job: LaneJob, isProbe: boolean): Promise<TaskResult> {
+    const { signal, first } = this.run;
+    return new Promise((resolve, reject) => {
+      const stopWatching = this.watch(() => reject(new Error(this.timeoutError)));
+      void this.ports.table
+        .runTask(job, { attempt: first.tries + 1, isProbe, signal })
+        .then(resolve, reject)
         .finally(stopWatching);
     });
   }
 
   /** Aborts when the lease or the time runs out. Gives what ends the watch. */
   private watch(giveUp: () => void): () => void {
+    const { run } = this;
     const { clock } = this.ports;
     const timeoutAt = clock.now() + this.terms.timeoutMs;
     let cancel: () => void;
     const look = (): void => {
       const now = clock.now();
-      if (now >= this.heldUntil) this.abort('This worker could not renew its claim on the task');
-      const { aborted } = this.aborting.signal;
+      if (now >= run.heldUntil) run.lose('This worker could not renew its claim on the task');
       if (now < timeoutAt) {
-        cancel = clock.after(Math.min(timeoutAt, aborted ? Infinity : this.heldUntil) - now, look);
+        cancel = clock.after(
+          Math.min(timeoutAt, run.signal.aborted ? Infinity : run.heldUntil) - now,
+          look,
+        );
         return;
       }
       this.timedOut = true;
-      this.abort(this.timeoutError, 'TimeoutError');
+      run.abort(this.timeoutError, 'TimeoutError');
       cancel = clock.after(GRACE_MS, giveUp);
     };
     look();
@@ -84,14 +110,5 @@ export class TaskAttempt {
 
   private get timeoutError(): string {
     return `The task took longer than its timeoutMs of ${this.terms.timeoutMs} ms`;
-  }
-
-  private afterError(thrown: unknown): TaskReport {
-    const { task, terms, timedOut } = this;
-    if (this.aborting.signal.aborted && !timedOut) return { task };
-    const error = timedOut ? this.timeoutError : describeError(thrown);
-    const failures = task.tries + 1;
-    if (failures >= terms.attempts) return { task, ending: { status: 'failed', error } };
-    return { task, retry: { error, inMs: taskRestMs(terms.backoffMs, failures) } };
   }
 }

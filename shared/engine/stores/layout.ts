@@ -1,12 +1,13 @@
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
-import type { Family } from '../routing/lanes';
+import type { Family, LaneCounts } from '../routing/lanes';
 import { LaneMap } from '../routing/lanes';
 
 /** What every process of one deployment must agree on. PostgreSQL holds the original. */
-export interface Layout {
+export interface Layout extends LaneCounts {
   deployment: string;
-  lanes: number;
+  /** Rises with each change of the counts. Where two layouts differ, the later one is right. */
+  step: number;
 }
 
 export const NOT_MIGRATED = 'The database is not migrated; run keylane migrate';
@@ -16,25 +17,40 @@ export function isNotMigrated(error: unknown): boolean {
   return ['3F000', '42P01', '42703'].includes((Object(error) as { code?: string }).code ?? '');
 }
 
-export function isSameLayout(a: Layout, b: Layout): boolean {
-  return a.deployment === b.deployment && a.lanes === b.lanes;
-}
-
-/** Waits for a change of the lane count that is under way. */
 export async function readLayout(db: Database): Promise<Layout> {
-  const [layout] = await query<Layout>(
+  const [row] = await query<{ layout: Layout }>(
     db,
-    'select id as deployment, lanes from keylane.deployment for share',
+    `select json_strip_nulls(json_build_object('deployment', id, 'step', layout_step, 'lanes', lane_count,
+       'next', next_lane_count, 'last', last_lane_count)) as layout from keylane.deployment`,
   );
-  if (!layout) throw new Error('The database has no deployment row; run keylane migrate');
-  return layout;
+  if (!row) throw new Error('The database has no deployment row; run keylane migrate');
+  return row.layout;
 }
 
-export async function createLaneRows(db: Database, lanes: LaneMap): Promise<void> {
+/** Of every feature, also those that this process does not run. */
+export async function readLaneNames(db: Database): Promise<string[]> {
+  const rows = await query<{ name: string }>(db, 'select name from keylane.lanes order by name');
+  return rows.map(({ name }) => name);
+}
+
+/**
+ * Stores the layout and gives it its lanes, unless the database has that step already. A new lane is
+ * paused if the first lane of its set is.
+ */
+export async function writeLayout(
+  db: Database,
+  { step, lanes, next, last }: Layout,
+): Promise<void> {
   await query(
     db,
-    'insert into keylane.lanes (name) select unnest(?::text[]) on conflict do nothing',
-    [lanes.all.map((lane) => lane.name)],
+    `with changed as (
+       update keylane.deployment set layout_step = ?, lane_count = ?, next_lane_count = ?, last_lane_count = ?
+       where layout_step < ? returning greatest(lane_count, next_lane_count, last_lane_count) as most
+     ), dropped as (delete from keylane.lanes using changed where code & 65535 >= most)
+     insert into keylane.lanes (name, code, paused)
+     select left(name, -1) || n, code + n, paused
+     from changed, keylane.lanes, generate_series(1, most - 1) n where name like '%-0' on conflict do nothing`,
+    [step, lanes, next ?? null, last ?? null, step],
   );
 }
 
@@ -44,8 +60,14 @@ export async function createLayout(
   families: readonly Family[],
   laneCount: number,
 ): Promise<void> {
-  await query(db, 'insert into keylane.deployment (lanes) values (?) on conflict do nothing', [
+  await query(db, 'insert into keylane.deployment (lane_count) values (?) on conflict do nothing', [
     laneCount,
   ]);
-  await createLaneRows(db, new LaneMap(families, (await readLayout(db)).lanes));
+  const { all } = new LaneMap(families, await readLayout(db));
+  await query(
+    db,
+    `insert into keylane.lanes (name, code) select * from unnest(?::text[], ?::integer[])
+     on conflict (name) do update set code = excluded.code where lanes.code is null`,
+    [all.map(({ name }) => name), all.map(({ code }) => code)],
+  );
 }

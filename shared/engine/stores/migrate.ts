@@ -1,15 +1,13 @@
 import type { Migration } from '../../../migrations';
 import { migrations } from '../../../migrations';
 import { functions } from '../../../migrations/functions';
+import { LOCK_CLASS } from '../../../migrations/functions/locks';
 import type { Logger } from '../../platform/logs/logger';
 import type { Database } from '../../platform/postgres/connect';
 import { connectDatabase, query } from '../../platform/postgres/connect';
 import type { Family } from '../routing/lanes';
 import { createLayout } from './layout';
 import type { EngineSettings } from './settings';
-
-/** "keyl" in ASCII: the first half of every advisory lock that Keylane takes. */
-const LOCK_CLASS = 1_801_812_332;
 
 /**
  * The default search path begins with the schema that has the role's name. For a role named

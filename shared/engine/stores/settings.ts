@@ -77,6 +77,7 @@ export const engineVariables = {
   batchSize: variable('KEYLANE_BATCH_SIZE', count(1, 10_000).default(2000)),
   batchTimeoutMs: variable('KEYLANE_BATCH_TIMEOUT_MS', count(100, 600_000).default(20_000)),
   leaseMs: variable('KEYLANE_LEASE_MS', count(500, 60_000).default(5000)),
+  stopGraceMs: variable('KEYLANE_STOP_GRACE_MS', count(0, 3_600_000).default(2000)),
   retentionDays: lifetimeVariable('KEYLANE_RETENTION_DAYS', count(1, 3650).default(7)),
 };
 

@@ -4,25 +4,29 @@ import type { ClientBase } from 'pg';
 import { parseStandard } from '../../platform/input/parse';
 import type { Transaction } from '../../platform/postgres/connect';
 import { queryForUser } from '../../platform/postgres/connect';
-import { decideOwn, jobOf, runHandler } from '../batches/decide';
-import { taskOutcome } from '../batches/outcomes';
-import type { QueuedRequest } from '../jobs/job';
+import { decideOwn, runHandler } from '../batches/decide';
+import type { QueuedRequest, Unsuccessful } from '../jobs/job';
 import { LentTransaction } from '../lending/lent-transaction';
 import { followUpOf } from '../operations/follow-ups';
+import { jobOf } from '../operations/job-of';
 import type { AnyOutcome, EnqueueOptions, Job, Operation } from '../operations/operation';
+import { assertOptions } from '../operations/options';
 import type { JobEvent } from '../operations/outcome';
+import { outcomeOf, taskOutcome } from '../operations/stored-outcomes';
 import { submissionOf } from '../operations/submission';
 
 /** What the job would show its caller, and the events that it would announce. */
 export type TestOutcome<Result, Why> = {
   events: JobEvent[];
-  /** Present if the job succeeded and called `job.enqueue`. */
+  /** What the job enqueued if it succeeded, or else what its `onFailure` did. */
   enqueued?: ({ id: string; type: string; input: unknown } & EnqueueOptions)[];
 } & ({ status: 'succeeded'; result: Result } | ({ status: 'rejected' } & Why));
 
 export interface TestOptions {
   /** Default: now. */
   acceptedAt?: Date;
+  /** For a task. Default 1. */
+  attempt?: number;
 }
 
 let lastSequence = 0;
@@ -41,13 +45,12 @@ function recordFollowUps(job: Job): object[] {
   return enqueued;
 }
 
-async function runIn(lent: LentTransaction, operation: Operation, job: Job): Promise<AnyOutcome> {
+async function runIn(
+  lent: LentTransaction,
+  operation: Exclude<Operation, { run: unknown }>,
+  job: Job,
+): Promise<AnyOutcome> {
   if ('handle' in operation) return runHandler(lent, operation, job);
-  if ('run' in operation)
-    return taskOutcome(
-      await operation.run({ ...job, attempt: 1, signal: new AbortController().signal }),
-      job.type,
-    );
   const { ledger } = operation;
   return lent.run(async (trx) => {
     const state = await ('read' in ledger ? ledger.read(trx, [job]) : ledger.load(trx, [job]));
@@ -58,26 +61,11 @@ async function runIn(lent: LentTransaction, operation: Operation, job: Job): Pro
   });
 }
 
-/**
- * Runs one job inside the caller's transaction, with no Redis, no worker and none of Keylane's
- * tables. Where a worker would fail the job, this throws and leaves the transaction as it was.
- */
-export async function runOperation<Raw, Result, Why>(
+async function runInSavepoint(
   trx: Transaction | ClientBase,
-  operation: Operation<unknown, Raw, Result, Why>,
-  input: NoInfer<Raw>,
-  { acceptedAt = new Date() }: TestOptions = {},
-): Promise<TestOutcome<Result, Why>> {
-  if (typeof trx === 'function' && !trx.isTransaction)
-    throw new TypeError('runOperation needs a transaction, not a pool');
-  const known = operation as Operation;
-  const cleaned = await parseStandard(known.schema, input);
-  const { request } = submissionOf(known, (await known.enrich?.(cleaned)) ?? cleaned);
-  // Through JSON, as it would be through the queue.
-  const queued = {
-    ...(JSON.parse(JSON.stringify(request)) as QueuedRequest),
-    acceptedAt: acceptedAt.getTime(),
-  };
+  operation: Exclude<Operation, { run: unknown }>,
+  job: Job,
+): Promise<AnyOutcome> {
   const client =
     typeof trx === 'function'
       ? await (trx.client as { acquireConnection(): Promise<ClientBase> }).acquireConnection()
@@ -85,27 +73,74 @@ export async function runOperation<Raw, Result, Why>(
   await client.query('savepoint keylane_test');
   const undo = 'rollback to keylane_test; release keylane_test';
   try {
-    const lent = new LentTransaction(knex({ client: 'pg' }), client);
-    const job = jobOf(queued, true, (lastSequence += 1), new Date());
-    const enqueued = recordFollowUps(job);
-    const outcome = await runIn(lent, known, job);
-    const isUndone = outcome.status === 'rejected' && 'handle' in known;
+    const outcome = await runIn(
+      new LentTransaction(knex({ client: 'pg' }), client),
+      operation,
+      job,
+    );
+    const isUndone = outcome.status === 'rejected' && 'handle' in operation;
     // Deferred constraints are checked as at a commit, and then left deferred for the caller.
     await client.query(
       isUndone
         ? undo
         : 'savepoint checks; set constraints all immediate; rollback to checks; release keylane_test',
     );
-    const shown =
-      outcome.status === 'succeeded'
-        ? { result: outcome.result, ...(enqueued.length > 0 && { enqueued }) }
-        : { reason: outcome.reason, ...outcome.details };
-    return { ...shown, status: outcome.status, events: outcome.events ?? [] } as TestOutcome<
-      Result,
-      Why
-    >;
+    return outcome;
   } catch (error) {
     await client.query(undo);
     throw error;
   }
+}
+
+/**
+ * Runs one job inside the caller's transaction, with no Redis, no worker and none of Keylane's
+ * tables. Where a worker would fail the job, this throws and leaves the transaction as it was.
+ * A task has no transaction, so for a task `trx` may be null.
+ */
+export async function runOperation<Raw, Result, Why>(
+  trx: Transaction | ClientBase | null,
+  operation: Operation<unknown, Raw, Result, Why>,
+  input: NoInfer<Raw>,
+  options: TestOptions = {},
+): Promise<TestOutcome<Result, Why>> {
+  assertOptions(options, ['acceptedAt', 'attempt']);
+  const { acceptedAt = new Date(), attempt = 1 } = options;
+  const known = operation as Operation;
+  if (!('run' in known) && (!trx || (typeof trx === 'function' && !trx.isTransaction)))
+    throw new TypeError('runOperation needs a transaction, not a pool');
+  const cleaned = await parseStandard(known.schema, input);
+  const { request } = submissionOf(known, (await known.enrich?.(cleaned)) ?? cleaned);
+  // Through JSON, as it would be through the queue.
+  const queued = {
+    ...(JSON.parse(JSON.stringify(request)) as QueuedRequest),
+    acceptedAt: acceptedAt.getTime(),
+  };
+  const job = jobOf(queued, true, (lastSequence += 1), new Date());
+  const enqueued = recordFollowUps(job);
+  const outcome =
+    'run' in known
+      ? taskOutcome(
+          await known.run({
+            ...job,
+            attempt,
+            isProbe: false,
+            signal: new AbortController().signal,
+          }),
+          job.type,
+        )
+      : await runInSavepoint(trx as Transaction, known, job);
+  // An error, so that the type of what is returned stays that of a job's ending.
+  if (outcome.status === 'deferred')
+    throw Object.assign(new Error(`The task asked to be tried again in ${outcome.ms} ms`), {
+      retryLater: { ms: outcome.ms, all: outcome.all },
+    });
+  if (outcome.status === 'rejected') {
+    enqueued.length = 0;
+    known.onFailure?.(job, { status: outcome.status, ...outcomeOf(outcome) } as Unsuccessful);
+  }
+  const shown = { ...outcomeOf(outcome), ...(enqueued.length > 0 && { enqueued }) };
+  return { ...shown, status: outcome.status, events: outcome.events ?? [] } as TestOutcome<
+    Result,
+    Why
+  >;
 }

@@ -10,7 +10,7 @@ import type { Presence } from '../membership/presence';
 import type { Submission } from '../operations/submission';
 import { idempotencyKeyReused } from '../operations/submission';
 import { isSameRequest } from '../routing/ids';
-import { timerOf } from './writes';
+import { timerOf } from '../waiting/enqueue';
 
 /** By PostgreSQL's estimate, since counting them would take long. */
 const MAX_TIMERS = 100_000_000;
@@ -56,10 +56,11 @@ function rowsOf(submissions: Submission[]): string {
 
 function viewOf({ request, runAt }: Timer, submission: Submission): QueuedJob {
   if (!isSameRequest(request, submission.request)) throw idempotencyKeyReused();
-  const { id, type, keys, acceptedAt, expiresAt } = request;
+  const { id, type, keys, acceptedAt, expiresAt, group } = request;
   return {
     ...{ id, type, key: keys[0] as string, status: 'queued', ahead: 0 },
     acceptedAt: isoTime(acceptedAt),
+    ...(group !== undefined && { group }),
     runAt: new Date(runAt).toISOString(),
     ...(expiresAt !== undefined && { expiresAt: isoTime(expiresAt) }),
   };
@@ -87,8 +88,8 @@ export class TimerIntake {
     type Row = { keyed: string | null };
     const [row] =
       typeof trx === 'function'
-        ? await queryForUser<Row>(trx, 'select keylane.schedule(?, ?, ?) as keyed', values)
-        : (await trx.query<Row>('select keylane.schedule($1, $2, $3) as keyed', values)).rows;
+        ? await queryForUser<Row>(trx, 'select keylane.accept_timers(?, ?, ?) as keyed', values)
+        : (await trx.query<Row>('select keylane.accept_timers($1, $2, $3) as keyed', values)).rows;
     return viewOf(timersOf([submission], (row as Row).keyed)[0] as Timer, submission);
   }
 
@@ -98,7 +99,7 @@ export class TimerIntake {
     if (presence.fault) throw unavailable(presence.fault.message);
     const writing = query<{ keyed: string | null }>(
       db,
-      'select keylane.schedule(?, ?, ?) as keyed from keylane.begin_durably(?)',
+      'select keylane.accept_timers(?, ?, ?) as keyed from keylane.begin_durably(?)',
       [rowsOf(submissions), deployment, MAX_TIMERS, presence.binding.queues ?? null],
     );
     const [row] = await withDeadline(writing, DATABASE_DEADLINE_MS, 'PostgreSQL').catch((error) => {

@@ -20,6 +20,8 @@ export interface TimerStatus {
   nextRunAt: Date | null;
   /** How long the earliest has been due without being settled or parked. */
   overdueMs: number;
+  /** How many are due, and wait outside their lines for a worker that can run them. */
+  setAside: number;
 }
 
 export async function describeTimers(db: Database): Promise<TimerStatus> {
@@ -28,9 +30,11 @@ export async function describeTimers(db: Database): Promise<TimerStatus> {
     `select (case when counted < ${MAX_COUNTED} then counted else greatest(counted,
                (select reltuples::bigint from pg_class where oid = 'keylane.timers'::regclass)) end)::float8
               as scheduled,
+       (select count(*)::integer from (select from keylane.timers where set_aside_from is not null
+                                       limit ${MAX_COUNTED}) aside) as "setAside",
        first as "nextRunAt", greatest(round(extract(epoch from now() - first) * 1000), 0)::float8 as "overdueMs"
      from (select count(*) from (select from keylane.timers limit ${MAX_COUNTED}) few) c(counted),
-       (select min(run_at) from (${FIRST_TIMERS}) firsts) f(first)`,
+       (select min(run_at) from (${FIRST_TIMERS}) firsts where run_at < 'infinity') f(first)`,
   );
   return status as TimerStatus;
 }

@@ -1,44 +1,36 @@
-import type { Statement } from '../../platform/postgres/connect';
-import { writeRows } from '../../platform/postgres/connect';
+import type { Database, Statement } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
 import type { QueuedRequest } from '../jobs/job';
-import { isoTime } from '../jobs/times';
-import type { Operation } from '../operations/operation';
-import type { Submission } from '../operations/submission';
-import { submissionOf } from '../operations/submission';
-
-/** A row for `keylane.add_timers`. */
-export function timerOf({ request, family, runAt }: Submission): object {
-  const at = runAt === undefined ? undefined : isoTime(runAt);
-  return { id: request.id, family: family.name, runAt: at, request };
-}
-
-/** The jobs exist if and only if the transaction that runs these commits. */
-export function addTimers(submissions: Submission[]): Statement[] {
-  return writeRows('select keylane.add_timers(?)', submissions.map(timerOf));
-}
-
-export interface InternalJob {
-  operation: Pick<Operation, 'name' | 'keys' | 'family' | 'lane' | 'resolveKeys'>;
-  /** As the operation's schema would give it. */
-  input: unknown;
-  /** Default: as soon as the transaction has committed. */
-  runAt?: Date | number;
-}
-
-/** For a built-in ledger's `changes`. No caller can cancel these jobs. */
-export function scheduleJobs(jobs: InternalJob[]): Statement[] {
-  return addTimers(
-    jobs.map(({ operation, input, runAt }) => {
-      const submission = submissionOf(operation as Operation, input, { runAt: runAt?.valueOf() });
-      submission.request.internal = true;
-      return submission;
-    }),
-  );
-}
+import type { Family } from '../routing/lanes';
 
 /** For the transaction that settles or parks these jobs. */
 export function dropTimers(jobs: QueuedRequest[]): Statement[] {
   const ids = jobs.filter(({ timer }) => timer).map(({ id }) => id);
   if (ids.length === 0) return [];
   return [{ sql: 'delete from keylane.timers where id = any(?::uuid[])', values: [ids] }];
+}
+
+/** Keeps timers from joining their lines, until their jobs expire or `bringBackTimers` is called. */
+export async function setTimersAside(db: Database, ids: string[]): Promise<void> {
+  await query(
+    db,
+    `update keylane.timers set set_aside_from = coalesce(set_aside_from, run_at),
+       run_at = coalesce((select at from to_timestamp((request->>'expiresAt')::float8 / 1000) at where at > now()), 'infinity')
+     where id = any(?::uuid[])`,
+    [ids],
+  );
+}
+
+const BROUGHT_BACK_AT_ONCE = 20_000;
+
+/** Says whether there may be more. */
+export async function bringBackTimers(db: Database, { name }: Family): Promise<boolean> {
+  const back = await query(
+    db,
+    `update keylane.timers set run_at = set_aside_from, set_aside_from = null where id = any(array(
+       select id from keylane.timers where family = ? and set_aside_from is not null limit ${BROUGHT_BACK_AT_ONCE}))
+     returning 1`,
+    [name],
+  );
+  return back.length === BROUGHT_BACK_AT_ONCE;
 }

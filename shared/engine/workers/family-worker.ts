@@ -1,43 +1,31 @@
 import { once } from 'node:events';
 import type { Lease } from '../../platform/locks/lease';
 import type { Logger } from '../../platform/logs/logger';
-import { describeError } from '../../platform/logs/logger';
-import { isBreakerRefusal } from '../../platform/pacing/breakers';
-import type { Stoppable } from '../../platform/pacing/repeat';
+import { realClock } from '../../platform/pacing/clock';
 import { repeat } from '../../platform/pacing/repeat';
 import { pause, withDeadline } from '../../platform/pacing/waits';
 import type { TakenLane } from '../batches/fence';
 import { resetTakeovers, takeLane } from '../batches/fence';
-import type { BatchParts } from '../batches/parts';
-import type { FullKeys } from '../parking/views';
-import { findFullKeys } from '../parking/views';
-import { settledChannel } from '../queues/keys';
+import { failingByHand, notedOf, withdraw } from '../endings/withdraw';
+import { serveOldFailRequests } from '../old-formats/fail-requests';
+import { announce } from '../queues/announce';
+import { laneKeys } from '../queues/keys';
+import { readNotes } from '../queues/notes';
+import { clearOrphanNotes } from '../queues/orphans';
 import type { Family, LaneMap } from '../routing/lanes';
-import { defaultFamily } from '../routing/lanes';
-import type { Clock } from '../scheduling/ports';
-import { Scheduler } from '../scheduling/scheduler';
-import type { Layout } from '../stores/layout';
-import { DatabaseBreaker } from './breaker';
+import { LaneScheduler } from '../scheduling/lane-scheduler';
+import { DatabaseGuard } from './database-guard';
 import type { WorkerParts } from './parts';
-import { PostgresJobs } from './postgres-jobs';
+import { PostgresLanes } from './postgres-lanes';
 import { RedisQueues } from './redis-queues';
-import { StoredTasks } from './stored-tasks';
-import { StoredTimers } from './stored-timers';
+import { batchPartsOf } from './settling';
 
 /** How long a lane that is handed over waits for its batches. A slower job is run again. */
 const HAND_OVER_MS = 1000;
 const TAKE_RETRY_MS = 250;
-const COUNT_EVERY_MS = 1000;
-/** Counting a million parked jobs takes a while, so it gets no more than this share of the time. */
-const COUNTING_SHARE = 0.02;
-
-const realClock: Clock = {
-  now: () => performance.now(),
-  after(ms, callback) {
-    const timer = setTimeout(callback, ms);
-    return () => clearTimeout(timer);
-  },
-};
+const ORPHANS_EVERY_MS = 2000;
+/** Deciding this many jobs takes about a quarter of a second, which the lane's other keys would wait. */
+const FLOOD = { depth: 4000, jobs: 50 };
 
 interface HeldLane {
   leaving: AbortController;
@@ -45,65 +33,37 @@ interface HeldLane {
   epoch?: string;
 }
 
-/** Parked jobs leave most of the pool to the lanes, the other families and the API. */
-function concurrencyOf(family: Family, poolSize: number): number {
-  return Math.max(Math.floor(poolSize / (family === defaultFamily ? 2 : 5)), 1);
-}
-
-/** Connects one family's scheduler to the stores, and holds the lanes that this worker has of it. */
+/** Connects one family's lane scheduler to the stores, and holds the lanes that this worker has of it. */
 export class FamilyWorker {
-  readonly breaker: DatabaseBreaker;
   readonly held = new Map<string, HeldLane>();
-  full?: FullKeys;
+  readonly database: DatabaseGuard;
+  readonly scheduler: LaneScheduler;
   private readonly log: Logger;
   private readonly queues: RedisQueues;
-  private readonly tasks: StoredTasks;
-  private readonly scheduler: Scheduler;
-  private readonly counting: Stoppable;
-  private lastError?: string;
 
   constructor(
     private readonly parts: WorkerParts,
-    private readonly family: Family,
-    private readonly lanes: LaneMap,
+    family: Family,
+    onParked: () => void,
   ) {
-    const { db, operations, presence, settings } = parts;
-    const log = (this.log = parts.log.child({ family: family.name }));
-    this.breaker = new DatabaseBreaker(log);
-    const guard: BatchParts['guard'] = async (step) => {
-      presence.assertFit();
-      return this.breaker.guard(step);
-    };
-    const channel = settledChannel(settings.redisPrefix, (presence.layout as Layout).deployment);
-    this.queues = new RedisQueues(parts, family, channel);
-    const batchParts: BatchParts = {
-      ...{ db, family, lanes, operations, guard },
-      defaultTimeoutMs: settings.batchTimeoutMs,
-      recordBatch: (decided) => parts.recordBatch(decided),
-    };
-    const jobs = new PostgresJobs(batchParts, parts);
-    this.tasks = new StoredTasks(batchParts, { ...parts, log }, jobs);
-    this.scheduler = new Scheduler(
+    const { operations, presence, settings } = parts;
+    this.log = parts.log.child({ family: family.name });
+    this.database = new DatabaseGuard(presence, this.log, 'Lanes delayed; retrying in place');
+    this.queues = new RedisQueues(parts, family, (lane) => this.scheduler.wake(lane));
+    this.scheduler = new LaneScheduler(
       {
         queues: this.queues,
-        jobs,
-        tasks: this.tasks,
-        timers: new StoredTimers(batchParts, parts),
+        store: new PostgresLanes(parts, batchPartsOf(parts, family, this.database.guard)),
         operations,
         clock: realClock,
-        onPass: (error) => this.noteOutage(error),
+        lanes: () => presence.lanes as LaneMap,
+        announce: (jobs) => announce(parts, jobs),
+        onPass: this.database.note,
+        onParked,
         onFenced: (lane) => this.noteFenced(lane),
-        onRecovered: () =>
-          void Promise.all([...this.held.keys()].map((lane) => this.resetTakeovers(lane))),
+        onRecovered: (lane) => void this.resetTakeovers(lane),
       },
-      {
-        lanes: lanes.ofFamily(family),
-        batchSize: settings.batchSize,
-        concurrency: concurrencyOf(family, settings.databasePool),
-      },
-    );
-    this.counting = repeat('Counting parked jobs', COUNT_EVERY_MS, log, (stopping) =>
-      this.count(stopping),
+      { family, batchSize: settings.batchSize, flood: FLOOD },
     );
   }
 
@@ -123,11 +83,11 @@ export class FamilyWorker {
 
   /** Hands over every lane, and finishes the transactions under way. */
   async stop(): Promise<void> {
-    const stopping = [this.scheduler.stop(), this.counting.stop()];
-    await Promise.all([...stopping, ...[...this.held.keys()].map((lane) => this.release(lane))]);
-    this.breaker.shutdown();
-    this.tasks.close();
-    this.queues.closeAll();
+    await Promise.all([
+      this.scheduler.stop(),
+      ...[...this.held.keys()].map((lane) => this.release(lane)),
+    ]);
+    this.database.breaker.clear();
   }
 
   private async keep(lane: string, lease: Lease, leaving: AbortSignal): Promise<void> {
@@ -135,15 +95,20 @@ export class FamilyWorker {
     if (taken) {
       (this.held.get(lane) as HeldLane).epoch = taken.epoch;
       this.log.debug({ lane, epoch: taken.epoch }, 'Lane taken');
+      this.queues.open(lane);
       this.scheduler.own(lane, taken.epoch, taken.takeovers);
+      const clearing = repeat('Clearing notes', ORPHANS_EVERY_MS, this.log, (stopping) =>
+        clearOrphanNotes(this.parts, lane, stopping),
+      );
       if (!leaving.aborted) await once(leaving, 'abort');
       // An orderly hand-over is no crash, even if a slow job does not end in time for it.
       const ending = [
         this.scheduler.disown(lane),
+        clearing.stop(),
         ...(lease.held ? [this.resetTakeovers(lane)] : []),
       ];
       await withDeadline(Promise.all(ending), HAND_OVER_MS, 'A batch').catch(() => undefined);
-      this.queues.close(lane);
+      await this.queues.close(lane);
     }
     await lease.release();
   }
@@ -152,13 +117,23 @@ export class FamilyWorker {
     const { db, presence } = this.parts;
     while (!leaving.aborted) {
       try {
-        return await this.breaker.guard(() => takeLane(db, lane, presence.binding.queues));
+        await this.serveOldFailRequests(lane);
+        return await this.database.guard(() => takeLane(db, lane, presence.binding.queues));
       } catch (error) {
-        this.noteOutage(error);
+        this.database.note(error);
         await pause(TAKE_RETRY_MS, leaving);
       }
     }
     return undefined;
+  }
+
+  private serveOldFailRequests(lane: string): Promise<void> {
+    const { redis, settings } = this.parts;
+    const keys = laneKeys(settings.redisPrefix, lane);
+    return serveOldFailRequests(redis, keys.prefix, async (id) => {
+      const [note] = await readNotes(redis, keys, [id]);
+      return withdraw(this.parts, [id], { ...failingByHand, noted: note && notedOf(note) });
+    });
   }
 
   private async resetTakeovers(lane: string): Promise<void> {
@@ -169,23 +144,5 @@ export class FamilyWorker {
   private noteFenced(lane: string): void {
     this.log.warn({ lane }, 'Another worker has taken this lane');
     void this.release(lane);
-  }
-
-  private noteOutage(thrown?: unknown): void {
-    if (isBreakerRefusal(thrown)) return;
-    const error = thrown === undefined ? undefined : describeError(thrown);
-    if (error && error !== this.lastError)
-      this.log.warn({ error }, 'Lanes delayed; retrying in place');
-    this.lastError = error;
-  }
-
-  private async count(stopping: AbortSignal): Promise<void> {
-    const { db, settings } = this.parts;
-    const startedAt = performance.now();
-    const lanes = this.lanes.ofFamily(this.family).length;
-    this.full = this.scheduler.hasParkedJobs
-      ? await findFullKeys(db, this.family, settings.backlogLimit, lanes)
-      : undefined;
-    await pause((performance.now() - startedAt) / COUNTING_SHARE, stopping);
   }
 }

@@ -1,46 +1,47 @@
-import type { WorkerReport } from '../membership/roster';
 import type { Family } from '../routing/lanes';
+import type { BreakerState } from '../scheduling/breaker';
 import { assignLanes } from './assignment';
 import { FamilyWorker } from './family-worker';
 import type { WorkerParts } from './parts';
 
 /** Takes the lanes that the roster gives this worker, and hands over the rest. */
 export class Ownership {
-  reachesDatabase = true;
   private readonly families = new Map<Family, FamilyWorker>();
 
-  constructor(private readonly parts: WorkerParts) {}
+  constructor(
+    private readonly parts: WorkerParts,
+    private readonly onParked: () => void,
+  ) {}
 
-  get report(): WorkerReport {
-    const families = [...this.families];
-    const lanes = families.flatMap(([, { held, breaker }]) =>
-      [...held.keys()].map((lane) => [lane, breaker.state] as const),
-    );
-    return {
-      reachesDatabase: this.reachesDatabase,
-      operations: this.parts.operations.versions,
-      namingIds: this.parts.operations.namingIds,
-      lanes: Object.fromEntries(lanes),
-      full: Object.fromEntries(
-        families.flatMap(([{ name }, { full }]) => (full ? [[name, full]] : [])),
+  /** The lanes that it owns, each with the state of its breaker. */
+  get lanes(): Record<string, BreakerState> {
+    return Object.fromEntries(
+      [...this.families.values()].flatMap(({ held, database }) =>
+        [...held.keys()].map((lane) => [lane, database.breaker.state]),
       ),
-    };
+    );
+  }
+
+  wakeTimers(): void {
+    for (const { scheduler } of this.families.values()) scheduler.wakeTimers();
   }
 
   async rebalance(): Promise<void> {
     const { presence, locks, settings } = this.parts;
-    const { lanes } = presence;
-    if (!lanes) return;
-    if (presence.mustStop.aborted) return this.handOver();
+    if (!presence.lanes) return;
     await presence.confirm();
-    const owners = assignLanes(lanes.all, presence.members);
+    const owners = assignLanes(presence.members);
+    const own = presence.lanes.all.filter(({ name }) => owners.get(name) === presence.id);
+    for (const worker of this.families.values())
+      for (const lane of worker.held.keys())
+        if (!own.some(({ name }) => name === lane)) void worker.release(lane);
     await Promise.all(
-      lanes.all.map(async ({ name, family }) => {
-        const worker = this.families.get(family) ?? new FamilyWorker(this.parts, family, lanes);
+      own.map(async ({ name, family }) => {
+        const worker =
+          this.families.get(family) ?? new FamilyWorker(this.parts, family, this.onParked);
         this.families.set(family, worker);
-        if (owners.get(name) !== presence.id) return void worker.release(name);
         if (worker.held.has(name)) return;
-        const lease = await locks.tryAcquire(`keylane/owner/${name}`, settings.leaseMs);
+        const lease = await locks.tryAcquire(`keylane/lane/${name}`, settings.leaseMs);
         if (lease) worker.hold(name, lease);
       }),
     );

@@ -1,14 +1,12 @@
 import type { Locks } from '../../platform/locks/locks';
-import type { BatchParts } from '../batches/parts';
-import type { Dispatcher } from '../intake/dispatcher';
+import type { RecordingParts } from '../endings/decisions';
 import type { Activity } from '../jobs/activity';
 import type { Presence } from '../membership/presence';
 import type { Stores } from '../stores/stores';
 
-/** What working through lanes needs. */
-export interface WorkerParts extends Stores, Pick<BatchParts, 'operations' | 'recordBatch'> {
+/** What working through the lanes and the waiting table needs. */
+export interface WorkerParts extends Stores, RecordingParts {
   presence: Presence;
   locks: Locks;
-  dispatcher: Dispatcher;
   activity: Activity;
 }

@@ -1,79 +1,64 @@
-import { pause } from '../../platform/pacing/waits';
-import type { RedisClient } from '../../platform/redis/connect';
-import {
-  connectionFault,
-  connectRedis,
-  sendTogether,
-  untilConnected,
-} from '../../platform/redis/connect';
-import { script } from '../../platform/redis/script';
-import type { FinalJob } from '../jobs/job';
-import { isQueued, untilAdded } from '../queues/bullmq';
-import { completeEnvelopes, MAX_FAIL_REQUESTS, readLane } from '../queues/envelopes';
-import type { LaneKeys } from '../queues/keys';
+import { withDeadline } from '../../platform/pacing/waits';
+import { sendTogether } from '../../platform/redis/connect';
+import type { Marks } from '../jobs/job';
+import { OldEnvelopes } from '../old-formats/envelopes';
+import { IN_LANE, queueOf } from '../queues/bullmq';
+import { LaneFeed } from '../queues/feed';
 import { laneKeys } from '../queues/keys';
-import { dropOrphanNotes } from '../queues/notes';
-import type { Family } from '../routing/lanes';
+import { markLanes } from '../queues/notes';
+import { LaneReader } from '../queues/reader';
+import type { Family, LaneMap } from '../routing/lanes';
 import type { Envelope, LaneHead, Queues } from '../scheduling/ports';
 import type { WorkerParts } from './parts';
 
-const IDLE_WAIT_SECONDS = 1;
-const AFTER_ERROR_MS = 200;
 /** The key locks keep it safe, so a short lease costs nothing and a dead holder delays little. */
 const CROSS_LEASE_MS = 1000;
-
-const withoutNotes = script<string[]>(`
-  local outside = {}
-  for _, id in ipairs(redis.call('SRANDMEMBER', KEYS[1], ${MAX_FAIL_REQUESTS})) do
-    if redis.call('HEXISTS', KEYS[2], id) == 0 then outside[#outside + 1] = id end
-  end
-  return outside`);
+const COMPLETE_DEADLINE_MS = 1000;
 
 /** The worker's end of one family's lanes. */
 export class RedisQueues implements Queues {
-  private readonly keys = new Map<string, LaneKeys>();
-  /** A connection for each lane that is awaited, since waiting blocks it. */
-  private readonly waiting = new Map<string, RedisClient>();
-  /** Lanes whose trouble with that connection has been logged. */
-  private readonly warned = new Set<string>();
+  private readonly readers = new Map<string, LaneReader>();
+  /** Of the lanes that this worker owns. */
+  private readonly feeds = new Map<string, LaneFeed>();
+  private readonly oldEnvelopes: OldEnvelopes;
 
   constructor(
-    private readonly parts: Pick<WorkerParts, 'redis' | 'settings' | 'locks' | 'log'>,
+    private readonly parts: WorkerParts,
     private readonly family: Family,
-    private readonly channel: string,
-  ) {}
-
-  read(lane: string): Promise<LaneHead> {
-    sendTogether(this.parts.redis);
-    return readLane(this.parts.redis, this.keysOf(lane));
+    private readonly wake: (lane: string) => void,
+  ) {
+    this.oldEnvelopes = new OldEnvelopes(
+      (lane) => queueOf(parts.redis, this.readerOf(lane).keys).getRanges(IN_LANE, 0, -1, true),
+      () => (parts.presence.lanes as LaneMap).ofFamily(family),
+    );
   }
 
-  areQueued(envelopes: [id: string, lane: string][]): Promise<boolean[]> {
-    const { redis } = this.parts;
-    sendTogether(redis);
-    return Promise.all(envelopes.map(([id, lane]) => isQueued(redis, this.keysOf(lane), id)));
+  /** Starts to take the lane's envelopes. */
+  open(lane: string): void {
+    this.feeds.set(lane, new LaneFeed(this.parts, this.readerOf(lane), () => this.wake(lane)));
   }
 
-  async untilAdded(lane: string): Promise<LaneHead | undefined> {
-    const keys = this.keysOf(lane);
-    const redis = this.waiting.get(lane) ?? connectRedis(this.parts.settings.redisUrl);
-    this.waiting.set(lane, redis);
-    try {
-      await untilConnected(redis, AFTER_ERROR_MS);
-      // Redis runs the read as soon as the wait ends, and answers both at once.
-      sendTogether(redis);
-      const [added, head] = await Promise.all([
-        untilAdded(redis, keys, IDLE_WAIT_SECONDS),
-        readLane(redis, keys),
-      ]);
-      if (!added && head.envelopes.length === 0) await dropOrphanNotes(redis, keys);
-      this.warned.delete(lane);
-      return head;
-    } catch {
-      this.warnOf(lane, connectionFault(redis));
-      await pause(AFTER_ERROR_MS);
-      return undefined;
-    }
+  async close(lane: string): Promise<void> {
+    const ending = Promise.all([
+      this.feeds.get(lane)?.stop(),
+      this.readers.get(lane)?.untilCompleted(),
+    ]);
+    this.feeds.delete(lane);
+    this.readers.delete(lane);
+    await withDeadline(ending, COMPLETE_DEADLINE_MS, 'Redis').catch(() => undefined);
+  }
+
+  async read(lane: string): Promise<LaneHead> {
+    const head = await this.readerOf(lane).read(this.feeds.has(lane));
+    this.feeds.get(lane)?.nudge();
+    return head;
+  }
+
+  mark(lanes: string[]): Promise<Marks> {
+    return markLanes(
+      this.parts.redis,
+      lanes.map((lane) => this.readerOf(lane).keys),
+    );
   }
 
   async tryLock(): Promise<(() => void) | undefined> {
@@ -84,58 +69,22 @@ export class RedisQueues implements Queues {
     return lease && (() => void lease.release());
   }
 
-  async announce(jobs: FinalJob[]): Promise<void> {
-    if (jobs.length === 0) return;
+  complete(envelopes: Envelope[]): void {
     sendTogether(this.parts.redis);
-    await this.parts.redis.publish(this.channel, JSON.stringify(jobs));
+    for (const lane of new Set(envelopes.map((envelope) => envelope.lane))) {
+      this.readerOf(lane).complete(envelopes.filter((envelope) => envelope.lane === lane));
+      this.feeds.get(lane)?.nudge();
+    }
   }
 
-  async complete(envelopes: Envelope[]): Promise<void> {
-    const { redis } = this.parts;
-    sendTogether(redis);
-    await Promise.all(
-      [...new Set(envelopes.map(({ lane }) => lane))].map((lane) =>
-        completeEnvelopes(
-          redis,
-          this.keysOf(lane),
-          envelopes.filter((envelope) => envelope.lane === lane),
-        ),
-      ),
-    );
-  }
-
-  failRequestsOutside(lane: string): Promise<string[]> {
-    const keys = this.keysOf(lane);
-    return withoutNotes(this.parts.redis, [keys.failRequests, keys.notes]);
-  }
-
-  async dropFailRequests(lane: string, ids: string[]): Promise<void> {
-    if (ids.length > 0) await this.parts.redis.srem(this.keysOf(lane).failRequests, ids);
-  }
-
-  /** Gives back the connection on which the lane was awaited. */
-  close(lane: string): void {
-    this.waiting.get(lane)?.disconnect();
-    this.waiting.delete(lane);
-  }
-
-  closeAll(): void {
-    for (const lane of [...this.waiting.keys()]) this.close(lane);
-  }
-
-  /** If all of Redis is away, the read that follows reports that. */
-  private warnOf(lane: string, fault?: Error): void {
-    if (!fault || this.warned.has(lane) || this.parts.redis.status !== 'ready') return;
-    this.warned.add(lane);
-    this.parts.log.warn(
-      { lane, error: fault.message },
-      'No connection to wait on; Redis may be at its maxclients. The lane is polled',
-    );
-  }
-
-  private keysOf(lane: string): LaneKeys {
-    const keys = this.keys.get(lane) ?? laneKeys(this.parts.settings.redisPrefix, lane);
-    this.keys.set(lane, keys);
-    return keys;
+  private readerOf(lane: string): LaneReader {
+    const { redis, settings } = this.parts;
+    const reader =
+      this.readers.get(lane) ??
+      new LaneReader(redis, laneKeys(settings.redisPrefix, lane), this.oldEnvelopes, () =>
+        this.wake(lane),
+      );
+    this.readers.set(lane, reader);
+    return reader;
   }
 }

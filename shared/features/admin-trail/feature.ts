@@ -1,10 +1,22 @@
 import type { Feature } from '../../engine/deployment/feature';
+import { scanning } from '../../engine/erasure/scan';
 import { recordAdminCall, recordAdminJobs } from './record';
 import { adminTrailEndpoints } from './routes';
 
 /** Who changed what, and when. It is kept for good. */
 export const adminTrailFeature: Feature = {
+  name: 'admin-trail',
   recordBatch: (_settings, decided, operations) => recordAdminJobs(decided, operations),
   aroundAdminCall: recordAdminCall,
   endpoints: adminTrailEndpoints,
+  erasure: {
+    steps: [
+      scanning({
+        table: 'keylane.admin_changes',
+        id: ['id', 'bigint'],
+        columns: { key: 'text', input: 'json' },
+        rows: 5000,
+      }),
+    ],
+  },
 };

@@ -1,14 +1,40 @@
 import type { Feature } from '../../engine/deployment/feature';
+import { ERASED } from '../../engine/erasure/person';
+import { scanning } from '../../engine/erasure/scan';
 import { measureDeliveries } from './metrics';
+import { findDelivery } from './reads';
 import { deliveryEndpoints } from './routes';
 import type { DeliverySettings } from './settings';
 import { deliveryVariables } from './settings';
+import { recordSent } from './tries';
 import { tidyOutbox } from './upkeep';
 
 /** The outbox, through which other features send mail, SMS and webhooks. */
 export const deliveriesFeature: Feature<DeliverySettings> = {
+  name: 'deliveries',
   variables: deliveryVariables,
   endpoints: deliveryEndpoints,
+  recordBatch: (_settings, decided) => recordSent(decided),
   sweeps: [tidyOutbox],
   measure: measureDeliveries,
+  async search(parts, { id }) {
+    const delivery = id && (await findDelivery(parts, id));
+    return {
+      matches: delivery
+        ? [{ kind: 'delivery', id, summary: `To ${delivery.target}, ${delivery.status}` }]
+        : [],
+    };
+  },
+  erasure: {
+    steps: [
+      scanning({
+        table: 'keylane.outbox',
+        id: ['id', 'uuid'],
+        columns: { target: 'text', payload: 'json text', error: 'text' },
+        rows: 2000,
+        // A provider's error may quote the address.
+        adjust: (cells) => ({ ...cells, error: cells.error ? ERASED : null }),
+      }),
+    ],
+  },
 };

@@ -3,8 +3,8 @@ import http from 'node:http';
 import https from 'node:https';
 import { Webhook } from 'standardwebhooks';
 import { describeError } from '../../platform/logs/logger';
-import type { Claimed } from './claims';
-import type { Fault, Provider } from './provider';
+import type { Trace } from '../../platform/tracing/tracing';
+import type { Fault, Outgoing, Provider } from './provider';
 import { Undelivered } from './provider';
 
 /** The status is the answer. The body is read only so that its connection can be used again. */
@@ -45,10 +45,10 @@ export function signedPoster(
   secrets: string[],
   faultByStatus: Record<number, Fault>,
   otherFault: Fault = 'outage',
-): Provider<Pick<Claimed, 'id' | 'payload' | 'traceparent'>> {
+): Provider<Pick<Outgoing, 'id' | 'payload' | keyof Trace>> {
   const signers = secrets.map((secret) => new Webhook(secret));
   return {
-    async send({ id, payload, traceparent }, signal) {
+    async send({ id, payload, traceparent, tracestate }, signal) {
       const now = new Date();
       const headers = {
         'content-type': 'application/json',
@@ -56,6 +56,7 @@ export function signedPoster(
         'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
         'webhook-signature': signers.map((signer) => signer.sign(id, now, payload)).join(' '),
         ...(traceparent && { traceparent }),
+        ...(tracestate && { tracestate }),
       };
       const answer = await post(url, headers, payload, signal);
       const { statusCode: status } = answer.resume();

@@ -1,5 +1,4 @@
-import type { SettledBatch } from '../../engine/jobs/activity';
-import type { Claimed } from './claims';
+import type { Trace } from '../../platform/tracing/tracing';
 
 /**
  * - `refused`: this message will never be taken.
@@ -29,15 +28,25 @@ export interface Provider<Message> {
   close?(): void;
 }
 
-/** One provider or endpoint, with a queue and a breaker of its own. */
-export interface Destination extends Provider<Claimed> {
+/** A delivery as its provider gets it. */
+export interface Outgoing extends Trace {
+  id: string;
+  target: string;
+  payload: string;
+  expiresAt: Date;
+}
+
+/** One provider or endpoint. It has a type of task, and so slots and a breaker, of its own. */
+export interface Destination extends Provider<Outgoing> {
   /** For logs. */
   name: string;
   queue: string;
   maxAttempts: number;
   maxBackoffMs: number;
-  /** Retries do not open its breaker: a message that has failed before may be the cause itself. */
-  judgedByFirstTries?: boolean;
-  /** Whether the batch may have left something in this queue. */
-  concerns(batch: SettledBatch): boolean;
 }
+
+export function taskTypeOf(queue: string): string {
+  return `${TASK_PREFIX}${queue}`;
+}
+
+export const TASK_PREFIX = 'deliver.';

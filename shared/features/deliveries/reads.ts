@@ -1,38 +1,51 @@
 import { z } from 'zod';
+import type { Presence } from '../../engine/membership/presence';
 import { isId } from '../../engine/routing/ids';
 import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
+import { TASK_PREFIX, taskTypeOf } from './provider';
 import type { DeliveryQuery, DeliveryTrouble, DeliveryView } from './schemas';
 import { STATUSES, UNDELIVERED } from './schemas';
-import { STRANDED } from './served';
 
 /** Trouble is looked for among this many of the newest, so that it is cheap behind any backlog. */
 const MAX_TROUBLED = 1000;
 
-type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt'> & {
+/** An API may have other settings than the workers, so only their roster says what they can deliver. */
+export interface DeliveryReader {
+  db: Database;
+  presence: Presence;
+}
+
+type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt' | 'stranded'> & {
+  queue: string;
   createdAt: Date;
   finishedAt: Date | null;
 };
 
 // The payload is not read as JSON, since PostgreSQL refuses some escapes that an event may hold.
-export const COLUMNS = `id, kind, target, job_id as "jobId", status, attempts, error,
+const COLUMNS = `id, kind, target, job_id as "jobId", status, attempts, error,
   case when kind = 'webhook' then substring(left(payload, 1000) from '"type":"([^"]*)"') end as event,
-  ${STRANDED} as stranded, created_at as "createdAt", finished_at as "finishedAt"`;
+  queue, created_at as "createdAt", finished_at as "finishedAt"`;
 
-function viewOf(row: Row): DeliveryView {
+function viewOf(presence: Presence, { queue, ...row }: Row): DeliveryView {
   const { createdAt, finishedAt } = row;
   return {
     ...row,
+    stranded: row.status === 'queued' && !presence.isServed(taskTypeOf(queue)),
     createdAt: createdAt.toISOString(),
     finishedAt: finishedAt?.toISOString() ?? null,
   };
 }
 
 /** Runs a statement that gives `COLUMNS`. */
-export async function views(db: Database, sql: string, values: unknown[]): Promise<DeliveryView[]> {
-  return (await query<Row>(db, sql, values)).map(viewOf);
+async function views(
+  { db, presence }: DeliveryReader,
+  sql: string,
+  values: unknown[],
+): Promise<DeliveryView[]> {
+  return (await query<Row>(db, sql, values)).map((row) => viewOf(presence, row));
 }
 
 /** The id below which a walk from the newest delivery goes on. */
@@ -40,14 +53,17 @@ export function idBefore(page: PageQuery): string {
   return readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
 }
 
-export async function findDelivery(db: Database, id: string): Promise<DeliveryView | undefined> {
+export async function findDelivery(
+  reader: DeliveryReader,
+  id: string,
+): Promise<DeliveryView | undefined> {
   if (!isId(id)) return undefined;
-  return (await views(db, `select ${COLUMNS} from keylane.outbox where id = ?`, [id]))[0];
+  return (await views(reader, `select ${COLUMNS} from keylane.outbox where id = ?`, [id]))[0];
 }
 
 /** Newest first. */
 export async function listDeliveries(
-  db: Database,
+  reader: DeliveryReader,
   filter: DeliveryQuery,
 ): Promise<Page<DeliveryView>> {
   const { status, jobId, limit } = filter;
@@ -58,7 +74,7 @@ export async function listDeliveries(
     ? '(select * from keylane.outbox where job_id = ? offset 0) of_job'
     : 'keylane.outbox';
   const rows = await views(
-    db,
+    reader,
     `select ${COLUMNS} from unnest(?::text[]) wanted, lateral (
        select * from ${source} where status = wanted and id < ? order by id desc limit ?) newest
      order by id desc limit ?`,
@@ -69,7 +85,7 @@ export async function listDeliveries(
 
 /** By subject, newest first. */
 export async function deliveriesAbout(
-  db: Database,
+  { db, presence }: DeliveryReader,
   subjectIds: string[],
 ): Promise<Map<string, DeliveryView[]>> {
   const rows = await query<Row & { subjectId: string }>(
@@ -79,12 +95,13 @@ export async function deliveriesAbout(
     [subjectIds],
   );
   const deliveries = new Map(subjectIds.map((id): [string, DeliveryView[]] => [id, []]));
-  for (const { subjectId, ...row } of rows) deliveries.get(subjectId)?.push(viewOf(row));
+  for (const { subjectId, ...row } of rows) deliveries.get(subjectId)?.push(viewOf(presence, row));
   return deliveries;
 }
 
 /** The endpoints and providers that deliveries are not getting through to. */
-export function findDeliveryTroubles(db: Database): Promise<DeliveryTrouble[]> {
+export function findDeliveryTroubles({ db, presence }: DeliveryReader): Promise<DeliveryTrouble[]> {
+  const served = presence.members.flatMap(({ work }) => Object.keys(work?.operations ?? {}));
   const newest = (where: string): string =>
     `(select id, kind, target, queue, status, error, finished_at from keylane.outbox
       where ${where} order by id desc limit ${MAX_TROUBLED})`;
@@ -93,10 +110,12 @@ export function findDeliveryTroubles(db: Database): Promise<DeliveryTrouble[]> {
     `select kind, case when kind = 'webhook' then target end as target,
        count(*) filter (where status = 'queued')::int as waiting,
        count(*) filter (where status <> 'queued')::int as "givenUp",
-       bool_or(${STRANDED}) as stranded,
+       bool_or(stranded) as stranded,
        (array_agg(error order by id desc) filter (where error is not null))[1] as error
-     from (${newest('error is not null')} union ${newest(`status = 'queued'`)}) undelivered
-     where ${STRANDED} or error is not null and coalesce(finished_at, now()) > now() - interval '1 hour'
+     from (${newest('error is not null')} union ${newest(`status = 'queued'`)}) undelivered,
+       lateral (select status = 'queued' and '${TASK_PREFIX}' || queue <> all(?::text[]) as stranded) s
+     where stranded or error is not null and coalesce(finished_at, now()) > now() - interval '1 hour'
      group by 1, 2 order by 1, 2`,
+    [served],
   );
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { FeatureParts } from '../../engine/deployment/feature';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found } from '../../engine/endpoints/endpoint';
-import type { Stores } from '../../engine/stores/stores';
 import { issuedId } from '../../platform/input/fields';
 import { pageOf } from '../../platform/input/paging';
 import { findDelivery, listDeliveries } from './reads';
@@ -11,7 +11,7 @@ import type { DeliverySettings } from './settings';
 
 const params = z.strictObject({ id: issuedId.describe("The delivery's id.") });
 
-export function deliveryEndpoints({ db, settings }: Stores<DeliverySettings>): Endpoint[] {
+export function deliveryEndpoints(parts: FeatureParts<DeliverySettings>): Endpoint[] {
   return [
     endpoint({
       method: 'get',
@@ -20,7 +20,7 @@ export function deliveryEndpoints({ db, settings }: Stores<DeliverySettings>): E
       admin: true,
       query: deliveryQuery,
       reply: pageOf(deliveryView),
-      handle: ({ query }) => listDeliveries(db, query),
+      handle: ({ query }) => listDeliveries(parts, query),
     }),
     endpoint({
       method: 'get',
@@ -29,7 +29,7 @@ export function deliveryEndpoints({ db, settings }: Stores<DeliverySettings>): E
       admin: true,
       params,
       reply: deliveryView,
-      handle: async ({ params }) => found(await findDelivery(db, params.id), 'delivery'),
+      handle: async ({ params }) => found(await findDelivery(parts, params.id), 'delivery'),
     }),
     endpoint({
       method: 'post',
@@ -38,7 +38,7 @@ export function deliveryEndpoints({ db, settings }: Stores<DeliverySettings>): E
       admin: true,
       params,
       reply: deliveryView,
-      handle: ({ params }) => resendDelivery(db, params.id, settings.webhookRetryHours),
+      handle: ({ params }) => resendDelivery(parts, params.id),
     }),
     endpoint({
       method: 'post',
@@ -47,7 +47,7 @@ export function deliveryEndpoints({ db, settings }: Stores<DeliverySettings>): E
       admin: true,
       body: resendRequest,
       reply: resendReceipt,
-      handle: ({ body }) => resendFailed(db, body.cursor, settings.webhookRetryHours),
+      handle: ({ body }) => resendFailed(parts, body.cursor),
     }),
   ];
 }

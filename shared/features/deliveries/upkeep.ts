@@ -1,6 +1,6 @@
 import type { Stores } from '../../engine/stores/stores';
-import type { Sweep } from '../../engine/sweeps/sweeps';
-import { keptSince, ROWS_PER_STEP } from '../../engine/sweeps/sweeps';
+import type { Sweep } from '../../engine/schedules/sweeps';
+import { keptSince, ROWS_PER_STEP } from '../../engine/schedules/sweeps';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { pruning } from '../../platform/postgres/prune';
@@ -27,7 +27,7 @@ const deleteDeliveries = pruning('keylane.outbox', 'finished_at');
 
 export const tidyOutbox: Sweep<Stores> = {
   name: 'tidy-outbox',
-  everyMs: 10_000,
+  cron: '*/10 * * * * *',
   async step({ db, log, settings }) {
     const overdue = await giveUpOverdue(db, ROWS_PER_STEP);
     if (overdue > 0) log.warn({ count: overdue }, 'Deliveries ran out of time unsent');

@@ -1,10 +1,18 @@
 import type { Feature } from '../../engine/deployment/feature';
-import type { CartSettings } from '../shop/carts/settings';
 import type { VerificationSettings } from '../verification/settings';
 import { erasureEndpoints } from './routes';
-import { runErasures } from './steps';
+import { erasureStep } from './steps';
 
-export const erasureFeature: Feature<CartSettings & VerificationSettings> = {
-  endpoints: erasureEndpoints,
-  sweeps: [runErasures],
-};
+/** `all` are the features that may have stored something, also those that this process does not run. */
+export function erasureFeature(all: readonly Feature[]): Feature<VerificationSettings> {
+  return {
+    name: 'erasure',
+    operations: (parts) => [
+      erasureStep(
+        parts,
+        all.flatMap(({ erasure }) => erasure ?? []),
+      ),
+    ],
+    endpoints: erasureEndpoints,
+  };
+}

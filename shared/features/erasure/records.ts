@@ -1,24 +1,11 @@
 import { z } from 'zod';
-import type { Marks } from '../../engine/jobs/job';
+import type { Subject } from '../../engine/erasure/person';
 import { time } from '../../platform/input/fields';
 import { Problem } from '../../platform/input/problem';
-import type { Database } from '../../platform/postgres/connect';
-import { query } from '../../platform/postgres/connect';
-import type { Subject } from './subject';
+import type { Database, Statement } from '../../platform/postgres/connect';
+import { query, runAll } from '../../platform/postgres/connect';
 
 const MAX_OPEN_ERASURES = 10_000;
-
-export interface Erasure {
-  id: string;
-  subject: Subject;
-  marks: Marks;
-  requestedAt: Date;
-  step: string;
-  cursor: string | null;
-}
-
-/** A step is done, or is to be run again: from a cursor at once, or after a wait. */
-export type Progress = 'done' | { cursor: string | null } | { waitingFor: string };
 
 export const erasureView = z
   .object({
@@ -32,21 +19,26 @@ export const erasureView = z
 
 export type ErasureView = z.output<typeof erasureView>;
 
-export async function addErasure(
+/** Stores the erasure together with its first job. */
+export function addErasure(
   db: Database,
   subject: Subject,
-  marks: Marks,
-  step: string,
+  firstJob: (id: string) => Statement[],
 ): Promise<string> {
-  const [added] = await query<{ id: string }>(
-    db,
-    `insert into keylane.erasures (subject, marks, step) select ?, ?, ?
-     where (select count(*) from keylane.erasures where finished_at is null) < ? returning id`,
-    [JSON.stringify(subject), JSON.stringify(marks), step, MAX_OPEN_ERASURES],
-  );
-  if (added) return added.id;
-  const detail = `${MAX_OPEN_ERASURES} erasures are running. Try again later.`;
-  throw new Problem(429, 'backlog_full', detail, { retryAfterSeconds: 60 });
+  return db.transaction(async (trx) => {
+    const [added] = await query<{ id: string }>(
+      trx,
+      `insert into keylane.erasures (subject) select ?
+       where (select count(*) from keylane.erasures where finished_at is null) < ? returning id`,
+      [JSON.stringify(subject), MAX_OPEN_ERASURES],
+    );
+    if (!added) {
+      const detail = `${MAX_OPEN_ERASURES} erasures are running. Try again later.`;
+      throw new Problem(429, 'backlog_full', detail, { retryAfterSeconds: 60 });
+    }
+    await runAll(trx, firstJob(added.id));
+    return added.id;
+  });
 }
 
 export async function readErasure(db: Database, id: string): Promise<ErasureView | undefined> {
@@ -71,33 +63,28 @@ export async function readErasure(db: Database, id: string): Promise<ErasureView
   );
 }
 
-/** The oldest that is not waiting. */
-export async function nextErasure(db: Database): Promise<Erasure | undefined> {
-  const [erasure] = await query<Erasure>(
-    db,
-    `select id, subject, marks, requested_at as "requestedAt", step, cursor from keylane.erasures
-     where finished_at is null and due_at <= now() order by requested_at limit 1`,
-  );
-  return erasure;
+export async function findOpenErasure(
+  db: Database,
+  id: string,
+): Promise<{ subject: Subject; requestedAt: Date } | undefined> {
+  const sql =
+    'select subject, requested_at as "requestedAt" from keylane.erasures where id = ? and finished_at is null';
+  return (await query<{ subject: Subject; requestedAt: Date }>(db, sql, [id]))[0];
 }
 
-/** With no `step`, it is finished. Does nothing if another worker has moved it on meanwhile. */
-export async function moveErasure(
+/** The subject goes when everything else has. */
+export async function noteProgress(
   db: Database,
-  from: Erasure,
-  {
-    step,
-    cursor = null,
-    waitingFor,
-  }: { step?: string; cursor?: string | null; waitingFor?: string },
+  id: string,
+  progress: 'done' | { waitingFor?: string },
 ): Promise<void> {
+  const [isDone, why] = progress === 'done' ? [true, null] : [false, progress.waitingFor ?? null];
   await query(
     db,
-    `update keylane.erasures set step = coalesce(next, step), cursor = ?, waiting_for = why,
-       due_at = now() + case when why is null then '0' else interval '1 second' end,
-       subject = case when next is not null then subject end, finished_at = case when next is null then now() end
-     from (select ?::text as next, ?::text as why) given
-     where id = ? and finished_at is null and step = ? and cursor is not distinct from ?`,
-    [cursor, step ?? null, waitingFor ?? null, from.id, from.step, from.cursor],
+    `update keylane.erasures set waiting_for = why,
+       subject = case when not done then subject end, finished_at = case when done then now() end
+     from (select ?::boolean as done, ?::text as why) given
+     where id = ? and finished_at is null and (done or waiting_for is distinct from why)`,
+    [isDone, why, id],
   );
 }

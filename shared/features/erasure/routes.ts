@@ -3,20 +3,18 @@ import { z } from 'zod';
 import type { FeatureParts } from '../../engine/deployment/feature';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found } from '../../engine/endpoints/endpoint';
-import type { Marks } from '../../engine/jobs/job';
-import { readBacklogs } from '../../engine/queues/backlog';
+import type { Subject } from '../../engine/erasure/person';
+import { enqueueJobs } from '../../engine/waiting/enqueue';
 import { preferredWaitMs } from '../../platform/http/headers';
 import { identifier, issuedId } from '../../platform/input/fields';
 import { invalid } from '../../platform/input/problem';
 import { pause } from '../../platform/pacing/waits';
-import { promptly } from '../../platform/redis/promptly';
 import { channelOf, recipientOf } from '../verification/recipient';
 import { recipientRequest } from '../verification/requests';
 import type { VerificationSettings } from '../verification/settings';
 import type { ErasureView } from './records';
 import { addErasure, erasureView, readErasure } from './records';
-import { FIRST_STEP } from './steps';
-import type { Subject } from './subject';
+import { erasureJob } from './steps';
 
 const LOOK_EVERY_MS = 200;
 
@@ -37,14 +35,6 @@ function subjectOf(
   const userIds = [userId, recipient?.to].filter((id) => id !== undefined);
   if (userIds.length === 0) throw invalid('userId', 'give userId, to or both');
   return { userIds, recipient };
-}
-
-async function readMarks({ redis, settings, presence }: Parts): Promise<Marks> {
-  const { all } = await presence.untilLanes();
-  const backlogs = await promptly(readBacklogs(redis, settings.redisPrefix, all));
-  return Object.fromEntries(
-    backlogs.flatMap(({ newestId }, index) => (newestId ? [[all[index]?.name, newestId]] : [])),
-  ) as Marks;
 }
 
 async function awaitErasure({ db }: Parts, id: string, request: Request): Promise<ErasureView> {
@@ -68,12 +58,10 @@ export function erasureEndpoints(parts: Parts): Endpoint[] {
       privateBody: true,
       body: erasureRequest,
       async handle({ body, request }) {
-        const id = await addErasure(
-          parts.db,
-          subjectOf(body, parts),
-          await readMarks(parts),
-          FIRST_STEP,
+        const id = await addErasure(parts.db, subjectOf(body, parts), (id) =>
+          enqueueJobs([{ operation: erasureJob, input: { id } }]),
         );
+        parts.activity.emit('enqueued');
         return awaitErasure(parts, id, request);
       },
     }),

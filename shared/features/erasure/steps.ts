@@ -1,55 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import type { FeatureParts } from '../../engine/deployment/feature';
-import type { Sweep } from '../../engine/sweeps/sweeps';
+import type { Eraser, Progress, Step } from '../../engine/erasure/eraser';
+import {
+  awaitUndecidedJobs,
+  readLastTimer,
+  scrubJobs,
+  stepsBeforeFeatures,
+} from '../../engine/erasure/jobs';
+import type { Operation } from '../../engine/operations/operation';
+import { retryLater } from '../../engine/operations/outcome';
+import { defineTask } from '../../engine/operations/task';
+import { backgroundFamily } from '../../engine/routing/lanes';
 import { describeError } from '../../platform/logs/logger';
-import type { CartSettings } from '../shop/carts/settings';
-import * as places from './places';
-import type { Erasure, Progress } from './records';
-import { moveErasure, nextErasure } from './records';
-import { eraseFromSales, eraseFromVerification } from './rows';
-import { scan } from './scan';
-import { cancelScheduledJobs } from './timers';
-import { awaitEarlierJobs, awaitRelays, numberEvents } from './waits';
+import { findOpenErasure, noteProgress } from './records';
 
-type Parts = FeatureParts<CartSettings>;
-type Step = (parts: Parts, erasure: Erasure) => Promise<Progress>;
+const WAIT_MS = 1000;
+/** A job that names the person may appear while the tables are read. They are then read again, so often at most. */
+const MAX_ROUNDS = 3;
 
-const through =
-  (place: places.Place): Step =>
-  (parts, erasure) =>
-    scan(place, parts, erasure);
-
-/** Each source comes before what is copied from it. Any step may be run twice. Names are stored. */
-const STEPS: Record<string, Step> = {
-  'earlier-jobs': awaitEarlierJobs,
-  timers: cancelScheduledJobs,
-  // A timer may have been parked meanwhile.
-  'parked-timers': awaitEarlierJobs,
-  sales: eraseFromSales,
-  verification: eraseFromVerification,
-  'order-metadata': through(places.orderMetadata),
-  jobs: through(places.jobs),
-  'admin-changes': through(places.adminChanges),
-  'new-events': numberEvents,
-  events: through(places.events),
-  relays: awaitRelays,
-  deliveries: through(places.deliveries),
+export const erasureJob = {
+  name: 'erasure.step',
+  family: backgroundFamily,
+  keys: (): string[] => [],
+  cancellable: false,
 };
 
-const NAMES = Object.keys(STEPS);
+const place = z.object({
+  id: z.string(),
+  /** How many steps there are. If a deploy has changed that, the erasure starts again. */
+  of: z.int().optional(),
+  step: z.int().optional(),
+  round: z.int().optional(),
+  cursor: z.string().nullish(),
+  lastTimer: z.string().optional(),
+});
 
-export const FIRST_STEP = NAMES[0] as string;
+type Place = z.output<typeof place>;
 
-async function takeStep(parts: Parts): Promise<boolean> {
-  const erasure = await nextErasure(parts.db);
-  if (!erasure) return false;
-  const { step, cursor } = erasure;
-  const progress = await (STEPS[step] as Step)(parts, erasure).catch((error): Progress => ({
-    waitingFor: `another try, after: ${describeError(error)}`,
-  }));
-  const next =
-    progress === 'done' ? { step: NAMES[NAMES.indexOf(step) + 1] } : { step, cursor, ...progress };
-  await moveErasure(parts.db, erasure, next);
-  return true;
+/** An erasure is a chain of these jobs. Each takes one step, and enqueues the next. */
+export function erasureStep(parts: FeatureParts, erasers: Eraser<FeatureParts>[]): Operation {
+  const { db } = parts;
+  // Each table comes before those that are copied from it.
+  const steps = [
+    ...stepsBeforeFeatures,
+    scrubJobs,
+    ...erasers.flatMap((each) => each.steps),
+    awaitUndecidedJobs,
+  ];
+
+  /** Gives where to go on, or nothing at the end. */
+  async function takeStep(given: Place): Promise<{ next?: Place; waitingFor?: string }> {
+    const erasure = await findOpenErasure(db, given.id);
+    if (!erasure) return {};
+    const at =
+      given.of === steps.length
+        ? given
+        : { id: given.id, of: steps.length, lastTimer: await readLastTimer(db) };
+    const { step = 0, round = 1, cursor = null, lastTimer = '0' } = at;
+    const { subject, requestedAt } = erasure;
+    const person = {
+      ...subject,
+      aliases: new Map(erasers.flatMap((each) => each.aliases?.(subject) ?? [])),
+    };
+    const progress = await (steps[step] as Step<FeatureParts>)(parts, {
+      person,
+      requestedAt,
+      cursor,
+      lastTimer,
+    }).catch((error): Progress => ({ waitingFor: `another try, after: ${describeError(error)}` }));
+    if (progress === 'done')
+      return step + 1 < steps.length ? { next: { ...at, step: step + 1, cursor: null } } : {};
+    if (step + 1 === steps.length && round < MAX_ROUNDS)
+      return { next: { ...at, step: stepsBeforeFeatures.length - 1, round: round + 1 } };
+    const { waitingFor } = progress as { waitingFor?: string };
+    return {
+      next: { ...at, cursor: progress.cursor === undefined ? cursor : progress.cursor },
+      waitingFor,
+    };
+  }
+
+  return defineTask({
+    ...erasureJob,
+    schema: place,
+    concurrency: 2,
+    attempts: 1000,
+    maxBackoffMs: WAIT_MS,
+    timeoutMs: 60_000,
+    async run({ input, enqueue }) {
+      const { next, waitingFor } = await takeStep(input);
+      await noteProgress(db, input.id, next ? { waitingFor } : 'done');
+      if (waitingFor && isDeepStrictEqual(next, { cursor: null, ...input }))
+        return retryLater(WAIT_MS);
+      if (next) enqueue(erasureJob.name, next);
+    },
+    onFailure: ({ input, enqueue }) => void enqueue(erasureJob.name, { id: input.id }),
+  });
 }
-
-export const runErasures: Sweep<Parts> = { name: 'erase', everyMs: 1000, step: takeStep };

@@ -1,15 +1,29 @@
 import type { Feature } from '../../engine/deployment/feature';
+import { scanning } from '../../engine/erasure/scan';
 import { logHasNoGaps } from './audit';
-import { skipPositions } from './log';
+import { openLog, skipPositions } from './log';
 import { recordEvents } from './record';
 import { eventEndpoints } from './routes';
 import { numberEvents, pruneEvents } from './upkeep';
 
 /** One log of what happened, for the whole deployment. */
 export const eventsFeature: Feature = {
+  name: 'events',
   recordBatch: (_settings, decided) => recordEvents(decided),
   endpoints: eventEndpoints,
   afterLoss: skipPositions,
   sweeps: [numberEvents, pruneEvents],
+  erasure: {
+    steps: [
+      // Events are read through by position, which the newest do not have yet.
+      async ({ db }) => ((await openLog(db)).behind ? { cursor: null } : 'done'),
+      scanning({
+        table: 'keylane.event_batches',
+        id: ['position', 'bigint'],
+        columns: { events: 'json lines' },
+        rows: 200,
+      }),
+    ],
+  },
   checks: [logHasNoGaps],
 };

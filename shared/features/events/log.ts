@@ -1,4 +1,4 @@
-import { ROWS_PER_STEP } from '../../engine/sweeps/sweeps';
+import { ROWS_PER_STEP } from '../../engine/schedules/sweeps';
 import { invalid, Problem } from '../../platform/input/problem';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';

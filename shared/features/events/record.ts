@@ -1,5 +1,5 @@
 import { isoTime } from '../../engine/jobs/times';
-import type { DecidedJob, Job } from '../../engine/operations/operation';
+import type { DecidedJob } from '../../engine/operations/operation';
 import type { JobEvent } from '../../engine/operations/outcome';
 import { isId } from '../../engine/routing/ids';
 import { describeError } from '../../platform/logs/logger';
@@ -10,9 +10,10 @@ const MAX_EVENT_CHARS = 1024 * 1024;
 const ROW_CHARS = 1024 * 1024;
 
 /** An event of a user's own operation may hold anything, and must not stop its lane. */
-function lineOf({ id, keys, sequence, decidedAt, traceparent }: Job, event: JobEvent): string {
+function lineOf({ job, finishedAt }: DecidedJob, event: JobEvent): string {
+  const { id, keys, sequence, traceparent, tracestate } = job;
   const jobId = typeof event.jobId === 'string' && isId(event.jobId) ? event.jobId : id;
-  const [type, timestamp, key] = [String(event.type), isoTime(decidedAt), keys[0]];
+  const [type, timestamp, key] = [String(event.type), isoTime(finishedAt), keys[0] ?? ''];
   try {
     const line = JSON.stringify({
       type,
@@ -21,6 +22,7 @@ function lineOf({ id, keys, sequence, decidedAt, traceparent }: Job, event: JobE
       key,
       sequence,
       traceparent,
+      tracestate,
       data: event.data,
     });
     if (line.length > MAX_EVENT_CHARS) throw new Error(`over ${MAX_EVENT_CHARS} characters`);
@@ -31,18 +33,26 @@ function lineOf({ id, keys, sequence, decidedAt, traceparent }: Job, event: JobE
   }
 }
 
+/** A failure's error may quote the job's input, so its event only names the job. */
+function eventsOf({ job, ending }: DecidedJob): JobEvent[] {
+  return ending.status === 'failed'
+    ? [{ type: 'job.failed', data: { type: job.type } }]
+    : (ending.events ?? []);
+}
+
 /** Appends a batch's events to the log. It takes no lock that another batch could want. */
 export function recordEvents(decided: DecidedJob[]): Statement[] {
   const rows: { at: Date; lines: string[]; chars: number }[] = [];
-  for (const { job, ending } of decided) {
-    for (const event of ending.events ?? []) {
+  for (const each of decided) {
+    const { finishedAt } = each;
+    for (const event of eventsOf(each)) {
       let row = rows.at(-1);
       if (!row || row.chars >= ROW_CHARS)
-        rows.push((row = { at: job.decidedAt, lines: [], chars: 0 }));
-      const line = lineOf(job, event);
+        rows.push((row = { at: finishedAt, lines: [], chars: 0 }));
+      const line = lineOf(each, event);
       row.lines.push(line);
       row.chars += line.length;
-      if (job.decidedAt > row.at) row.at = job.decidedAt;
+      if (finishedAt > row.at) row.at = finishedAt;
     }
   }
   return rows.map(({ at, lines }) => ({

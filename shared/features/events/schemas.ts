@@ -10,6 +10,7 @@ export const eventView = z
     key: z.string().describe("That job's first key."),
     sequence: z.int().describe("That job's place in the order of decisions."),
     traceparent: z.string().optional().describe('Present if the request was traced.'),
+    tracestate: z.string().optional().describe('Present if that trace had one.'),
     data: jsonObject.nullable().describe('Depends on `type`.'),
     error: z.string().optional().describe('Why `data` is null.'),
     withheld: z

@@ -1,6 +1,6 @@
 import type { Stores } from '../../engine/stores/stores';
-import type { Sweep } from '../../engine/sweeps/sweeps';
-import { pruneSweep } from '../../engine/sweeps/sweeps';
+import type { Sweep } from '../../engine/schedules/sweeps';
+import { pruneSweep } from '../../engine/schedules/sweeps';
 import { query } from '../../platform/postgres/connect';
 import type { Prune } from '../../platform/postgres/prune';
 import { openLog } from './log';
@@ -28,6 +28,6 @@ export const pruneEvents = pruneSweep('prune-events', deleteEvents);
 /** Readers do this too. Without it, the first reader in a long time would have it all to do. */
 export const numberEvents: Sweep<Stores> = {
   name: 'number-events',
-  everyMs: 2000,
+  cron: '*/5 * * * * *',
   step: async ({ db }) => (await openLog(db)).behind,
 };

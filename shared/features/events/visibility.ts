@@ -4,9 +4,9 @@ import { matchesType } from './schemas';
 
 /**
  * Only admins may list coupon codes and recipients, so the log must not show them to anyone else.
- * Events of these types are about nothing else, and are left out whole.
+ * Events of these types are about nothing else, or may have any key, and are left out whole.
  */
-export const ADMIN_TYPES = ['coupon.*', 'verification.*'];
+export const ADMIN_TYPES = ['coupon.*', 'verification.*', 'job.failed'];
 
 /** A user's own operation may take its turn on a coupon, and the code is then in its event's key. */
 const COUPON_KEY_PREFIX = 'coupon:';
@@ -14,7 +14,8 @@ const COUPON_KEY_PREFIX = 'coupon:';
 /** A filter for such events is refused, so that nobody waits for events that would never come. */
 export function assertNoAdminTypes(types: string[]): void {
   if (!types.some((type) => matchesType(ADMIN_TYPES, type.replace(/(?<!\.)\*$/, '.*')))) return;
-  const detail = 'Coupon and verification events need an admin key, or the scope events.admin.';
+  const detail =
+    'Coupon and verification events, and job.failed, need an admin key, or the scope events.admin.';
   throw new Problem(403, 'forbidden', detail, { field: 'types' });
 }
 

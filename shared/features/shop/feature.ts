@@ -1,4 +1,5 @@
 import type { Feature } from '../../engine/deployment/feature';
+import { eventsFeature } from '../events/feature';
 import { Carts } from './carts/carts';
 import { cartEndpoints } from './carts/routes';
 import type { CartSettings } from './carts/settings';
@@ -6,10 +7,10 @@ import { cartVariables } from './carts/settings';
 import { couponChecks } from './coupons/audit';
 import { changeCoupon, claimCoupon, createCoupon, redeemCoupon } from './coupons/operations';
 import { couponEndpoints } from './coupons/routes';
+import { shopEraser } from './erasure';
 import { inventoryChecks } from './inventory/audit';
 import { checkout, purchase } from './inventory/buying';
 import { countStock, pruneMoves } from './inventory/counting';
-import { retryFailedExpiries } from './inventory/expiry';
 import {
   cancelOrder,
   confirmOrder,
@@ -17,21 +18,24 @@ import {
   expireOrder,
   extendOrder,
 } from './inventory/holds';
+import { latestOrdersEndpoint } from './inventory/latest-orders';
 import { returnUnits } from './inventory/returns';
 import { inventoryEndpoints } from './inventory/routes';
 import { addVariant, adjustStock, changeItem, createItem } from './inventory/stocking';
 import { salesFamily } from './sales/family';
+import { searchShop } from './search';
 import { waitlistChecks } from './waitlist/audit';
 import { advanceWaitlist, clearWaitlist, joinWaitlist, leaveWaitlist } from './waitlist/operations';
 import { pruneOffers } from './waitlist/pruning';
 import { waitlistEndpoints } from './waitlist/routes';
-import { retryFailedAdvances } from './waitlist/waking';
 
 /**
  * Items, orders, waiting lists, coupons and carts. They are one feature because one checkout can
  * change all of them: it buys a cart, spends a coupon, and takes stock that a list may wait for.
  */
 export const shopFeature: Feature<CartSettings> = {
+  name: 'shop',
+  needs: [eventsFeature],
   variables: cartVariables,
   family: salesFamily,
   operations: (parts) => [
@@ -48,12 +52,11 @@ export const shopFeature: Feature<CartSettings> = {
       ...waitlistEndpoints(parts),
       ...couponEndpoints(parts),
       ...cartEndpoints(carts),
+      latestOrdersEndpoint(parts.db),
     ];
   },
-  recordBatch: (_settings, decided) => [
-    ...retryFailedExpiries(decided),
-    ...retryFailedAdvances(decided),
-  ],
+  search: searchShop,
+  erasure: shopEraser,
   sweeps: [pruneMoves, pruneOffers],
   checks: [...inventoryChecks, ...waitlistChecks, ...couponChecks],
 };

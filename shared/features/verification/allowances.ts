@@ -1,4 +1,4 @@
-import { pruneSweep } from '../../engine/sweeps/sweeps';
+import { pruneSweep } from '../../engine/schedules/sweeps';
 import type { Sql, Statement } from '../../platform/postgres/connect';
 import { query, writeRows } from '../../platform/postgres/connect';
 import { pruning } from '../../platform/postgres/prune';

@@ -3,7 +3,6 @@ import type { Destination, Fault } from '../deliveries/provider';
 import type { ProviderName } from './channels';
 import { providerOf } from './channels';
 import { CodeKeys, codeQueue } from './codes';
-import { SEND } from './ledger';
 import type { CodePayload } from './messages';
 import { writeMessage } from './messages';
 import type { MessageProvider } from './providers/message';
@@ -46,11 +45,6 @@ export function codeDestinations(settings: VerificationSettings): Destination[] 
       queue: codeQueue(channel, keys),
       maxAttempts: settings.deliveryAttempts,
       maxBackoffMs: MAX_CODE_BACKOFF_MS,
-      concerns: ({ jobs }) =>
-        jobs.some(
-          ({ type, key, status }) =>
-            type === SEND && status === 'succeeded' && key.startsWith(channel),
-        ),
       async send({ id, target: to, payload, expiresAt }, signal) {
         const facts = { ...(JSON.parse(payload) as CodePayload), id, channel, to, expiresAt };
         await provider.send({ ...writeMessage(settings, keys, facts), expiresAt }, signal);

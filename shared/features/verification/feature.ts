@@ -1,23 +1,32 @@
 import type { Feature } from '../../engine/deployment/feature';
-import { DeliveryWorker } from '../deliveries/delivery-worker';
+import { deliveriesFeature } from '../deliveries/feature';
+import { deliveryTask } from '../deliveries/task';
+import { eventsFeature } from '../events/feature';
 import { pruneAllowances } from './allowances';
 import { verificationChecks } from './audit';
 import { codeDestinations } from './destinations';
+import { verificationEraser } from './erasure';
 import { verificationFamily, verificationOperations } from './operations';
 import { assertGatewaySecrets } from './providers/settings';
 import { pruneVerifications } from './records';
 import { verificationEndpoints } from './routes';
+import { searchVerifications } from './search';
 import type { VerificationSettings } from './settings';
 import { verificationVariables } from './settings';
 
 export const verificationFeature: Feature<VerificationSettings> = {
+  name: 'verification',
+  needs: [eventsFeature, deliveriesFeature],
   variables: verificationVariables,
   assertSettings: assertGatewaySecrets,
   family: verificationFamily,
-  operations: ({ settings }) => Object.values(verificationOperations(settings)),
+  operations: (parts) => [
+    ...Object.values(verificationOperations(parts.settings)),
+    ...codeDestinations(parts.settings).map((each) => deliveryTask(parts, each)),
+  ],
   endpoints: verificationEndpoints,
   sweeps: [pruneVerifications, pruneAllowances],
-  startInWorker: (parts) =>
-    codeDestinations(parts.settings).map((each) => new DeliveryWorker(parts, each)),
+  search: searchVerifications,
+  erasure: verificationEraser,
   checks: verificationChecks,
 };

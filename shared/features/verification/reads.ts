@@ -3,8 +3,8 @@ import { isId } from '../../engine/routing/ids';
 import { time } from '../../platform/input/fields';
 import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
-import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
+import type { DeliveryReader } from '../deliveries/reads';
 import { deliveriesAbout } from '../deliveries/reads';
 import type { DeliveryView } from '../deliveries/schemas';
 import { deliveryView } from '../deliveries/schemas';
@@ -56,31 +56,31 @@ function viewOf(verification: Verification, delivery?: DeliveryView): Verificati
 }
 
 export async function readVerification(
-  db: Database,
+  reader: DeliveryReader,
   id: string,
 ): Promise<VerificationView | undefined> {
-  const [verification] = await findVerifications(db, [id]);
+  const [verification] = await findVerifications(reader.db, [id]);
   if (!verification) return undefined;
-  const deliveries = await deliveriesAbout(db, [verification.id]);
+  const deliveries = await deliveriesAbout(reader, [verification.id]);
   return viewOf(verification, deliveries.get(verification.id)?.[0]);
 }
 
 /** Newest first. */
 export async function listVerifications(
-  db: Database,
+  reader: DeliveryReader,
   recipients: Recipient[],
   page: PageQuery,
 ): Promise<Page<ListedVerification>> {
   const before = readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
   // OFFSET 0 pins the plan to the recipient; in the order of ids it could read the whole table.
   const rows = await query<Verification>(
-    db,
+    reader.db,
     `select * from (${SELECT_VERIFICATIONS} where recipient = any(?::text[]) offset 0) v
      where id < ? order by id desc limit ?`,
     [recipients.map(recipientKey), before, page.limit + 1],
   );
   const byId = await deliveriesAbout(
-    db,
+    reader,
     rows.map(({ id }) => id),
   );
   const listed = rows.map((row) => {

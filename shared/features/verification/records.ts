@@ -1,5 +1,5 @@
 import { isId } from '../../engine/routing/ids';
-import { pruneSweep } from '../../engine/sweeps/sweeps';
+import { pruneSweep } from '../../engine/schedules/sweeps';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { pruning } from '../../platform/postgres/prune';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { FeatureParts } from '../../engine/deployment/feature';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found, jobEndpoint } from '../../engine/endpoints/endpoint';
-import type { Stores } from '../../engine/stores/stores';
 import { issuedId, time } from '../../platform/input/fields';
 import { pageOf } from '../../platform/input/paging';
 import { Problem } from '../../platform/input/problem';
@@ -60,7 +60,8 @@ function searchedFor(
   return readings;
 }
 
-export function verificationEndpoints({ db, settings }: Stores<VerificationSettings>): Endpoint[] {
+export function verificationEndpoints(parts: FeatureParts<VerificationSettings>): Endpoint[] {
+  const { settings } = parts;
   const { send, check, consume, register, release, lift } = verificationOperations(settings);
   return [
     jobEndpoint('post', '/v1/verifications', send),
@@ -72,7 +73,7 @@ export function verificationEndpoints({ db, settings }: Stores<VerificationSetti
       summary: "Read a verification's state and that of its latest delivery",
       params,
       reply: verificationView,
-      handle: async ({ params }) => found(await readVerification(db, params.id), 'verification'),
+      handle: async ({ params }) => found(await readVerification(parts, params.id), 'verification'),
     }),
     endpoint({
       method: 'get',
@@ -81,7 +82,7 @@ export function verificationEndpoints({ db, settings }: Stores<VerificationSetti
       admin: true,
       query: searchRequest,
       reply: pageOf(listedVerification),
-      handle: ({ query }) => listVerifications(db, searchedFor(query, settings), query),
+      handle: ({ query }) => listVerifications(parts, searchedFor(query, settings), query),
     }),
     jobEndpoint('post', '/v1/contacts', register),
     jobEndpoint('post', '/v1/contacts/release', release),

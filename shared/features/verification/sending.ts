@@ -126,6 +126,7 @@ function deliver(
     payload: JSON.stringify({ sealed: code.sealed, locale, purpose } satisfies CodePayload),
     createdAt: job.decidedAt,
     traceparent: job.traceparent,
+    tracestate: job.tracestate,
     expiresAt,
   });
   const next = longestWait(recipients, job);

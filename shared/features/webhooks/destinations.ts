@@ -20,8 +20,5 @@ export function webhookDestination(
     queue,
     maxAttempts: webhookAttempts ?? Infinity,
     maxBackoffMs: MAX_BACKOFF_MS,
-    judgedByFirstTries: true,
-    // Batches leave nothing in its queue; the relay does.
-    concerns: () => false,
   };
 }

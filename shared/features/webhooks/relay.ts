@@ -1,24 +1,41 @@
 import { hash } from 'node:crypto';
-import type { Stores } from '../../engine/stores/stores';
-import type { Database } from '../../platform/postgres/connect';
-import { query } from '../../platform/postgres/connect';
+import type { FeatureParts } from '../../engine/deployment/feature';
+import type { Progress } from '../../engine/erasure/eraser';
+import type { Operation } from '../../engine/operations/operation';
+import { retryLater } from '../../engine/operations/outcome';
+import { recurringChore } from '../../engine/schedules/sweeps';
+import { Alarm } from '../../platform/pacing/alarm';
+import { realClock } from '../../platform/pacing/clock';
+import { pause } from '../../platform/pacing/waits';
+import type { Database, Transaction } from '../../platform/postgres/connect';
+import { query, runAll } from '../../platform/postgres/connect';
+import { transactionWith } from '../../platform/postgres/transaction';
 import type { NewDelivery } from '../deliveries/stage';
 import { stageDeliveries } from '../deliveries/stage';
 import type { LogRange } from '../events/log';
 import { openLog, positionAt, readLog } from '../events/log';
 import type { EventView } from '../events/schemas';
 import type { WebhookEndpoint, WebhookSettings } from './settings';
+import { endpointsOf } from './settings';
 
 const EVENTS_PER_STEP = 1000;
-/** If the worker dies in a step, another goes on after this long. */
-const STEP_LEASE_MS = 5000;
+/** If a worker freezes in a step, PostgreSQL ends its transaction after this long. */
+const STEP_LIMITS = { idle_in_transaction_session_timeout: 5000, lock_timeout: 5000 };
+/** Finds what other workers have logged. This one's own batches cut the wait short. */
+const LOOK_EVERY_MS = 250;
+/** In a rush, each step then takes the events of several batches. */
+const REST_MS = 20;
+/** One attempt follows the log this long, which is also how long it may keep a stopping worker. */
+const ATTEMPT_MS = 750;
+/** One job goes on this long. The schedule then starts the next, unless the endpoint is gone. */
+const JOB_MS = 60_000;
 /** A deployment's first workers start in any order, so its first endpoints look back this far. */
 const FIRST_LOOK_BACK_MS = 3_600_000;
 
-type Parts = Pick<Stores<WebhookSettings>, 'db' | 'log' | 'settings'>;
+type Parts = FeatureParts<WebhookSettings>;
 
 /** Gives each endpoint that is new its place in the log. */
-export async function registerEndpoints(
+async function registerEndpoints(
   db: Database,
   endpoints: WebhookEndpoint[],
   startedAt: number,
@@ -48,21 +65,18 @@ function deliveryId({ id, jobId, timestamp }: EventView, queue: string): string 
   );
 }
 
-/**
- * Turns the endpoint's next events into deliveries, and says whether it moved on. Each statement is
- * safe to repeat, so no transaction is held open by a worker that freezes.
- */
-export async function relay(
-  { db, log, settings }: Parts,
+/** Turns the endpoint's next events into deliveries, and says whether it moved on. */
+async function relay(
+  { log, settings }: Parts,
+  trx: Transaction,
   range: LogRange,
   { name, queue, target, types }: WebhookEndpoint,
 ): Promise<boolean> {
   const [place] = await query<{ position: number; replayedAt: Date | null }>(
-    db,
-    `update keylane.webhooks set busy_until = now() + ? * interval '1 millisecond'
-     where name = ? and position < ? and busy_until <= now()
-     returning position::float8, replayed_at as "replayedAt"`,
-    [STEP_LEASE_MS, name, range.head],
+    trx,
+    `select position::float8, replayed_at as "replayedAt" from keylane.webhooks
+     where name = ? and position < ? for no key update`,
+    [name, range.head],
   );
   if (!place) return false;
   const after = Math.max(place.position, range.pruned);
@@ -70,7 +84,7 @@ export async function relay(
     const facts = { webhook: name, count: after - place.position };
     log.error(facts, 'Events passed the retention while no worker had this endpoint');
   }
-  const { events, position } = await readLog(db, range, { after, types, limit: EVENTS_PER_STEP });
+  const { events, position } = await readLog(trx, range, { after, types, limit: EVENTS_PER_STEP });
   const expiresAt = new Date(Date.now() + settings.webhookRetryHours * 3_600_000);
   const deliveries = events.map((event): NewDelivery => ({
     id: deliveryId(event, queue),
@@ -82,15 +96,50 @@ export async function relay(
     createdAt: new Date(Math.max(Date.parse(event.timestamp), Number(place.replayedAt))),
     expiresAt,
     traceparent: event.traceparent,
+    tracestate: event.tracestate,
     error: event.error?.replaceAll('\0', '').toWellFormed(),
   }));
-  for (const { sql, values } of stageDeliveries(deliveries)) await query(db, sql, values);
-  // Unless a replay has moved it meanwhile.
-  await query(
-    db,
-    `update keylane.webhooks set position = ?, busy_until = '-infinity'
-     where name = ? and position = ? and replayed_at is not distinct from ?`,
-    [position, name, place.position, place.replayedAt],
-  );
+  await runAll(trx, stageDeliveries(deliveries));
+  await query(trx, 'update keylane.webhooks set position = ? where name = ?', [position, name]);
   return true;
+}
+
+/** The task that follows the event log for one endpoint. One worker that has the endpoint runs it at a time. */
+export function relayTask(parts: Parts, endpoint: WebhookEndpoint): Operation {
+  const { db, log, settings, activity } = parts;
+  const startedAt = Date.now();
+  const alarm = new Alarm(realClock);
+  let registered = false;
+  activity.on('settled', () => alarm.ring());
+
+  const step = async (): Promise<boolean> => {
+    const range = await openLog(db);
+    const behind = 'select from keylane.webhooks where name = ? and position < ?';
+    if ((await query(db, behind, [endpoint.name, range.head])).length === 0) return false;
+    const moved = await transactionWith(db, STEP_LIMITS, (trx) =>
+      relay(parts, trx, range, endpoint),
+    );
+    activity.emit('enqueued');
+    return moved;
+  };
+
+  return recurringChore(
+    { name: `relay.${endpoint.queue}`, cron: '* * * * * *', log },
+    async ({ acceptedAt, signal }) => {
+      if (!registered) await registerEndpoints(db, endpointsOf(settings), startedAt);
+      registered = true;
+      const endAt = performance.now() + ATTEMPT_MS;
+      while (performance.now() < endAt && !signal.aborted) {
+        if (!(await step())) await alarm.sleep(LOOK_EVERY_MS);
+        await pause(REST_MS);
+      }
+      return Date.now() - acceptedAt.getTime() < JOB_MS ? retryLater(0) : undefined;
+    },
+  );
+}
+
+/** A relay that read events before they were scrubbed may be about to store them as deliveries. */
+export async function awaitRelays({ db }: { db: Database }): Promise<Progress> {
+  await query(db, 'select from keylane.webhooks for share');
+  return 'done';
 }

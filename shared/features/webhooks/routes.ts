@@ -46,7 +46,7 @@ async function replay(
   // Never forward: events that the endpoint has not had yet would be lost.
   const [view] = await query<WebhookView>(
     db,
-    `update keylane.webhooks set position = least(position, ?), busy_until = '-infinity',
+    `update keylane.webhooks set position = least(position, ?),
        replayed_at = date_trunc('milliseconds', now())
      where name = ? returning ${COLUMNS}`,
     [position, name],

@@ -19,12 +19,12 @@ export function toJson(value: unknown): string {
   );
 }
 
-/** The JSON Schema of what a schema accepts, if its library can give one. */
-export function inputJsonSchema(schema: object): Record<string, unknown> | undefined {
+/** The JSON Schema of what a schema accepts or gives, if its library can give one. */
+export function jsonSchemaOf(schema: object, io: 'input' | 'output'): Record<string, unknown> | undefined {
   try {
     if ('_zod' in schema)
-      return z.toJSONSchema(schema as z.ZodType, { io: 'input', unrepresentable: 'any' });
-    return (schema as StandardJSONSchemaV1)['~standard'].jsonSchema.input({
+      return z.toJSONSchema(schema as z.ZodType, { io, unrepresentable: 'any' });
+    return (schema as StandardJSONSchemaV1)['~standard'].jsonSchema[io]({
       target: 'draft-2020-12',
     });
   } catch {

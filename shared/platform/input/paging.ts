@@ -43,8 +43,11 @@ export function toPage<Row>(
 ): Page<Row> {
   const data = rows.slice(0, limit);
   const last = rows.length > limit ? data.at(-1) : undefined;
-  const position = last && JSON.stringify(positionOf(last));
-  return { data, nextCursor: position ? Buffer.from(position).toString('base64url') : null };
+  return { data, nextCursor: last ? cursorOf(positionOf(last)) : null };
+}
+
+export function cursorOf(position: unknown): string {
+  return Buffer.from(JSON.stringify(position)).toString('base64url');
 }
 
 /** The schema of a page of `row`. */

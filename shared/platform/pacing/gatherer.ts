@@ -26,6 +26,10 @@ export class Gatherer<Item, Answer> {
     return this.waiting.length;
   }
 
+  get isIdle(): boolean {
+    return !this.busy;
+  }
+
   add(item: Item): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ item, resolve, reject });

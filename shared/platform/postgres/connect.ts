@@ -4,7 +4,7 @@ import { knex } from 'knex';
 import type { Logger } from '../logs/logger';
 import { PostgresClient } from './client';
 import { markDriverError } from './errors';
-import type { KnexClient } from './pool';
+import { knexClientOf } from './insides';
 import { POOL_WAIT_MS, waitForConnections } from './pool';
 import { OWN_READ } from './types';
 import { driverUrl } from './url';
@@ -50,7 +50,7 @@ export function connectDatabase(options: DatabaseOptions, log: Logger): Database
     log: { warn: debug, error: debug, debug, deprecate: debug },
   });
   db.on('query-error', markDriverError);
-  const client = db.client as KnexClient;
+  const client = knexClientOf(db);
   client.driver = { ...client.driver, Client: PostgresClient };
   waitForConnections(client, options.databasePool);
   return db;
@@ -94,4 +94,8 @@ export async function queryForUser<Row = never>(
 /** A write that reads its rows from its first value, as JSON. No rows give no statement. */
 export function writeRows(sql: string, rows: unknown[], ...more: unknown[]): Statement[] {
   return rows.length > 0 ? [{ sql, values: [JSON.stringify(rows), ...more] }] : [];
+}
+
+export async function runAll(db: Sql, statements: Statement[]): Promise<void> {
+  for (const { sql, values } of statements) await query(db, sql, values);
 }

@@ -80,8 +80,9 @@ function kindOfState(error: DatabaseError): ErrorKind {
   if (OUTAGE_ROUTINES.has(routine)) return 'outage';
   // Keylane's own, whose functions raise them for causes outside the job.
   if (code.startsWith('KL')) return 'outage';
-  // Two lanes settled one idempotency key at once. The next attempt sees the winner's row.
-  if (code === UNIQUE_VIOLATION && schema === 'keylane' && table === 'jobs') return 'race';
+  // Two workers settled or parked one job at once. The next attempt sees the winner's row.
+  const isOfJobs = schema === 'keylane' && (table === 'jobs' || table === 'waiting_jobs');
+  if (code === UNIQUE_VIOLATION && isOfJobs) return 'race';
   const kind = KIND_BY_STATE[code] ?? KIND_BY_STATE[code.slice(0, 2)] ?? 'outage';
   return kind === 'outage' && isDefectWithOutageState(error) ? 'defect' : kind;
 }

@@ -1,5 +1,6 @@
 import type { Database, Transaction } from './connect';
 import { query } from './connect';
+import { Connection } from './connection';
 
 /** Runs `work` in read committed, whatever the default, with settings that end with it. */
 export function transactionWith<T>(
@@ -15,4 +16,22 @@ export function transactionWith<T>(
     },
     { isolationLevel: 'read committed' },
   );
+}
+
+export const BEGIN = 'begin isolation level read committed';
+
+/** For a transaction that `work` begins and commits itself, so that it takes few round trips. */
+export async function inTransaction<T>(
+  db: Database,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = await Connection.acquire(db);
+  try {
+    const result = await work(connection);
+    await connection.release();
+    return result;
+  } catch (error) {
+    await connection.release('rollback');
+    throw error;
+  }
 }

@@ -1,5 +1,5 @@
 import type { Context, Span, SpanOptions } from '@opentelemetry/api';
-import { context, isSpanContextValid, ROOT_CONTEXT, trace } from '@opentelemetry/api';
+import { context, createTraceState, isSpanContextValid, ROOT_CONTEXT, trace } from '@opentelemetry/api';
 
 const TRACEPARENT = /^00-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
@@ -16,24 +16,44 @@ export function isTraceparent(text?: string): boolean {
   return text !== undefined && TRACEPARENT.test(text);
 }
 
-/** The active span, or else the header if it is well formed. */
-export function callerTraceparent(header?: string): string | undefined {
-  return traceparentOf(trace.getActiveSpan()) ?? (isTraceparent(header) ? header : undefined);
+/** A W3C trace context, as its two headers. */
+export interface Trace {
+  traceparent?: string;
+  tracestate?: string;
 }
 
-function contextOf(traceparent?: string): Context {
-  const [, traceId, spanId, flags] = TRACEPARENT.exec(traceparent ?? '') ?? [];
+/** Of the span, where an SDK is loaded. */
+export function traceOf(span?: Span): Trace | undefined {
+  const traceparent = traceparentOf(span);
+  const tracestate = span?.spanContext().traceState?.serialize() || undefined;
+  return traceparent ? { traceparent, tracestate } : undefined;
+}
+
+/** Leaves out what is not well formed. A `tracestate` means nothing without its `traceparent`. */
+export function checkedTrace({ traceparent, tracestate }: Trace): Trace {
+  if (!isTraceparent(traceparent)) return {};
+  return { traceparent, tracestate: (tracestate && createTraceState(tracestate).serialize()) || undefined };
+}
+
+/** The active span, or else the headers. */
+export function callerTrace(headers: Trace): Trace {
+  return traceOf(trace.getActiveSpan()) ?? checkedTrace(headers);
+}
+
+function contextOf({ traceparent = '', tracestate }: Trace): Context {
+  const [, traceId, spanId, flags] = TRACEPARENT.exec(traceparent) ?? [];
   if (!traceId || !spanId || !flags) return ROOT_CONTEXT;
   return trace.setSpanContext(ROOT_CONTEXT, {
     traceId,
     spanId,
     traceFlags: parseInt(flags, 16),
+    traceState: tracestate ? createTraceState(tracestate) : undefined,
     isRemote: true,
   });
 }
 
-export function startSpan(name: string, options: SpanOptions, traceparent?: string): Span {
-  return tracer.startSpan(name, options, contextOf(traceparent));
+export function startSpan(name: string, options: SpanOptions, parent: Trace = {}): Span {
+  return tracer.startSpan(name, options, contextOf(parent));
 }
 
 export function withinSpan<T>(span: Span, work: () => T): T {

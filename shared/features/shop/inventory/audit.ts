@@ -1,5 +1,5 @@
 import type { Check } from '../../../engine/audit/check';
-import { PRUNED_THROUGH } from '../../../engine/audit/check';
+import { parkedRequests, PRUNED_THROUGH } from '../../../engine/audit/check';
 import { eventsCheck } from '../../events/audit';
 
 const ACTIVE = `o.status in ('held', 'confirmed')`;
@@ -63,7 +63,7 @@ export const inventoryChecks: Check[] = [
         except
         select json_array_elements_text(request->'input'->'orderIds') from (
           select request from keylane.timers where family = 'sales'
-          union all select request from keylane.parked where type = 'holds.expire') expiries) held`,
+          union all ${parkedRequests('holds.expire')}) expiries) held`,
   },
   {
     name: 'each succeeded purchase has its order',

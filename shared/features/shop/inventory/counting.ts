@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isoTime } from '../../../engine/jobs/times';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
-import { pruneSweep } from '../../../engine/sweeps/sweeps';
+import { pruneSweep } from '../../../engine/schedules/sweeps';
 import { instant, time } from '../../../platform/input/fields';
 import { pruning } from '../../../platform/postgres/prune';
 import { defineShopOperation } from '../ledger';

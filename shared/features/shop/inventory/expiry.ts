@@ -1,7 +1,7 @@
-import type { DecidedJob, LaneChoice } from '../../../engine/operations/operation';
+import type { EndedJob, LaneChoice } from '../../../engine/operations/operation';
 import { routeOfId } from '../../../engine/routing/ids';
-import type { InternalJob } from '../../../engine/timers/writes';
-import { scheduleJobs } from '../../../engine/timers/writes';
+import type { JobToEnqueue } from '../../../engine/waiting/enqueue';
+import { enqueueJobs } from '../../../engine/waiting/enqueue';
 import type { Statement } from '../../../platform/postgres/connect';
 import { salesFamily } from '../sales/family';
 import type { Shop } from '../state';
@@ -26,6 +26,8 @@ export const expiryJob = {
   family: salesFamily,
   keys: ({ keys }: Expiry): string[] => keys,
   lane: ({ orderIds }: Expiry): LaneChoice => ({ ofId: orderIds[0] as string }),
+  cancellable: false,
+  onFailure: expireAgain,
 };
 
 export function expiryDueAt({ expiresAt }: Order): number {
@@ -34,7 +36,7 @@ export function expiryDueAt({ expiresAt }: Order): number {
 
 /** Holds share a timer where they can. A confirm or an extend leaves it as it is. */
 export function expiryTimers({ newOrders, laterExpiries }: Shop): Statement[] {
-  const timers: InternalJob[] = [];
+  const timers: JobToEnqueue[] = [];
   const open = new Map<string, Expiry>();
   const add = ({ id, lines, coupon }: Order, runAt: number): void => {
     const keys = keysOfSale(lines, coupon);
@@ -48,20 +50,13 @@ export function expiryTimers({ newOrders, laterExpiries }: Shop): Statement[] {
   };
   for (const order of newOrders) if (order.status === 'held') add(order, expiryDueAt(order));
   for (const [order, runAt] of laterExpiries) add(order, runAt);
-  return scheduleJobs(timers);
+  return enqueueJobs(timers);
 }
 
 /** No hold may stay for ever. In halves, so that one bad order does not keep the others held. */
-export function retryFailedExpiries(decided: DecidedJob[]): Statement[] {
-  const timers: InternalJob[] = [];
-  for (const { job, ending } of decided) {
-    if (ending.status !== 'failed' || job.type !== expiryJob.name) continue;
-    const { keys, orderIds: all } = job.input as Expiry;
-    const runAt = job.decidedAt.getTime() + RETRY_MS;
-    for (const orderIds of [all.slice(0, all.length >> 1), all.slice(all.length >> 1)]) {
-      if (orderIds.length > 0)
-        timers.push({ operation: expiryJob, input: { keys, orderIds }, runAt });
-    }
+function expireAgain({ input: { keys, orderIds: all }, enqueue }: EndedJob<Expiry>): void {
+  const runAt = new Date(Date.now() + RETRY_MS);
+  for (const orderIds of [all.slice(0, all.length >> 1), all.slice(all.length >> 1)]) {
+    if (orderIds.length > 0) enqueue(expiryJob.name, { keys, orderIds }, { runAt });
   }
-  return scheduleJobs(timers);
 }

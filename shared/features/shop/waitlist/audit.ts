@@ -1,4 +1,5 @@
 import type { Check } from '../../../engine/audit/check';
+import { parkedRequests } from '../../../engine/audit/check';
 import { eventsCheck } from '../../events/audit';
 
 const WAITING = 'keylane.waitlist_entries where offered_at is null';
@@ -29,7 +30,7 @@ export const waitlistChecks: Check[] = [
       where available > 0 and waiting > 0 and not archived and coalesce(closes_at > now(), true)
         and sku not in (select request->'input'->>'sku' from (
           select request from keylane.timers where family = 'sales' union all
-          select request from keylane.parked where type = 'waitlist.advance') due
+          ${parkedRequests('waitlist.advance')}) due
           where request->>'type' = 'waitlist.advance')`,
   },
   {

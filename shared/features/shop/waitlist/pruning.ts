@@ -1,4 +1,4 @@
-import { pruneSweep } from '../../../engine/sweeps/sweeps';
+import { pruneSweep } from '../../../engine/schedules/sweeps';
 import { pruning } from '../../../platform/postgres/prune';
 
 /** An entry stays after its offer, so that the buyer can read it, until the retention has passed. */

@@ -1,6 +1,6 @@
-import type { DecidedJob } from '../../../engine/operations/operation';
-import type { InternalJob } from '../../../engine/timers/writes';
-import { scheduleJobs } from '../../../engine/timers/writes';
+import type { EndedJob } from '../../../engine/operations/operation';
+import type { JobToEnqueue } from '../../../engine/waiting/enqueue';
+import { enqueueJobs } from '../../../engine/waiting/enqueue';
 import type { Statement } from '../../../platform/postgres/connect';
 import { RETRY_MS } from '../inventory/expiry';
 import { salesFamily } from '../sales/family';
@@ -11,6 +11,11 @@ export const advanceJob = {
   name: 'waitlist.advance',
   family: salesFamily,
   keys: ({ sku }: { sku: string }): string => itemKey(sku),
+  cancellable: false,
+  // A list counts on its timer, and sets no other until that has run.
+  onFailure({ type, input, enqueue }: EndedJob): void {
+    enqueue(type, input, { runAt: new Date(Date.now() + RETRY_MS) });
+  },
 };
 
 /** When the list can next move without anyone's request. */
@@ -28,25 +33,12 @@ function dueAt(
 
 /** A timer for each list that needs one and has none soon enough. Notes its time on the list. */
 export function wakingTimers(lists: Waitlist[], now: Date): Statement[] {
-  const timers: InternalJob[] = [];
+  const timers: JobToEnqueue[] = [];
   for (const list of lists) {
     const runAt = dueAt(list, now);
     if (!runAt || (list.row.wakeAt && list.row.wakeAt <= runAt)) continue;
     list.row.wakeAt = runAt;
     timers.push({ operation: advanceJob, input: { sku: list.item.sku }, runAt });
   }
-  return scheduleJobs(timers);
-}
-
-/** A list counts on its timer, and sets no other until that has run. */
-export function retryFailedAdvances(decided: DecidedJob[]): Statement[] {
-  return scheduleJobs(
-    decided
-      .filter(({ job, ending }) => ending.status === 'failed' && job.type === advanceJob.name)
-      .map(({ job }) => ({
-        operation: advanceJob,
-        input: job.input,
-        runAt: job.decidedAt.getTime() + RETRY_MS,
-      })),
-  );
+  return enqueueJobs(timers);
 }

@@ -58,7 +58,7 @@ test('the first of 1,000 buyers win, and the same list again is the same jobs', 
   const data = await submit(jobs);
   expect(tally(data.slice(0, 400))).toEqual({ succeeded: 400 });
   expect(tally(data.slice(400))).toEqual({ sold_out: 600 });
-  expect(await submit(jobs)).toEqual(data);
+  expect(await submit(jobs)).toEqual(data.map((job) => ({ ...job, repeat: true })));
 });
 
 test('without a wait, each entry is answered as accepted', async () => {
@@ -207,7 +207,9 @@ test("a key names the same job here as in its route's header, in any script", as
   const key = '주문 7';
   const header = { 'idempotency-key': Buffer.from(key).toString('latin1') };
   const alone = await t.api.run('/v1/purchases', Buffer.from('{"sku":"none","userId":1}'), header);
-  expect(await submit([buy('none', 1, { idempotencyKey: key })])).toEqual([alone]);
+  expect(await submit([buy('none', 1, { idempotencyKey: key })])).toEqual([
+    { ...alone, repeat: true },
+  ]);
 });
 
 test("an entry has the request's trace unless it brings its own", async () => {

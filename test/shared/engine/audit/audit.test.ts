@@ -1,6 +1,7 @@
 import { audit } from '../../../../shared/engine/audit/audit';
+import { queueOf } from '../../../../shared/engine/queues/bullmq';
 import { laneKeys } from '../../../../shared/engine/queues/keys';
-import { pruneJobs, sweepOnce } from '../../../../shared/engine/sweeps/sweeps';
+import { pruneJobs } from '../../../../shared/engine/schedules/upkeep';
 import { checks, families } from '../../../../shared/features';
 import { keylane } from '../../../support/command';
 import { expectCleanAudit } from '../../../support/promises';
@@ -72,7 +73,7 @@ test('jobs that nobody settles are stranded, unless their lane is paused', async
   await api.accept('/v1/lanes/pause');
   expect(await broken(300)).toEqual([]);
   const { redis, settings } = t.stack.stores;
-  await redis.lpush(laneKeys(settings.redisPrefix, 'sales-40').wait, 'an envelope');
+  await queueOf(redis, laneKeys(settings.redisPrefix, 'sales-40')).add('an envelope', {});
   expect(await broken(300)).toEqual(['nothing is stranded in a lane']);
 });
 
@@ -86,12 +87,12 @@ test('the command exits 0 only if every check holds', async () => {
 test('a job is kept past its retention while a repeat of it is in a lane', async () => {
   const [body, key] = [{ sku: 'a', userId: 'eve' }, { 'idempotency-key': 'late' }];
   const first = await api.run('/v1/purchases', body, key);
-  await api.accept('/v1/lanes/pause');
+  await worker.stop();
   // It is answered from the stored job, and its copy stays in line.
   expect(await api.run('/v1/purchases', body, { ...key, prefer: 'wait=0.2' })).toEqual(first);
   await t.stack.sql(`update keylane.jobs set finished_at = now() - interval '7 days 0.05 seconds'`);
-  await sweepOnce(worker.deployment, pruneJobs);
-  await api.accept('/v1/lanes/resume');
+  await pruneJobs.step(worker.deployment);
+  await t.stack.worker();
   await api.run('/v1/purchases', { sku: 'a', userId: 'kim' });
   expect(
     await t.stack.sql(
@@ -101,8 +102,7 @@ test('a job is kept past its retention while a repeat of it is in a lane', async
   ).toHaveLength(1);
 });
 
-test('old jobs are pruned by one worker at a time; orders, and the audit, are unharmed', async () => {
-  const { deployment } = worker;
+test('old jobs are pruned by a schedule; orders, and the audit, are unharmed', async () => {
   const count = async () => (await t.stack.sql('select from keylane.jobs')).length;
   await t.stack.sql(`
     update keylane.jobs set finished_at = finished_at - interval '8 days';
@@ -112,11 +112,8 @@ test('old jobs are pruned by one worker at a time; orders, and the audit, are un
     select gen_random_uuid(), 0, now(), now() - interval '9 days', 'purchase', 'k', 'rejected', '{}'
     from generate_series(1, 5000)`);
   await api.run('/v1/purchases', { sku: 'a', userId: 'eve' });
-  const rival = await (await t.stack.join()).locks.acquire('keylane/sweep/prune-jobs');
-  await sweepOnce(deployment, pruneJobs);
-  expect(await count()).toBe(5007);
-  await rival.release();
-  await until(async () => (await sweepOnce(deployment, pruneJobs), (await count()) === 1));
+  await t.stack.sql(`update keylane.schedules set through = through - interval '1 hour'`);
+  await until(async () => (await count()) === 1);
   expect((await api.get('/v1/orders')).data).toHaveLength(3);
   await expectCleanAudit(t.stack);
   // The key is free again.

@@ -5,6 +5,7 @@ import { defineOperation, reject, succeed, z } from '../../../../index';
 import { never } from '../../../support/providers';
 import { embed, stackPerTest } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
+import { countParked } from '../../../support/waiting';
 
 const t = stackPerTest();
 
@@ -200,9 +201,9 @@ test("a wait for another program's lock does not use up timeoutMs", async () => 
   const other = await t.stack.stores.db.transaction();
   await other('notes').forUpdate();
   const jobs = runSteps([raw('update notes set n = 2')], { timeoutMs: 900, databasePool: 3 });
-  await until(
-    async () => (await t.stack.sql('select from keylane.parked where tries >= 2')).length > 0,
-  ).finally(() => other.rollback());
+  await until(async () => (await countParked(t.stack, 'tries >= 2')) > 0).finally(() =>
+    other.rollback(),
+  );
   expect(statuses(await jobs)).toBe('succeeded');
 });
 
@@ -252,8 +253,6 @@ test('different keys run at once, up to half the pool', async () => {
   });
   const keylane = await embed(t.stack, { operations: [wait], databasePool: 8 });
   const jobs = Promise.all(range(12).map((n) => keylane.run(wait, { key: `${n}` })));
-  await until(
-    async () => running === 4 && (await t.stack.sql('select from keylane.parked')).length === 12,
-  ).finally(open);
+  await until(async () => running === 4 && (await countParked(t.stack)) === 12).finally(open);
   expect([tally(await jobs), most]).toEqual([{ succeeded: 12 }, 4]);
 });

@@ -7,6 +7,7 @@ import { setPaused } from '../../../../shared/engine/lanes/control';
 import { families } from '../../../../shared/features';
 import { embed, sharedStack } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
+import { countParked } from '../../../support/waiting';
 
 const schema = z.object({ keys: z.array(z.string()), n: z.int().default(0) });
 const keys = (input) => input.keys;
@@ -111,11 +112,13 @@ test('a task that rests shows why, passes the audit while in turn, and can be ca
       ({ examples }) => examples,
     );
   expect(await findings()).toEqual([]);
-  await t.stack.sql(`update keylane.parked set not_before = '2000-01-01' where id = ?`, [
+  await t.stack.sql(
+    `update keylane.waiting set state = 'resting', until = 'infinity' where ids[1] = ?`,
+    [behind.id],
+  );
+  expect(await findings()).toEqual([`the job ${behind.id} was started before ${job.id} had ended`]);
+  await t.stack.sql(`update keylane.waiting set state = 'behind', until = null where ids[1] = ?`, [
     behind.id,
-  ]);
-  expect(await findings()).toEqual([
-    `the task ${behind.id} was started before ${job.id} had ended`,
   ]);
   expect((await keylane.cancel(job.id)).cancelled).toBe(true);
   expect((await keylane.wait(behind.id)).status).toBe('succeeded');
@@ -169,7 +172,7 @@ test('keys take turns, however long the line of one is', async () => {
   const others = await Promise.all(
     range(5).map((n) => keylane.submit(narrow, { keys: [`o${n}`] })),
   );
-  await until(async () => (await t.stack.sql('select from keylane.parked')).length === 45);
+  await until(async () => (await countParked(t.stack)) === 45);
   expect(calls).toHaveLength(1);
   open();
   await waitForAll([...hot, ...others]);
@@ -234,13 +237,27 @@ test("a task's follow-ups and events commit with its success alone", async () =>
   );
 });
 
-test('an outcome that cannot be stored fails its own job, without another call', async () => {
-  work = async ({ input }) => [succeed({ text: '\0' }), { ok: true }, succeed()][input.n];
-  const jobs = await Promise.all(range(3).map((n) => keylane.run(call, { keys: [`u${n}`], n })));
-  expect([jobs.map(({ status }) => status), calls.length]).toEqual([
-    ['failed', 'failed', 'succeeded'],
-    3,
-  ]);
+test.each([
+  ['a NUL', { text: 'a\0b' }, { text: 'a\ufffdb' }],
+  ['half an emoji', { text: '😀'.slice(0, 1) }, { text: '\ufffd' }],
+  ['text that looks like an escape', { text: '\\u0000' }, { text: '\\u0000' }],
+  [
+    'too much',
+    { text: 'x'.repeat(2 ** 20) },
+    { notStored: expect.stringContaining('longer than') },
+  ],
+])('a task whose result holds %s has succeeded, with its follow-ups', async (_, result, stored) => {
+  let child;
+  work = async (job) => ((child = job.enqueue(note, { keys: ['next'] })), succeed(result));
+  const job = await keylane.run(call, { keys: ['u'] });
+  expect([job.status, job.result, calls.length]).toEqual(['succeeded', stored, 1]);
+  expect((await keylane.wait(child.id)).status).toBe('succeeded');
+});
+
+test('a task that returns something of its own is told what to return, and is not called again', async () => {
+  work = async () => ({ ok: true });
+  expect((await keylane.run(call, { keys: ['u'] })).error).toMatch(/must return succeed\(result\)/);
+  expect(calls).toHaveLength(1);
 });
 
 test('a worker that has lost its claim is told so, and its outcome is turned away', async () => {
@@ -250,7 +267,7 @@ test('a worker that has lost its claim is told so, and its outcome is turned awa
   };
   const job = await keylane.submit(call, { keys: ['lost'] });
   await untilCalls(1);
-  await t.stack.sql('update keylane.parked set claim = gen_random_uuid()');
+  await t.stack.sql(`update keylane.waiting set claim = gen_random_uuid() where type = 'call'`);
   expect((await keylane.wait(job.id)).result).toEqual({ call: 1 });
 });
 
@@ -258,22 +275,17 @@ test('a task that has killed five workers is failed', async () => {
   work = () => Promise.reject(new Error('down'));
   const job = await keylane.submit(patient, { keys: ['killer'] });
   await until(async () => (await keylane.job(job.id)).failedAttempts === 1);
-  await t.stack.sql(`update keylane.parked set started_by = '{a,b,c,d,e}', not_before = now()`);
-  expect((await keylane.wait(job.id)).error).toBe('The job killed 5 workers');
+  await t.stack.sql(`update keylane.waiting set lapses = 5, until = now() where type = 'patient'`);
+  expect((await keylane.wait(job.id)).error).toBe('The job killed or stalled 5 workers');
 });
 
 test('tasks that workers have died in run one at a time, so that only the killer is blamed', async () => {
   work = () => Promise.reject(new Error('down'));
   const jobs = await Promise.all(['x', 'y'].map((key) => keylane.submit(patient, { keys: [key] })));
-  await until(
-    async () => (await t.stack.sql('select from keylane.parked where tries = 1')).length === 2,
-  );
+  await until(async () => (await countParked(t.stack, 'tries = 1')) === 2);
   const claims = [];
-  work = async () =>
-    void claims.push(
-      (await t.stack.sql('select from keylane.parked where claim is not null')).length,
-    );
-  await t.stack.sql(`update keylane.parked set started_by = '{a,b}', not_before = now()`);
+  work = async () => void claims.push(await countParked(t.stack, `state = 'claimed'`));
+  await t.stack.sql(`update keylane.waiting set lapses = 2, until = now() where type = 'patient'`);
   await waitForAll(jobs);
   expect(claims).toEqual([1, 1]);
 });

@@ -8,7 +8,7 @@ test("a database whose clock is ahead makes no timer early, such as a hold's exp
   await t.stack.open();
   await t.stack.sql(`insert into keylane.timers (id, family, run_at, request)
     values (gen_random_uuid(), 'sales', now() - interval '1 second', '{}')`);
-  const due = () => readDueTimers(t.stack.stores.db, { name: 'sales' }, undefined, 10);
+  const due = async () => (await readDueTimers(t.stack.stores.db, { name: 'sales' })).requests;
   expect(await due()).toHaveLength(1);
   const now = Date.now();
   jest.spyOn(Date, 'now').mockReturnValue(now - 5000);

@@ -3,13 +3,15 @@ import { z } from 'zod';
 import { defineOperation, reject, runOperation, succeed } from '../../../../index';
 import { audit } from '../../../../shared/engine/audit/audit';
 import { setPaused } from '../../../../shared/engine/lanes/control';
-import { resizeLanes } from '../../../../shared/engine/lanes/resize';
-import { scheduleJobs } from '../../../../shared/engine/timers/writes';
+import { enqueueJobs } from '../../../../shared/engine/waiting/enqueue';
 import { families } from '../../../../shared/features';
+import { advanceJob } from '../../../../shared/features/shop/waitlist/waking';
 import { API_KEY } from '../../../support/caller';
+import { keylane as command } from '../../../support/command';
 import { laneOf } from '../../../support/promises';
 import { embed, sharedStack, Stack } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
+import { countParked } from '../../../support/waiting';
 
 const TILL_KEY = 'a-key-for-the-till-0123';
 const noLedger = { read: async () => ({}), changes: () => [] };
@@ -165,16 +167,14 @@ describe('runAt', () => {
     expect(await untilDecided('p', 2102)).toEqual([-1, ...range(2101)]);
   });
 
-  test('timers that Redis loses are sent again, and decided once', async () => {
+  test('timers that are due when Redis is emptied are decided once, in order', async () => {
     const { redis, settings } = t.stack.stores;
     await whilePaused(async () => {
       const runAt = new Date();
       const jobs = await Promise.all(
         range(5).map((n) => keylane.submit(note, { keys: ['lost'], n }, { runAt })),
       );
-      const lane = `${settings.redisPrefix}:{${laneOf(jobs[0])}}`;
-      await until(async () => (await redis.hlen(`${lane}:notes`)) > 0);
-      await redis.del(await redis.keys(`${lane}:*`));
+      await redis.del(await redis.keys(`${settings.redisPrefix}:{${laneOf(jobs[0])}}:*`));
       expect((await keylane.job(jobs[0].id)).status).toBe('queued');
     });
     expect(await untilDecided('lost', 5)).toEqual(range(5));
@@ -212,17 +212,6 @@ describe('trx', () => {
     const hold = { userId: 'ada', holdSeconds: 1 };
     const { orderId, expiresAt } = (await keylane.run('checkout', hold)).result;
     const confirm = await whilePaused(async () => {
-      // It keeps the lane from being given the confirm.
-      const ahead = await keylane.submit(
-        'checkout',
-        { ...hold, lines: [{ sku: 'x' }, { sku: 'y' }] },
-        { runAt: new Date() },
-      );
-      const { redis, settings } = t.stack.stores;
-      await until(
-        async () =>
-          (await redis.hexists(`${settings.redisPrefix}:{checkouts}:notes`, ahead.id)) === 1,
-      );
       const job = await keylane.db.transaction((trx) =>
         keylane.submit('order.confirm', { orderId }, { trx }),
       );
@@ -304,7 +293,7 @@ describe('expiresAt and cancel', () => {
     const job = await t.api.accept('/v1/purchases', { sku: 'locked', userId: 'ada' });
     await until(async () => Boolean((await keylane.job(job.id)).waitingFor?.error));
     expect((await cancel(job)).body.cancelled).toBe(true);
-    await until(async () => (await t.stack.sql('select from keylane.parked')).length === 0);
+    await until(async () => (await countParked(t.stack)) === 0);
     await client.query('rollback');
   });
 
@@ -376,12 +365,12 @@ describe('expiresAt and cancel', () => {
   });
 
   test("nobody can cancel Keylane's own timers", async () => {
-    const [{ sql, values }] = scheduleJobs([
-      { operation: note, input: { keys: ['own'] }, runAt: inMs(60_000) },
+    const [{ sql, values }] = enqueueJobs([
+      { operation: advanceJob, input: { sku: 'own' }, runAt: inMs(60_000) },
     ]);
     await t.stack.sql(sql, values);
     const [job] = await t.stack.sql(
-      `select id from keylane.timers where request->'keys'->>0 = 'own'`,
+      `select id from keylane.timers where request->'keys'->>0 = 'item:own'`,
     );
     expect((await cancel(job)).body).toMatchObject({ status: 409, code: 'not_cancellable' });
   });
@@ -409,7 +398,7 @@ test('a timer follows its key to another lane when the lane count changes', asyn
     range(8).map((n) => before.submit(note, { keys: [`k${n}`] }, { runAt: new Date() })),
   );
   await before.close();
-  await resizeLanes(stack.stores, families, 1);
+  expect((await command(['lanes', 'set', '1'], stack.env)).code).toBe(0);
   const after = await embed(stack, { operations });
   expect(tally(await Promise.all(jobs.map(({ id }) => after.wait(id))))).toEqual({ succeeded: 8 });
 });

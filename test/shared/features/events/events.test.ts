@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { defineOperation } from '../../../../shared/engine/operations/operation';
 import { succeed } from '../../../../shared/engine/operations/outcome';
-import { sweepOnce } from '../../../../shared/engine/sweeps/sweeps';
 import { checks } from '../../../../shared/features';
 import { recordEvents } from '../../../../shared/features/events/record';
 import { pruneEvents } from '../../../../shared/features/events/upkeep';
@@ -89,7 +88,7 @@ test('an event that commits late is not skipped, and delays no other', async () 
   const slow = await t.stack.stores.db.transaction();
   const job = { id: 'slow', keys: ['slow'], sequence: 1, decidedAt: new Date() };
   const [{ sql, values }] = recordEvents([
-    { job, ending: succeed({}, [{ type: 'slow', data: {} }]) },
+    { job, finishedAt: new Date(), ending: succeed({}, [{ type: 'slow', data: {} }]) },
   ]);
   await slow.raw(sql, values);
   await t.api.run('/v1/operations/emit', { count: 1 });
@@ -165,10 +164,7 @@ test('a cursor that is older than the retention is told so', async () => {
     update keylane.jobs set finished_at = finished_at - interval '8 days' where type in ('item.create', 'item.add-variant')`);
   const answer = async (after) => (await t.api.send('GET', `/v1/events?after=${after}`)).body;
   await until(
-    async () => (
-      await sweepOnce(t.worker.deployment, pruneEvents),
-      (await answer(1)).status === 410
-    ),
+    async () => (await pruneEvents.step(t.worker.deployment), (await answer(1)).status === 410),
   );
   expect((await answer(0)).code).toBe('cursor_expired');
   expect((await answer(2)).data.slice(0, 2)).toMatchObject([{ id: '3' }, { id: '4' }]);

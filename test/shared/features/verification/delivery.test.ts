@@ -1,6 +1,5 @@
 import { Webhook } from 'standardwebhooks';
 import { FaultProxy } from '../../../../services/cli/local/proxy';
-import { claim } from '../../../../shared/features/deliveries/claims';
 import { tidyOutbox } from '../../../../shared/features/deliveries/upkeep';
 import { pruneAllowances } from '../../../../shared/features/verification/allowances';
 import { guardedSmtpUrl } from '../../../../shared/features/verification/providers/smtp';
@@ -15,6 +14,7 @@ import {
 } from '../../../support/providers';
 import { stackPerTest } from '../../../support/stack';
 import { range, tally, until } from '../../../support/until';
+import { skipRests } from '../../../support/waiting';
 
 const t = stackPerTest();
 const NUMBER = '+821012345678';
@@ -35,7 +35,8 @@ const untilDelivery = (job, expected) =>
   until(async () => expect(await deliveryOf(job)).toMatchObject(expected));
 const deliveries = async () => (await api.get('/v1/deliveries')).data;
 const logged = (message) => t.stack.logs.some(({ msg }) => msg === message);
-const skipWaits = () => t.stack.sql(`update keylane.outbox set due_at = now()`);
+const tasks = (where) =>
+  t.stack.sql(`select from keylane.waiting where type like 'deliver.%' and ${where}`);
 
 test('an outage opens the breaker, which uses up no attempts, and the backlog follows it', async () => {
   const twilio = await open(TwilioServer, {
@@ -46,14 +47,14 @@ test('an outage opens the breaker, which uses up no attempts, and the backlog fo
   await t.stack.worker();
   const numbers = range(30).map((index) => `+8210555500${10 + index}`);
   await Promise.all(numbers.map(send));
-  // Five open the breaker, and the sixth is a probe.
-  await until(() => twilio.requests.length >= 6);
-  expect(logged('Delivery breaker opened')).toBe(true);
+  // Ten open the breaker, and the next is a probe.
+  await until(() => twilio.requests.length >= 11);
+  expect(logged('Task breaker opened')).toBe(true);
   twilio.answer = () => undefined;
   await until(async () => tally(await deliveries()).sent === 30);
   expect(twilio.messages.map(({ to }) => to).sort()).toEqual(numbers);
-  expect((await deliveries()).reduce((sum, { attempts }) => sum + attempts, 0)).toBe(30 + 5);
-  expect(logged('Delivery breaker closed')).toBe(true);
+  expect((await deliveries()).reduce((sum, { attempts }) => sum + attempts, 0)).toBe(30 + 10);
+  expect(logged('Task breaker closed')).toBe(true);
 });
 
 test('mail waits out a server that is down', async () => {
@@ -61,7 +62,7 @@ test('mail waits out a server that is down', async () => {
   await mail.stop();
   await t.stack.worker();
   const jobs = await Promise.all(range(12).map((index) => send(`u${index}@example.com`)));
-  await until(() => logged('Delivery breaker opened'));
+  await until(() => logged('Task breaker opened'));
   await until(async () => (await deliveries()).some(({ error }) => /ECONNREFUSED/.test(error)));
   await mail.start();
   for (const job of jobs) await untilDelivery(job, { status: 'sent', error: null });
@@ -81,7 +82,7 @@ test('a permanent refusal shows, is not retried, and leaves the breaker closed',
     });
   }
   expect(twilio.requests).toHaveLength(12);
-  expect(logged('Delivery breaker opened')).toBe(false);
+  expect(logged('Task breaker opened')).toBe(false);
 
   twilio.answer = () => undefined;
   const [first, second] = await Promise.all(jobs.map(deliveryOf));
@@ -107,10 +108,8 @@ test("Twilio's rate limits are waited out, for as long as it asks", async () => 
     attempts: 2,
     error: 'HTTP 429, Twilio error 20429',
   });
-  expect(
-    await t.stack.sql(`select from keylane.outbox where due_at > now() + interval '200 s'`),
-  ).toHaveLength(1);
-  await skipWaits();
+  await until(async () => (await tasks(`until > now() + interval '200 s'`)).length === 1);
+  await skipRests(t.stack);
   await untilDelivery(job, { status: 'sent', attempts: 3 });
   expect(twilio.messages[0].form.MessagingServiceSid).toMatch(/^MG/);
 });
@@ -164,10 +163,9 @@ test('a worker without the secret or the settings decides; one that has them sen
   await t.stack.sql(
     `update keylane.outbox set expires_at = now() where target = 'stale@example.com'`,
   );
-  const dead = await Promise.all([stale, replaced].map(async (job) => (await deliveryOf(job)).id));
-  expect(await claim(deployment.db, dead, 1000)).toEqual([]);
   const able = await t.stack.worker();
   await untilDelivery(fresh, { status: 'sent', attempts: 1 });
+  await until(async () => (await tasks('true')).length === 0);
   await able.stop();
   expect(mail.messages).toHaveLength(1);
   const typed = {
@@ -188,10 +186,7 @@ test('a message outlives a worker killed while sending it', async () => {
   await until(() => twilio.requests.length === 1);
   await toFail.kill();
   twilio.answer = () => undefined;
-  expect(
-    await t.stack.sql(`select from keylane.outbox where due_at < now() + interval '21 s'`),
-  ).toHaveLength(1);
-  await skipWaits();
+  expect(await tasks(`until < now() + interval '21 s'`)).toHaveLength(1);
   await t.stack.worker();
   await untilDelivery(job, { status: 'sent' });
   expect(twilio.messages[0].text).toBe(twilio.requests[0].text);
@@ -204,13 +199,8 @@ test('a worker that is stopped mid-send hands the message back', async () => {
   await send(NUMBER);
   await until(() => twilio.requests.length === 1);
   await worker.stop();
-  await until(
-    async () =>
-      expect(
-        await t.stack.sql('select status, attempts from keylane.outbox where due_at <= now()'),
-      ).toEqual([{ status: 'queued', attempts: 0 }]),
-    5000,
-  );
+  expect(await deliveries()).toMatchObject([{ status: 'queued', attempts: 0 }]);
+  expect(await tasks(`state = 'ready' and tries = 0`)).toHaveLength(1);
 });
 
 test('a backlog outlives an emptied Redis, and a worker may start before Redis does', async () => {
@@ -224,15 +214,11 @@ test('a backlog outlives an emptied Redis, and a worker may start before Redis d
   await deciding.stop();
   await redis.kill();
   await t.stack.worker();
-  let emptied;
   twilio.answer = async () => {
-    if (emptied) return;
-    emptied = await redis.command('KEYS', '*:outbox:wait');
-    await redis.command('FLUSHALL');
+    if (twilio.requests.length === 1) await redis.command('FLUSHALL');
   };
   await redis.start();
   await until(async () => tally(await deliveries()).sent === 10);
-  expect(emptied).toHaveLength(1);
   expect(twilio.messages).toHaveLength(10);
 });
 
@@ -247,7 +233,7 @@ test('a message sent while PostgreSQL is away is recorded when it returns', asyn
     proxy.cut();
   };
   const job = await send(NUMBER);
-  await until(() => logged('Delivering failed; retrying'));
+  await until(() => logged('Parked jobs delayed; retrying'));
   proxy.refusing = false;
   await untilDelivery(job, { status: 'sent' });
   expect(twilio.requests).toHaveLength(1);

@@ -155,7 +155,7 @@ test('the migration counts the sends of the last hour as the lanes do', async ()
   try {
     await trx.raw(`drop table keylane.allowances;
       alter table keylane.verifications drop column pass_id, drop column job_id;
-      insert into keylane.sms_minutes select date_trunc('minute', created_at), count(*)
+      create table keylane.sms_minutes (minute, sent) as select date_trunc('minute', created_at), count(*)
       from keylane.outbox where kind = 'sms' group by 1`);
     await trx.raw(migrations.find(({ name }) => name.startsWith('009')).sql);
     expect((await trx.raw(COUNTS)).rows).toEqual(counted);

@@ -5,6 +5,7 @@ import { succeed } from '../../../../shared/engine/operations/outcome';
 import { MailServer, never, otherThan, Receiver, SIGNING_SECRET } from '../../../support/providers';
 import { stackPerTest } from '../../../support/stack';
 import { range, until } from '../../../support/until';
+import { skipRests } from '../../../support/waiting';
 
 const t = stackPerTest();
 const NEXT_SECRET = `whsec_${Buffer.alloc(24, 'next').toString('base64')}`;
@@ -114,7 +115,7 @@ test.each([500, 502])('events that get a %i hold up no others', async (status) =
   await Promise.all(range(40).map(() => buy('breaks')));
   await buy('ada');
   await until(() => hooks.messages.length === 1);
-  expect(t.stack.logs.map(({ msg }) => msg)).not.toContain('Delivery breaker opened');
+  expect(t.stack.logs.map(({ msg }) => msg)).not.toContain('Task breaker opened');
 });
 
 test('an answer whose body never ends counts, and is hung up on', async () => {
@@ -247,12 +248,13 @@ test('retries go on until the hours run out', async () => {
     async () =>
       (
         await t.stack.sql(
-          'update keylane.outbox set attempts = 90, due_at = now() where attempts between 1 and 89 returning id',
+          'update keylane.outbox set attempts = 90 where attempts between 1 and 89 returning id',
         )
       ).length > 0,
   );
-  const sql = `select status, extract(epoch from due_at - now())::int / 60 as minutes,
-    round(extract(epoch from expires_at - created_at) / 3600)::int as hours from keylane.outbox where attempts = 91`;
+  const sql = `select status, extract(epoch from until - now())::int / 60 as minutes,
+    round(extract(epoch from expires_at - created_at) / 3600)::int as hours
+    from keylane.outbox, keylane.waiting where attempts = 91 and ids[1] = task_id and state = 'resting'`;
   const row = await until(async () => (await t.stack.sql(sql))[0] ?? false);
   expect(row).toMatchObject({ status: 'queued', hours: 72 });
   expect(row.minutes).toBeGreaterThan(40);
@@ -274,7 +276,7 @@ test('retries that hang leave room for new events', async () => {
       hanging >= 5 &&
       (await t.stack.sql('select from keylane.outbox where attempts = 0')).length === 0,
   );
-  await t.stack.sql('update keylane.outbox set due_at = now() where claims = 1');
+  await skipRests(t.stack);
   await buy('ada');
   await until(() => hooks.messages.length === 1);
   expect(hanging).toBe(5);
@@ -285,7 +287,7 @@ test('a new event is the first to test a breaker that bad ones have opened', asy
   await open();
   hooks.answer = ({ data }) => (data.userId === 'breaks' ? { status: 429 } : undefined);
   await Promise.all(range(100).map(() => buy('breaks')));
-  await until(() => t.stack.logs.some(({ msg }) => msg === 'Delivery breaker opened'));
+  await until(() => t.stack.logs.some(({ msg }) => msg === 'Task breaker opened'));
   await buy('ada');
   await until(() => hooks.messages.length === 1);
   expect(hooks.requests.findIndex(({ data }) => data.userId === 'ada')).toBeLessThan(50);
@@ -303,5 +305,5 @@ test('retries that keep failing do not open the breaker', async () => {
   await untilTried('attempts > 0');
   status = 429;
   await untilTried(`error = 'HTTP 429'`);
-  expect(t.stack.logs.map(({ msg }) => msg)).not.toContain('Delivery breaker opened');
+  expect(t.stack.logs.map(({ msg }) => msg)).not.toContain('Task breaker opened');
 });

@@ -1,4 +1,3 @@
-import { sweepOnce } from '../../../../../shared/engine/sweeps/sweeps';
 import { pruneMoves } from '../../../../../shared/features/shop/inventory/counting';
 import { runOutHold } from '../../../../support/holds';
 import { expectCleanAudit } from '../../../../support/promises';
@@ -142,7 +141,7 @@ describe('a count', () => {
       values ('dated', '', now() - interval '9 days', -2), ('dated', '', now() - interval '6 days', -1)`);
     const kept = () => t.stack.sql(`select units from keylane.stock_moves where sku = 'dated'`);
     await until(
-      async () => (await sweepOnce(t.worker.deployment, pruneMoves), (await kept()).length < 2),
+      async () => (await pruneMoves.step(t.worker.deployment), (await kept()).length < 2),
     );
     expect(await kept()).toEqual([{ units: -1 }]);
   });

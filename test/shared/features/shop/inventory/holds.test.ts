@@ -1,5 +1,6 @@
 import { sharedStack } from '../../../../support/stack';
 import { until } from '../../../../support/until';
+import { untilDue } from '../../../../support/waiting';
 
 const t = sharedStack();
 let made = 0;
@@ -37,14 +38,13 @@ async function timersOf(orderId) {
   return (await t.stack.sql(sql)).filter(({ orderIds }) => orderIds?.includes(orderId));
 }
 
-/** Makes a hold's timer due now, with the grace over, and waits until it is in its paused lane. */
+/** Waits until a hold's timer is due, with the grace over. The lanes must be paused. */
 async function queueExpiryOf(orderId) {
-  const depth = async () => (await t.api.get('/v1/lanes')).data.reduce((n, l) => n + l.depth, 0);
-  const [[{ id }], before] = [await timersOf(orderId), await depth()];
+  const [{ id }] = await timersOf(orderId);
   await t.stack.sql(`update keylane.timers set run_at = now() + interval '1 second' where id = ?`, [
     id,
   ]);
-  await until(async () => (await depth()) > before);
+  await untilDue(t.stack);
   return id;
 }
 
@@ -132,7 +132,7 @@ test('an expiry that an admin fails is scheduled again', async () => {
   await t.api.accept(`/v1/jobs/${id}/fail`);
   await t.api.accept('/v1/lanes/resume');
   expect((await t.api.settled({ id, status: 'queued' })).status).toBe('failed');
-  expect(await timersOf(orderId)).toHaveLength(1);
+  await until(async () => expect(await timersOf(orderId)).toHaveLength(1));
 });
 
 test.each([

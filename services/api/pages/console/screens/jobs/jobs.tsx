@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ParkedKey } from '../../../../../../shared/engine/parking/views';
+import type { ParkedKey } from '../../../../../../shared/engine/waiting/key-views';
 import type { JobDetails } from '../../../../console/job-details';
 import type { ScheduledJob } from '../../../../console/scheduled-jobs';
 import type { Address } from '../../data/address';

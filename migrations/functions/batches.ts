@@ -1,0 +1,118 @@
+import { KEPT_PLANS } from './kept-plans';
+import { LOCK_CLASS } from './locks';
+
+const JOB_COLUMNS = `id, sequence, accepted_at, finished_at, idempotency, type, key, keys, status,
+  outcome, input, meaning, version, withdrawn, tenant, as_sent, incomplete, compensated`;
+
+export const batchFunctions = `
+create or replace function keylane.record_jobs(records json) returns void language plpgsql as $$
+begin
+  insert into keylane.jobs (${JOB_COLUMNS})
+  select ${JOB_COLUMNS} from json_populate_recordset(null::keylane.jobs, records);
+end $$;
+
+-- Fills in the record of a job that was withdrawn in its lane. Only one transaction can do so.
+create or replace function keylane.complete_record(given json) returns void ${KEPT_PLANS} as $$
+declare
+  whole keylane.jobs := json_populate_record(null::keylane.jobs, given);
+begin
+  update keylane.jobs set incomplete = null, meaning = whole.meaning, keys = whole.keys,
+    tenant = whole.tenant, input = whole.input, version = whole.version, as_sent = whole.as_sent,
+    compensated = whole.compensated,
+    idempotency = case when not exists (select from keylane.jobs where idempotency = whole.idempotency)
+                       then whole.idempotency end
+  where id = whole.id and incomplete;
+  if not found then raise serialization_failure; end if;
+end $$;
+
+create or replace function keylane.find_jobs(ids uuid[], idempotencies uuid[]) returns json
+${KEPT_PLANS} as $$
+begin
+  return to_json(array(select j from keylane.jobs j where id = any(ids)
+                       union all
+                       select j from keylane.jobs j where idempotency = any(idempotencies)));
+end $$;
+
+-- "held" maps each lane to the epoch under which the worker owns it. "deciding" names the lanes
+-- whose jobs are decided, which must not be paused. While all lanes are paused, not even parking is
+-- allowed. The database can then be dumped and restored, and no accepted job is lost.
+create or replace function keylane.check_lanes(held json, deciding text[]) returns void
+language plpgsql as $$
+declare
+  lane text;
+begin
+  select h.key into lane from json_each_text(held) h
+  where h.value::bigint is distinct from (select epoch from keylane.lanes where name = h.key);
+  if found then raise sqlstate 'KL001' using message = 'fenced', detail = lane; end if;
+  select name into lane from keylane.lanes where paused and name = any(deciding);
+  if found then raise sqlstate 'KL002' using message = 'paused', detail = lane; end if;
+  if not exists (select from keylane.lanes where not paused) then
+    raise sqlstate 'KL002' using message = 'paused';
+  end if;
+end $$;
+
+-- All that comes before a ledger's reads. A batch from a lane gives the keys and their stripes.
+-- A batch from the waiting table gives its claim instead, since later jobs are parked behind it.
+-- Every setting is local to the transaction, so that poolers accept it.
+create or replace function keylane.begin_batch(
+  of_family text, held json, deciding text[], stripes integer[], keys text[], entry bigint,
+  token uuid, ids uuid[], idempotencies uuid[], sequences integer,
+  idle_ms integer, lock_ms integer, statement_ms integer
+) returns json ${KEPT_PLANS} as $$
+declare
+  parked_ids uuid[] := '{}';
+  parked_keys text[] := '{}';
+begin
+  -- The family's lock lets an erasure wait until no batch is open. The lock of a claim or a lane
+  -- lets a successor find this connection and end it.
+  perform set_config('idle_in_transaction_session_timeout', idle_ms::text, true),
+          set_config('lock_timeout', '2s', true),
+          pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('family ' || of_family)),
+          keylane.check_binding(null);
+  if token is not null then
+    perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('claim ' || token))
+    from keylane.waiting where position = entry and claim = token and state = 'claimed';
+    if not found then raise sqlstate 'KL003' using message = 'lost'; end if;
+  else
+    perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('batch ' || lane))
+    from json_object_keys(held) lane;
+    perform keylane.check_lanes(held, deciding);
+    perform pg_advisory_xact_lock(${LOCK_CLASS}, stripe) from unnest(stripes) stripe;
+    if exists (select from keylane.lines where family = of_family) then
+      -- This is read before the table of jobs, because a job is recorded there before it leaves here.
+      parked_ids := array(select id from keylane.waiting_jobs where id = any(ids));
+      parked_keys := array(select key from keylane.lines where family = of_family and key = any(keys));
+    end if;
+  end if;
+  perform set_config('lock_timeout', lock_ms::text, true),
+          set_config('statement_timeout', statement_ms::text, true);
+  return json_build_object(
+    'backend', pg_backend_pid(),
+    'parkedIds', parked_ids,
+    'parkedKeys', parked_keys,
+    'sequences', array(select nextval('keylane.decisions') from generate_series(1, sequences)),
+    'known', keylane.find_jobs(ids, idempotencies));
+end $$;
+
+-- The fence. It is checked last, so that a slow batch keeps nobody from taking or pausing a lane.
+-- Any queues will do, because binding the database to others raises every epoch.
+create or replace function keylane.end_batch(held json, deciding text[]) returns void ${KEPT_PLANS} as $$
+begin
+  perform keylane.begin_durably(null);
+  perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('fence ' || lane))
+  from (select json_object_keys(held) union select unnest(deciding) order by 1) lanes(lane);
+  perform keylane.check_lanes(held, deciding);
+end $$;
+
+-- Removes what a user's code has set or made, so that neither Keylane nor the next job sees it.
+create or replace function keylane.clean_up() returns void language plpgsql as $$
+begin
+  reset all;
+  unlisten *;
+  discard temp;
+  discard sequences;
+  deallocate all;
+  execute 'close all';
+  perform pg_advisory_unlock_all();
+end $$;
+`;

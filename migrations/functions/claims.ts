@@ -1,0 +1,306 @@
+import { KEPT_PLANS } from './kept-plans';
+import { LOCK_CLASS } from './locks';
+
+/** From this many lapses an entry is a suspect. A worker runs only one suspect at a time. */
+export const SUSPECT_AFTER_LAPSES = 2;
+/** One claim looks at no more groups of a type than this, however many of them are held back. */
+const MAX_GROUPS_VISITED = 500;
+const MAX_WOKEN = 2000;
+const MAX_FOLLOWERS_PER_KEY = 256;
+const MAX_FOLLOWED_KEYS = 1000;
+const MAX_BYTES_PER_TYPE = 3 * 1024 * 1024;
+
+const MAY_RUN = `(paused = '{}' or keylane.lane_code(route, lanes) <> all(paused))
+  and version <> all(refused_by)`;
+
+/** How workers take entries from the waiting table, and give them back. */
+export const claimFunctions = `
+-- How many more tasks may start, where "most" is the rate limit or null.
+create or replace function keylane.allowance(of_type text, of_tenant text, most integer) returns integer
+${KEPT_PLANS} as $$
+begin
+  return (select case when bool_or(starts is null) then 0
+                      else coalesce(most, 2147483647) - coalesce(sum(starts), 0) end
+          from keylane.task_starts where type = of_type and tenant = of_tenant and until > clock_timestamp());
+end $$;
+
+-- Ends the rests that are over, and the claims that have lapsed. The entry keeps the token of a
+-- lapsed claim, so its worker can still report on it until another worker claims it.
+create or replace function keylane.wake_entries() returns void ${KEPT_PLANS} as $$
+declare
+  lapsed uuid[];
+begin
+  with woken as (
+    update keylane.waiting set since = until, until = null, lapses = lapses + (state = 'claimed')::integer,
+      state = case state when 'resting' then 'retry' else 'ready' end
+    where position = any(array(select position from keylane.waiting where until <= now()
+                               order by until limit ${MAX_WOKEN} for update skip locked))
+    returning claim)
+  select array_agg(distinct claim) filter (where claim is not null) into lapsed from woken;
+  perform keylane.end_holders(keylane.lock_named('claim ' || token), false) from unnest(lapsed) token;
+end $$;
+
+-- The next groups that may start something, in a circle from the one after "cursor". Each comes
+-- with how much it may start. The last row may have no room, and only says how far the search got.
+create or replace function keylane.next_groups(
+  want jsonb, of_state text, cursor text, most integer
+) returns table (name text, room integer, is_probe boolean) ${KEPT_PLANS} as $$
+declare
+  of_type text := want->>'type';
+  first text;
+begin
+  name := cursor;
+  for visited in 1..${MAX_GROUPS_VISITED} loop
+    name := coalesce(
+      (select min(tenant) from keylane.waiting where type = of_type and state = of_state
+         and state in ('ready', 'retry', 'claimed') and tenant > name),
+      (select min(tenant) from keylane.waiting where type = of_type and state = of_state
+         and state in ('ready', 'retry', 'claimed')));
+    exit when name is null or name = first;
+    first := coalesce(first, name);
+    -- An open breaker allows nothing, or one attempt as its probe. An untried task is the better probe.
+    room := (want->'breakers'->name)::integer;
+    is_probe := room is not null;
+    if is_probe and of_state = 'retry' and exists (
+      select from keylane.waiting where type = of_type and state = 'ready' and tenant = name
+    ) then room := 0; end if;
+    room := least(room, keylane.allowance(of_type, name, (want->'groupRate')::integer));
+    if want->'groupConcurrency' is not null then
+      room := least(room, (want->'groupConcurrency')::integer - (
+        select count(*) from keylane.waiting where type = of_type and state = 'claimed' and tenant = name));
+    end if;
+    if room > 0 or visited = ${MAX_GROUPS_VISITED} then return next; end if;
+    most := most - (room > 0)::integer;
+    exit when most = 0;
+  end loop;
+end $$;
+
+-- The entries next in line behind these heads, which may run in the same claim. They stay "behind",
+-- so no other worker takes them. The worker uses those whose entries before them it also has.
+create or replace function keylane.followers(heads bigint[], want jsonb, paused integer[], lanes integer)
+returns table (entry bigint, after bigint[]) ${KEPT_PLANS} as $$
+declare
+  version text := want->>'version';
+  types text[] := array(select jsonb_array_elements_text(want->'followerTypes'));
+  of_family text := (select family from keylane.waiting where position = heads[1]);
+  followed text[];
+  found_entries bigint[] := heads;
+begin
+  -- The second round also follows the other keys of the entries that the first round found.
+  for round in 1..2 loop
+    followed := array(select distinct unnest(keys) from keylane.waiting
+                      where position = any(found_entries) limit ${MAX_FOLLOWED_KEYS});
+    found_entries := array(
+      select distinct position from unnest(followed) named, lateral (
+        select position from keylane.line_entries where family = of_family and key = named
+        order by position limit least(2 + (want->'followers')::integer / greatest(cardinality(followed), 1),
+                                      ${MAX_FOLLOWERS_PER_KEY})) e);
+    exit when not exists (
+      select from keylane.waiting where position = any(found_entries) and cardinality(keys) > 1);
+  end loop;
+  return query
+  select position, keylane.entries_before(family, keys, position) from (
+    select position, family, keys, sum(octet_length(requests)) over before as bytes, sum(jobs) over before as jobs
+    from keylane.waiting
+    where position = any(found_entries) and state = 'behind' and type = any(types) and ${MAY_RUN}
+    window before as (order by position rows between unbounded preceding and 1 preceding)) w
+  where coalesce(bytes < ${MAX_BYTES_PER_TYPE} and jobs < (want->'followers')::integer, true);
+end $$;
+
+-- Claims entries for each want: the groups of a type take turns, and within a group the entry that
+-- has been ready longest goes first. It gives a row for each entry, and a last row with no requests
+-- that says where each search stopped and when to ask again.
+create or replace function keylane.claim(
+  of_queues uuid, wants jsonb, token uuid, lease_ms integer, suspects integer
+) returns table (about json, body text) ${KEPT_PLANS} as $$
+declare
+  paused integer[] := array(select code from keylane.lanes l where l.paused);
+  lanes integer := (select lane_count from keylane.deployment);
+  cursors jsonb := '{}';
+  ask_again timestamptz;
+  of_type text;
+  of_state text;
+  version text;
+  want jsonb;
+  turn record;
+  room integer;
+  share integer;
+  bytes bigint;
+  heads bigint[];
+  taken record;
+begin
+  perform keylane.begin_durably(of_queues);
+  if exists (select from keylane.waiting where until <= now()) then perform keylane.wake_entries(); end if;
+
+  for of_type in
+    with recursive present(type) as (
+      select min(type) from keylane.waiting where state in ('ready', 'retry', 'claimed')
+      union all
+      select (select min(type) from keylane.waiting
+              where state in ('ready', 'retry', 'claimed') and type > present.type)
+      from present where type is not null)
+    select type from present where wants->type is not null
+  loop
+    want := wants->of_type;
+    version := want->>'version';
+    -- Workers take turns at a limit, or each of them would see the same room.
+    if want->'isLimited' = 'true' and not pg_try_advisory_xact_lock(${LOCK_CLASS}, keylane.lock_named('limit ' || of_type)) then
+      ask_again := now();
+      continue;
+    end if;
+    room := least((want->'room')::integer, keylane.allowance(of_type, '', (want->'typeRate')::integer));
+    heads := '{}';
+    bytes := 0;
+
+    for of_state, share in select value->>0, least((value->1)::integer, room) from jsonb_array_elements(want->'states') loop
+      share := least(share, room);
+      continue when share <= 0;
+      for turn in
+        select g.*, count(*) filter (where g.room > 0) over () as groups
+        from keylane.next_groups(want, of_state, want->'cursors'->>of_state, share) g
+      loop
+        exit when bytes >= ${MAX_BYTES_PER_TYPE};
+        cursors := cursors || jsonb_build_object(of_type || ' ' || of_state, turn.name);
+        if turn.room <= 0 then ask_again := now(); continue; end if;
+        with first as materialized (
+          select position, lapses >= ${SUSPECT_AFTER_LAPSES} as suspect, octet_length(requests) as size
+          from keylane.waiting
+          where type = of_type and state = of_state and state in ('ready', 'retry', 'claimed') and tenant = turn.name
+            -- A probe is the newest entry, or keys that keep failing would each delay a healthy one.
+            and since >= case when not turn.is_probe then '-infinity' else (
+              select max(since) from keylane.waiting
+              where type = of_type and state = of_state and state in ('ready', 'retry', 'claimed')
+                and tenant = turn.name and ${MAY_RUN}) end
+            and ${MAY_RUN} and (lapses < ${SUSPECT_AFTER_LAPSES} or suspects > 0)
+          order by since, position limit least(turn.room, share / turn.groups) for update skip locked
+        ), claimed as (
+          update keylane.waiting set state = 'claimed', claim = token,
+            until = clock_timestamp() + lease_ms * interval '1 millisecond'
+          where position = any(array(
+            select position from (
+              select *, sum(size) over so_far - size as before, count(*) filter (where suspect) over so_far as nth
+              from first window so_far as (rows unbounded preceding)) f
+            where bytes + before < ${MAX_BYTES_PER_TYPE} and (not suspect or nth = 1)))
+          returning position, lapses, octet_length(requests) as size)
+        select array_agg(position) as positions, count(*) as count, sum(size) as size,
+          count(*) filter (where lapses >= ${SUSPECT_AFTER_LAPSES}) as suspects into taken from claimed;
+        continue when taken.count = 0;
+
+        heads := heads || taken.positions;
+        room := room - taken.count;
+        bytes := bytes + taken.size;
+        suspects := suspects - taken.suspects;
+        if want->'perMs' is not null then
+          insert into keylane.task_starts (until, claim, starts, type, tenant)
+          values (clock_timestamp() + (want->'perMs')::float8 * interval '1 millisecond', token, taken.count,
+                  of_type, case when want->'groupRate' is null then '' else turn.name end);
+        end if;
+        return query
+        select json_strip_nulls(json_build_object('of', of_type, 'position', position, 'state', of_state,
+          'tries', tries, 'lapses', lapses, 'error', error, 'stopWith', stop_with,
+          'waitedMs', extract(epoch from clock_timestamp() - since) * 1000,
+          'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
+          'known', case when want->'isTask' = 'true' then keylane.known_of_task(ids[1])
+                        -- It was withdrawn during its last try, and another try would wait for the same lock.
+                        when stuck and (select withdrawn from keylane.jobs where id = ids[1]) then 'ended' end)), requests
+        from keylane.waiting where position = any(taken.positions) order by since, position;
+      end loop;
+    end loop;
+
+    if bytes >= ${MAX_BYTES_PER_TYPE} then ask_again := now(); end if;
+    if heads <> '{}' and want->'followers' is not null and bytes < ${MAX_BYTES_PER_TYPE} then
+      return query
+      select json_strip_nulls(json_build_object('of', of_type, 'position', entry, 'state', 'behind',
+        'after', after, 'tries', 0, 'lapses', 0)), requests
+      from keylane.followers(heads, want, paused, lanes),
+        lateral (select requests from keylane.waiting where position = entry offset 0) w order by entry;
+    end if;
+  end loop;
+
+  ask_again := least(ask_again, (select min(until) from keylane.waiting),
+                     (select min(until) from keylane.task_starts where until > now()));
+  return query select json_build_object('cursors', cursors,
+    'askAgainInMs', extract(epoch from ask_again - clock_timestamp()) * 1000), null;
+end $$;
+
+-- Why a task must not make its call: it has ended or expired, or another job has its idempotency key.
+create or replace function keylane.known_of_task(job uuid) returns text ${KEPT_PLANS} as $$
+declare
+  own keylane.waiting_jobs;
+begin
+  if exists (select from keylane.jobs where id = job) then return 'ended'; end if;
+  select * into own from keylane.waiting_jobs where id = job;
+  if own.expires_at <= now() then return 'expired'; end if;
+  if own.idempotency is null then return null; end if;
+  if exists (select from keylane.jobs where idempotency = own.idempotency) then return 'key-used'; end if;
+  if exists (select from keylane.waiting_jobs where idempotency = own.idempotency and position < own.position)
+  then return 'key-in-use'; end if;
+  return null;
+end $$;
+
+-- Gives the claims that still hold. A lease is written anew only when a fifth of it has passed.
+create or replace function keylane.renew(positions bigint[], tokens uuid[], lease_ms integer)
+returns json ${KEPT_PLANS} as $$
+declare
+  lease interval := lease_ms * interval '1 millisecond';
+begin
+  update keylane.waiting set until = clock_timestamp() + lease where position = any(array(
+    select position from unnest(positions, tokens) mine(entry, token), lateral (
+      select position from keylane.waiting where position = entry and claim = token
+        and state = 'claimed' and until < now() + lease * 0.8 for update skip locked) w));
+  return (
+    select coalesce(json_agg(json_build_object('position', entry, 'stopWith', stop_with,
+      'leftMs', extract(epoch from until - now()) * 1000)), '[]')
+    from unnest(positions, tokens) mine(entry, token), lateral (
+      select stop_with, until from keylane.waiting
+      where position = entry and claim = token and state = 'claimed' offset 0) w);
+end $$;
+
+-- Gives entries back, less the jobs that are done, and says whether any entry is now ready. It
+-- fails, and names the entries, if a worker brings an outcome for a claim that it has lost.
+create or replace function keylane.release(of_queues uuid, given json, done uuid[]) returns boolean
+${KEPT_PLANS} as $$
+declare
+  positions bigint[] := array(select position from json_to_recordset(given) as g(position bigint));
+  lost json;
+  freed boolean;
+  back record;
+begin
+  perform keylane.begin_durably(of_queues), keylane.lock_entries(positions);
+  select json_agg(g.position) into lost from json_to_recordset(given) as g(position bigint, claim uuid, ends boolean)
+  where ends and g.claim is distinct from (select claim from keylane.waiting where position = g.position);
+  if lost is not null then raise sqlstate 'KL003' using message = 'lost', detail = lost::text; end if;
+  freed := keylane.leave(positions, done);
+
+  for back in
+    select g.*, w.claim is not distinct from g.claim and (g.claim is not null or w.state = 'ready') as holds,
+      case when w.stop_with is null then g.state else 'ready' end as next, w.type, w.tenant
+    from json_to_recordset(given) as g(position bigint, claim uuid, state text, "restMs" float8,
+      "restsAll" boolean, error text, stuck boolean, failed boolean, "refusedBy" text, tried boolean,
+      stalled boolean, excused boolean),
+      lateral (select claim, state, stop_with, type, tenant from keylane.waiting where position = g.position offset 0) w
+  loop
+    if back.holds and back.next is not null then
+      update keylane.waiting set state = back.next, claim = null,
+        until = case when back.next = 'resting' then clock_timestamp() + back."restMs" * interval '1 millisecond' end,
+        tries = tries + coalesce(back.failed::integer, 0),
+        -- A lapse counts if the job's own code stalled the worker, whether or not anyone noticed.
+        lapses = case when back.tried then 0
+                      else greatest(lapses - (state <> 'claimed')::integer, 0) + coalesce(back.stalled::integer, 0) end,
+        error = case when back.tried then back.error else error end,
+        stuck = case when back.tried then coalesce(back.stuck, false) else stuck end,
+        refused_by = array_remove(refused_by || back."refusedBy", null)
+      where position = back.position;
+      freed := freed or back.next <> 'resting';
+    elsif back.excused then
+      -- The worker is alive and only could not reach the database, so the job did not kill it.
+      update keylane.waiting set lapses = lapses - 1 where position = back.position and lapses > 0;
+    end if;
+    if back."restsAll" then
+      insert into keylane.task_starts (until, type, tenant)
+      values (clock_timestamp() + back."restMs" * interval '1 millisecond', back.type, back.tenant);
+    end if;
+  end loop;
+  return freed;
+end $$;
+`;

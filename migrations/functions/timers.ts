@@ -1,0 +1,32 @@
+import { KEPT_PLANS } from './kept-plans';
+
+export const timerFunctions = `
+-- A time that has passed counts as now, so that no job is put before one that is already due.
+create or replace function keylane.set_timers(given json) returns void ${KEPT_PLANS} as $$
+begin
+  insert into keylane.timers (id, family, run_at, idempotency, request)
+  select id, family, greatest("runAt", statement_timestamp()), idempotency, request
+  from json_to_recordset(given)
+    as timer(id uuid, family text, "runAt" timestamptz, idempotency uuid, request json)
+  where not exists (select from keylane.waiting_jobs w where w.id = timer.id offset 0)
+    and not exists (select from keylane.jobs j where j.id = timer.id offset 0)
+  on conflict do nothing;
+end $$;
+
+-- Adds a caller's timers, and gives the timers that hold their idempotency keys. Null if it is full.
+create or replace function keylane.accept_timers(given json, of_deployment uuid, most float8)
+returns text ${KEPT_PLANS} as $$
+begin
+  if not exists (select from keylane.deployment where id = of_deployment) then
+    raise exception 'This transaction is not in the database that Keylane was given';
+  end if;
+  if (select reltuples from pg_class where oid = 'keylane.timers'::regclass) >= most then
+    return null;
+  end if;
+  perform keylane.set_timers(given);
+  return (select coalesce(json_agg(json_build_object(
+            'runAt', coalesce(set_aside_from, run_at), 'request', request)), '[]')
+          from keylane.timers where idempotency = any(array(
+            select idempotency from json_to_recordset(given) as timer(idempotency uuid))));
+end $$;
+`;

@@ -1,0 +1,151 @@
+import type { Statement } from '../../platform/postgres/connect';
+import type { QueuedRequest, Unsuccessful } from '../jobs/job';
+import type { JobRecord } from '../jobs/records';
+import { isoTime } from '../jobs/times';
+import type { Catalog } from '../operations/catalog';
+import { jobOf } from '../operations/job-of';
+import type { DecidedJob, JobEnding } from '../operations/operation';
+import { reject, SUPERSEDED } from '../operations/outcome';
+import { endingOf, outcomeOf } from '../operations/stored-outcomes';
+import { idInLaneOf, isBackground, isSameRequest } from '../routing/ids';
+import { defaultFamily } from '../routing/lanes';
+import { parkWithoutLane } from '../waiting/enqueue';
+
+/** What recording the ends of jobs needs. */
+export interface RecordingParts {
+  operations: Catalog;
+  recordBatch(decided: DecidedJob[]): Statement[];
+}
+
+/** The end of one job, as it is to be recorded. */
+export interface Decision extends DecidedJob {
+  request: QueuedRequest;
+  /** An earlier job has its idempotency key, so it is recorded without one. */
+  isRepeat?: boolean;
+  /** It was cancelled, failed by an admin, or has expired. */
+  withdrawn?: boolean;
+  /** It is still in its lane, and only its note is known. */
+  incomplete?: boolean;
+}
+
+/** The ending of a request whose idempotency key an earlier job has used. */
+export function endingOfRepeat(request: QueuedRequest, earlier: JobRecord): JobEnding {
+  const isSame = isSameRequest(request, earlier);
+  // Nobody waits for a follow-up, so nobody would see a refusal.
+  if (request.followUp && !isSame)
+    return {
+      status: 'failed',
+      error: `Its idempotencyKey was used for another request, the job ${earlier.id}`,
+    };
+  // A copy of a failure could be resubmitted beside the original.
+  return earlier.status === 'failed' || !isSame
+    ? reject('idempotency_key_reused')
+    : endingOf(earlier);
+}
+
+/** A repeat that copied an outcome changed nothing, so neither features nor `onFailure` hear of it. */
+function isNews({ isRepeat, ending }: Decision): boolean {
+  return !isRepeat || ending.status === 'failed';
+}
+
+function needsNotice({ operations }: RecordingParts, decision: Decision): boolean {
+  const { request, ending } = decision;
+  if (ending.status === 'succeeded' || ending === SUPERSEDED) return false;
+  if (decision.incomplete || !isNews(decision)) return false;
+  return request.onFailure ?? operations.get(request.type)?.onFailure !== undefined;
+}
+
+/** It is parked with the job's record and has no keys, so it is ready at once, and is there only once. */
+function noticeOf({ request, ending }: Decision): QueuedRequest {
+  const {
+    id,
+    type,
+    input,
+    keys,
+    acceptedAt,
+    version,
+    asSent,
+    traceparent,
+    tracestate,
+    group,
+    followUp,
+  } = request;
+  return {
+    ...{ type, input, acceptedAt, version, asSent, traceparent, tracestate, group, followUp },
+    id: idInLaneOf(id),
+    keys: [],
+    notice: {
+      jobId: id,
+      keys,
+      ending: { status: ending.status, ...outcomeOf(ending) } as Unsuccessful,
+    },
+  };
+}
+
+/** Chores end many times a second, and nobody asks for their outcomes. */
+export function leavesRecord({ request, ending }: Decision): boolean {
+  return ending.status === 'failed' || !isBackground(request.id);
+}
+
+export function recordOf(parts: RecordingParts, decision: Decision): JobRecord {
+  const { request, job, ending, finishedAt, isRepeat, withdrawn } = decision;
+  const { id, type, keys, acceptedAt } = request;
+  const failed = ending.status === 'failed' ? request : undefined;
+  return {
+    id,
+    sequence: job.sequence,
+    accepted_at: isoTime(acceptedAt),
+    finished_at: isoTime(finishedAt),
+    idempotency: isRepeat ? undefined : request.idempotency,
+    type,
+    key: keys[0] ?? '',
+    keys: keys.length > 1 ? keys : undefined,
+    status: ending.status,
+    outcome: outcomeOf(ending),
+    input: failed?.input,
+    version: failed?.version,
+    as_sent: failed?.asSent,
+    meaning: request.meaning,
+    tenant: request.group,
+    withdrawn: withdrawn || undefined,
+    incomplete: decision.incomplete || undefined,
+    compensated: needsNotice(parts, decision) || undefined,
+  };
+}
+
+function noticesFor(parts: RecordingParts, decisions: Decision[]): Statement[] {
+  return parkWithoutLane(
+    defaultFamily,
+    decisions.filter((each) => needsNotice(parts, each)).map(noticeOf),
+  );
+}
+
+/** What commits with the records of these jobs: the features' own writes, and notices of failure. */
+export function consequencesOf(parts: RecordingParts, decisions: Decision[]): Statement[] {
+  const news = decisions.filter(isNews);
+  return news.length > 0 ? [...parts.recordBatch(news), ...noticesFor(parts, news)] : [];
+}
+
+/** For an ending that no batch decides. */
+export function decisionOn(request: QueuedRequest, ending: JobEnding, sequence: number): Decision {
+  const finishedAt = new Date();
+  return {
+    request,
+    job: jobOf(request, false, sequence, finishedAt),
+    ending,
+    finishedAt,
+    actor: request.actor,
+  };
+}
+
+/** A job that was withdrawn in its lane was recorded from its note. Here is the whole request. */
+export function completeRecord(
+  parts: RecordingParts,
+  request: QueuedRequest,
+  record?: JobRecord,
+): Statement[] {
+  if (!record?.incomplete) return [];
+  const decision = decisionOn(request, endingOf(record), record.sequence);
+  const values = [JSON.stringify(recordOf(parts, decision))];
+  return [{ sql: 'select keylane.complete_record(?)', values }, ...noticesFor(parts, [decision])];
+}

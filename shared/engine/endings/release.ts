@@ -1,0 +1,170 @@
+import type { DatabaseError } from 'pg';
+import { describeError } from '../../platform/logs/logger';
+import type { Database, Statement } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import { databaseErrorKind } from '../../platform/postgres/errors';
+import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
+import type { JobRecord } from '../jobs/records';
+import { findRecords, insertRecords } from '../jobs/records';
+import type { Presence } from '../membership/presence';
+import { reject } from '../operations/outcome';
+import type { Ended, Report } from '../scheduling/ports';
+import type { Stores } from '../stores/stores';
+import { enqueuesNow, enqueueSubmissions } from '../waiting/enqueue';
+import type { Decision, RecordingParts } from './decisions';
+import { consequencesOf, decisionOn, endingOfRepeat, leavesRecord, recordOf } from './decisions';
+
+const CLAIM_IS_LOST = 'KL003';
+/** A race is lost to a transaction that has then committed, so one more look is nearly always enough. */
+const MAX_TRIES = 5;
+
+export interface ReleaseParts extends RecordingParts, Pick<Stores, 'db' | 'log'> {
+  presence: Presence;
+}
+
+export interface Released {
+  records: JobRecord[];
+  /** Whether any entry became ready. */
+  freed: boolean;
+  /** Whether any job was added that may run at once. */
+  enqueued: boolean;
+}
+
+async function drawSequences(db: Database, count: number): Promise<number[]> {
+  if (count === 0) return [];
+  const sql = `select to_json(nextval('keylane.decisions')) as drawn from generate_series(1, ?)`;
+  return (await query<{ drawn: number }>(db, sql, [count])).map(({ drawn }) => drawn);
+}
+
+/** `afterRace` has it look for what other transactions have recorded since the claim. */
+async function decisionsOn(
+  { db }: ReleaseParts,
+  ended: Ended[],
+  afterRace: boolean,
+): Promise<Decision[]> {
+  const asked = ended.filter(({ ending }) => afterRace || !ending).map(({ job }) => job);
+  const keys = asked.flatMap(({ idempotency }) => idempotency ?? []);
+  const known =
+    asked.length === 0
+      ? []
+      : [
+          ...(await findRecords(
+            db,
+            'id',
+            asked.map(({ id }) => id),
+          )),
+          ...(await findRecords(db, 'idempotency', keys)),
+        ].flatMap((record) => record ?? []);
+  const spare = await drawSequences(
+    db,
+    ended.filter(({ sequence }) => sequence === undefined).length,
+  );
+  const usedKeys = new Set(known.map(({ idempotency }) => idempotency));
+  return ended.flatMap(({ job, ending, withdrawn, sequence }): Decision | [] => {
+    if (known.some(({ id }) => id === job.id)) return [];
+    const earlier = known.find(({ idempotency }) => idempotency && idempotency === job.idempotency);
+    const own =
+      ending ?? (earlier ? endingOfRepeat(job, earlier) : reject('idempotency_key_reused'));
+    // Work that was done is recorded as done, even if another job has taken its key meanwhile.
+    const request =
+      ending && usedKeys.has(job.idempotency) ? { ...job, idempotency: undefined } : job;
+    usedKeys.add(job.idempotency);
+    return {
+      ...decisionOn(request, own, sequence ?? (spare.shift() as number)),
+      withdrawn,
+      isRepeat: !ending,
+    };
+  });
+}
+
+/** A failed job whose `onFailure` enqueued nothing may be resubmitted like any other. */
+function clearUncompensated(notices: Ended[]): Statement[] {
+  const ids = notices.flatMap(({ job, followUps }) => (followUps?.length ? [] : job.notice?.jobId));
+  if (ids.length === 0) return [];
+  return [
+    { sql: 'update keylane.jobs set compensated = null where id = any(?::uuid[])', values: [ids] },
+  ];
+}
+
+async function write(
+  parts: ReleaseParts,
+  reports: Report[],
+  afterRace: boolean,
+): Promise<Released> {
+  const { db, operations, presence } = parts;
+  const ended = reports.flatMap((report) => report.ended);
+  const decisions = await decisionsOn(
+    parts,
+    ended.filter(({ job }) => !job.notice),
+    afterRace,
+  );
+  const records = decisions.filter(leavesRecord).map((decision) => recordOf(parts, decision));
+  const given = reports.flatMap(({ releases, ended: [first] }) =>
+    releases.map((release) => ({
+      ...release,
+      ends: first && release.claim !== undefined,
+      refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
+    })),
+  );
+  const done = `{${reports.flatMap((report) => report.done).join()}}`;
+  const writes = [
+    ...insertRecords(records),
+    ...consequencesOf(parts, decisions),
+    ...enqueueSubmissions(ended.flatMap(({ followUps = [] }) => followUps)),
+    ...clearUncompensated(ended.filter(({ job }) => job.notice)),
+  ];
+  const release = {
+    sql: 'select keylane.release(?, ?, ?) as freed',
+    values: [presence.binding.queues ?? null, JSON.stringify(given), done],
+  };
+  const [, reply] = await inTransaction(db, (connection) =>
+    connection.sendAll([BEGIN, release, ...writes, 'COMMIT']),
+  );
+  return { records, freed: reply?.rows[0]?.freed === true, enqueued: writes.some(enqueuesNow) };
+}
+
+/** The entries are only told that this worker is alive. */
+function withoutOutcome({ releases }: Report): Report {
+  return {
+    releases: releases.map(({ position, claim, excused }) => ({ position, claim, excused })),
+    done: [],
+    ended: [],
+    troubles: [],
+  };
+}
+
+/** Gives entries back in one round trip, with the outcomes of tasks. An outcome whose claim is lost is dropped. */
+export async function releaseEntries(parts: ReleaseParts, given: Report[]): Promise<Released> {
+  let reports = given;
+  for (let tries = 1, afterRace = false; ; tries += 1) {
+    try {
+      return await write(parts, reports, afterRace);
+    } catch (error) {
+      const { code, detail = '' } = error as DatabaseError;
+      const kind = databaseErrorKind(error);
+      if (kind === 'defect') return releaseApart(parts, reports, error);
+      if (tries === MAX_TRIES || (code !== CLAIM_IS_LOST && kind !== 'race')) throw error;
+      afterRace ||= kind === 'race';
+      const lost = new Set(code === CLAIM_IS_LOST ? (JSON.parse(detail) as number[]) : []);
+      reports = reports.map((each) =>
+        each.releases.some(({ position }) => lost.has(position)) ? withoutOutcome(each) : each,
+      );
+    }
+  }
+}
+
+/** A report that PostgreSQL will never store is left to its lease, so that it holds up no other. */
+async function releaseApart(
+  parts: ReleaseParts,
+  reports: Report[],
+  error: unknown,
+): Promise<Released> {
+  if (reports.length === 1) {
+    parts.log.error({ error: describeError(error) }, 'An outcome could not be stored');
+    return { records: [], freed: false, enqueued: false };
+  }
+  const middle = reports.length >> 1;
+  const one = await releaseEntries(parts, reports.slice(0, middle));
+  const other = await releaseEntries(parts, reports.slice(middle));
+  return { records: [...one.records, ...other.records], freed: true, enqueued: true };
+}

@@ -1,0 +1,177 @@
+import type { Statement } from '../../platform/postgres/connect';
+import type { Connection } from '../../platform/postgres/connection';
+import { databaseErrorKind } from '../../platform/postgres/errors';
+import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
+import type { Activity } from '../jobs/activity';
+import type { FinalJob, JobView, QueuedRequest } from '../jobs/job';
+import type { JobRecord } from '../jobs/records';
+import { findRecords, insertRecords, viewOf } from '../jobs/records';
+import type { Presence } from '../membership/presence';
+import type { JobEnding } from '../operations/operation';
+import { CANCELLED } from '../operations/outcome';
+import { outcomeOf } from '../operations/stored-outcomes';
+import { announce } from '../queues/announce';
+import { routeOfId } from '../routing/ids';
+import type { Route } from '../routing/lanes';
+import { stripesOf } from '../routing/lanes';
+import type { Stores } from '../stores/stores';
+import type { Decision, RecordingParts } from './decisions';
+import { consequencesOf, decisionOn, leavesRecord, recordOf } from './decisions';
+import { logEnding } from './log';
+
+/** A race is lost to a batch that has then committed, so one more look is nearly always enough. */
+const MAX_TRIES = 3;
+
+export type WithdrawalParts = Pick<Stores, 'db' | 'redis' | 'settings' | 'log'> &
+  RecordingParts & { presence: Presence; activity: Activity };
+
+/** What is known of a job that may be in its lane. */
+export type Noted = Pick<QueuedRequest, 'type' | 'keys' | 'acceptedAt'>;
+
+export interface Withdrawal {
+  /** Gets the reason why the job is stuck, if it is. */
+  endingOf: (stuckOn?: string) => JobEnding;
+  /** Without it, only jobs that are scheduled or parked are reached. */
+  noted?: Noted;
+  /** A caller asks for it, who may not cancel jobs whose operation forbids that. */
+  byCaller?: boolean;
+  /** Also drops a decided job whose work after the commit keeps failing. */
+  givesUp?: boolean;
+}
+
+/** Where `begin_withdrawal` found a job. */
+interface Found {
+  id: string;
+  /** Of its entry in the waiting table. */
+  position: number | null;
+  error: string | null;
+  running: boolean | null;
+  /** Null unless it is scheduled or parked. */
+  request: QueuedRequest | null;
+  record: JobRecord | null;
+  sequence: number;
+}
+
+// A job that has to stay for now is not looked at again by the next sweep for expired jobs.
+const LOOK_LATER = `update keylane.waiting_jobs set expires_at = now() + interval '5 seconds'
+  where id = any(?::uuid[]) and expires_at <= now()`;
+
+function planFor(
+  found: Found[],
+  { endingOf, noted, byCaller, givesUp }: Withdrawal,
+): { decisions: Decision[]; writes: Statement[] } {
+  const decisions: Decision[] = [];
+  const writes: Statement[] = [];
+  const leaving: Found[] = [];
+  for (const each of found) {
+    const { id, position, running, record, sequence } = each;
+    const request = each.request ?? (noted && { ...noted, id, input: undefined });
+    const ending = endingOf(each.error ?? undefined);
+    if (!request || (byCaller && request.internal)) continue;
+    if (record || request.notice) {
+      if (givesUp || (record?.withdrawn && !running)) leaving.push(each);
+    } else if (running && request.task) {
+      const values = [
+        JSON.stringify({ status: ending.status, outcome: outcomeOf(ending) }),
+        position,
+      ];
+      writes.push({
+        sql: 'update keylane.waiting set stop_with = coalesce(stop_with, ?) where position = ?',
+        values,
+      });
+    } else {
+      decisions.push({
+        ...decisionOn(request, ending, sequence),
+        withdrawn: true,
+        incomplete: !each.request,
+      });
+      // A transaction that is under way cannot commit now. Its key waits until it has rolled back.
+      if (!running) leaving.push(each);
+    }
+  }
+  const ids = leaving.map(({ id }) => id);
+  writes.push(
+    {
+      sql: 'select keylane.leave(?, ?)',
+      values: [leaving.flatMap(({ position }) => position ?? []), ids],
+    },
+    { sql: 'delete from keylane.timers where id = any(?::uuid[])', values: [ids] },
+    { sql: LOOK_LATER, values: [found.map(({ id }) => id)] },
+  );
+  return { decisions, writes };
+}
+
+async function write(
+  parts: WithdrawalParts,
+  connection: Connection,
+  ids: string[],
+  withdrawal: Withdrawal,
+): Promise<JobRecord[]> {
+  const { presence } = parts;
+  const family = presence.lanes?.of(routeOfId(ids[0] as string) as Route)?.family;
+  // Under its key's lock, so that no batch is about to park the job, or must start again because of it.
+  const stripes = family && withdrawal.noted ? stripesOf(family, withdrawal.noted.keys) : [];
+  const values = [presence.binding.queues ?? null, stripes, ids];
+  const [, begun] = await connection.sendAll([
+    BEGIN,
+    { sql: 'select keylane.begin_withdrawal(?, ?, ?) as found', values },
+  ]);
+  const { decisions, writes } = planFor(begun?.rows[0]?.found as Found[], withdrawal);
+
+  const keys = decisions.flatMap(({ request }) => request.idempotency ?? []);
+  const earlier = keys.length > 0 ? await findRecords(connection, 'idempotency', keys) : [];
+  const usedKeys = new Set(earlier.map((record) => record?.idempotency));
+  for (const { request } of decisions) {
+    if (usedKeys.has(request.idempotency)) request.idempotency = undefined;
+    usedKeys.add(request.idempotency);
+  }
+  const records = decisions.filter(leavesRecord).map((decision) => recordOf(parts, decision));
+  await connection.sendAll([
+    ...writes,
+    ...insertRecords(records),
+    ...consequencesOf(parts, decisions),
+    'COMMIT',
+  ]);
+  return records;
+}
+
+/**
+ * Ends jobs ahead of their turn. The primary key of the table of jobs decides any race with a batch.
+ * A task that is running is told to stop instead.
+ */
+export async function withdraw(
+  parts: WithdrawalParts,
+  ids: string[],
+  withdrawal: Withdrawal,
+): Promise<FinalJob[]> {
+  await parts.presence.untilKnown();
+  for (let tries = 1; ; tries += 1) {
+    try {
+      const records = await inTransaction(parts.db, (connection) =>
+        write(parts, connection, ids, withdrawal),
+      );
+      const jobs = records.map(viewOf);
+      for (const job of jobs) logEnding(parts, job);
+      parts.activity.emit('withdrawn', jobs);
+      parts.activity.emit('enqueued');
+      announce(parts, jobs);
+      return jobs;
+    } catch (error) {
+      if (tries === MAX_TRIES || databaseErrorKind(error) !== 'race') throw error;
+    }
+  }
+}
+
+export const cancelling: Withdrawal = { endingOf: () => CANCELLED };
+
+export const failingByHand: Withdrawal = {
+  givesUp: true,
+  endingOf: (stuckOn) => ({
+    status: 'failed',
+    error: `Failed by an administrator${stuckOn ? `; it was waiting because of: ${stuckOn}` : ''}`,
+  }),
+};
+
+export function notedOf({ type, key, acceptedAt }: JobView): Noted {
+  return { type, keys: [key], acceptedAt: Date.parse(acceptedAt) };
+}

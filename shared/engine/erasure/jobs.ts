@@ -1,0 +1,150 @@
+import type { Database } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import type { Marks, QueuedRequest } from '../jobs/job';
+import { findLaneBehind } from '../queues/backlog';
+import { laneKeys } from '../queues/keys';
+import { markLanes } from '../queues/notes';
+import { readLaneNames } from '../stores/layout';
+import { FIRST_TIMERS } from '../timers/views';
+import type { WithdrawalParts } from '../endings/withdraw';
+import { cancelling, withdraw } from '../endings/withdraw';
+import type { Step } from './eraser';
+import type { Person } from './person';
+import { mentions, needlesOf, scrubJson } from './person';
+import { scanning } from './scan';
+
+const TIMERS_PER_STEP = 5000;
+/** Requests fetched in one step. Each may hold a megabyte. */
+const MAX_MATCHES = 100;
+/** The clocks of the APIs may be this far ahead. */
+const CLOCK_GRACE_MS = 1000;
+/** A payout and its refund are waited for. A chain that has grown this long may never end, and is cut. */
+const LONGEST_CHAIN = 5;
+
+type Parts = WithdrawalParts;
+
+interface Mention {
+  request: string;
+  place: 'parked' | 'due' | 'scheduled';
+}
+
+function theirs(found: Mention[], person: Person): (QueuedRequest & Pick<Mention, 'place'>)[] {
+  return found
+    .filter(({ request }) => scrubJson(request, person) !== request)
+    .map(({ request, place }) => ({ ...(JSON.parse(request) as QueuedRequest), place }));
+}
+
+async function cancel(parts: Parts, jobs: QueuedRequest[]): Promise<void> {
+  if (jobs.length > 0)
+    await withdraw(
+      parts,
+      jobs.map(({ id }) => id),
+      cancelling,
+    );
+}
+
+export async function readLastTimer(db: Database): Promise<string> {
+  const [row] = await query<{ last: string }>(
+    db,
+    'select coalesce(max(position), 0)::text as last from keylane.timers',
+  );
+  return row?.last as string;
+}
+
+/** Jobs that were accepted before the request would write the person again. They must leave their lanes. */
+const awaitLanes: Step<Parts> = async ({ db, redis, settings: { redisPrefix } }, { cursor }) => {
+  const marks = cursor
+    ? (JSON.parse(cursor) as Marks)
+    : await markLanes(
+        redis,
+        (await readLaneNames(db)).map((lane) => laneKeys(redisPrefix, lane)),
+      );
+  const lane = await findLaneBehind(redis, redisPrefix, marks);
+  return lane ? { waitingFor: `the lane ${lane}`, cursor: JSON.stringify(marks) } : 'done';
+};
+
+/** A scheduled job would write the person again, and cannot be run without them, so it is cancelled. */
+const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
+  const [page] = await query<{ last: string | null; found: (Mention & { id: string })[] }>(
+    parts.db,
+    `with page as materialized (
+       select id, request::text, run_at from keylane.timers
+       where ?::uuid is null or id > ?::uuid order by id limit ${TIMERS_PER_STEP})
+     select (select id from page order by id desc limit 1) as last,
+       array(select to_json(page) from page where run_at > now() and ${mentions('request')}
+             order by id limit ${MAX_MATCHES}) as found`,
+    [cursor, cursor, needlesOf(person)],
+  );
+  if (!page?.last) return 'done';
+  await cancel(
+    parts,
+    theirs(page.found, person).filter(({ internal }) => !internal),
+  );
+  return { cursor: page.found[MAX_MATCHES - 1]?.id ?? page.last };
+};
+
+/**
+ * Waits for the undecided jobs that name the person, and for what they enqueue. It reads both tables
+ * in one statement, so that a chain which moves from one to the other meanwhile is not missed.
+ */
+export const awaitUndecidedJobs: Step<Parts> = async (
+  parts,
+  { person, requestedAt, lastTimer },
+) => {
+  const needles = needlesOf(person);
+  const found = await query<Mention>(
+    parts.db,
+    `(select request, 'parked' as place from keylane.waiting, string_to_table(requests, chr(10)) request
+      where ${mentions('requests')} and ${mentions('request')} order by position limit ${MAX_MATCHES})
+     union all
+     (select request::text, case when run_at > now() then 'scheduled' else 'due' end from keylane.timers
+      where (position > ?::bigint or run_at <= now() and family = any(array(select family from (${FIRST_TIMERS}) firsts)))
+        and ${mentions('request::text')} limit ${MAX_MATCHES})`,
+    [needles, needles, lastTimer, needles],
+  );
+  const jobs = theirs(found, person).filter(
+    ({ place, timer, followUp, notice, acceptedAt }) =>
+      place !== 'parked' ||
+      timer ||
+      followUp ||
+      notice ||
+      acceptedAt <= requestedAt.getTime() + CLOCK_GRACE_MS,
+  );
+  const cut = jobs.filter(
+    ({ place, followUp = 0, internal, notice }) =>
+      !internal && !notice && (place === 'scheduled' || followUp >= LONGEST_CHAIN),
+  );
+  await cancel(parts, cut);
+  const [first] = jobs.filter(({ place, internal }) => place !== 'scheduled' || !internal);
+  if (!first) return 'done';
+  return {
+    waitingFor: `the ${first.place === 'parked' ? 'parked' : 'scheduled'} job ${first.notice?.jobId ?? first.id}`,
+  };
+};
+
+/** After these, no job will write the person again. */
+export const stepsBeforeFeatures = [awaitLanes, cancelScheduledJobs, awaitUndecidedJobs];
+
+export const scrubJobs = scanning({
+  table: 'keylane.jobs',
+  id: ['id', 'uuid'],
+  columns: {
+    key: 'text',
+    keys: 'json',
+    tenant: 'text',
+    outcome: 'json',
+    input: 'json',
+    as_sent: 'json',
+  },
+  rows: 5000,
+  // A failed job's error may quote its input, and what is left of that must not be resubmitted.
+  adjust: (cells, before) =>
+    cells.input === before.input && cells.as_sent === before.as_sent
+      ? cells
+      : {
+          ...cells,
+          outcome: JSON.stringify({ error: 'The request was erased' }),
+          input: null,
+          as_sent: null,
+        },
+});

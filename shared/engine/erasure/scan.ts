@@ -1,0 +1,94 @@
+import type { Database, Statement } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import { excludingBatches } from '../batches/exclusion';
+import type { Family } from '../routing/lanes';
+import type { Step } from './eraser';
+import type { Person } from './person';
+import { mentions, needlesOf, scrub, scrubJson } from './person';
+
+/** Rows fetched in one step. Each may hold a megabyte or two. */
+const MAX_MATCHES = 25;
+
+export type Cells = Record<string, string | null>;
+
+/** A table that may name the person anywhere in its text, and so has to be read through. */
+export interface Place {
+  table: string;
+  /** A unique column with an index, and its type. */
+  id: [column: string, type: 'uuid' | 'bigint'];
+  /** Column to what it holds. `json lines` and `json text` are columns of the type text. */
+  columns: Record<string, 'text' | 'json' | 'jsonb' | 'json text' | 'json lines'>;
+  /** How many rows one step looks at. */
+  rows: number;
+  /** Whose batches write these rows back. */
+  family?: Family;
+  /** Changes more of a row than the mentions of the person. */
+  adjust?(scrubbed: Cells, before: Cells): Cells;
+}
+
+type Found = Cells & { rowId: string };
+
+function scrubRow({ columns, ...place }: Place, row: Cells, person: Person): Cells {
+  const cells = Object.entries(columns).map(([name, holds]): [string, string | null] => {
+    const cell = row[name] ?? null;
+    if (!cell || holds === 'text') return [name, scrub(cell, person) as string | null];
+    const parts = holds === 'json lines' ? cell.split('\n') : [cell];
+    return [name, parts.map((part) => scrubJson(part, person)).join('\n')];
+  });
+  const scrubbed = Object.fromEntries(cells);
+  const changed = cells.some(([name, cell]) => cell !== row[name]);
+  return (changed && place.adjust?.(scrubbed, row)) || scrubbed;
+}
+
+function updateOf(
+  { table, id: [id, idType], columns }: Place,
+  row: Found,
+  cells: Cells,
+): Statement {
+  const names = Object.keys(columns);
+  const sets = Object.entries(columns).map(
+    ([name, holds]) => `${name} = ?::${holds.includes(' ') ? 'text' : holds}`,
+  );
+  // A row that changed since it was read is left, and the step is done again.
+  const unchanged = names.map((name) => `${name}::text is not distinct from ?`);
+  return {
+    sql: `update ${table} set ${sets.join()} where ${id} = ?::${idType} and ${unchanged.join(' and ')} returning 1`,
+    values: [...names.map((name) => cells[name]), row.rowId, ...names.map((name) => row[name])],
+  };
+}
+
+/** The step that scrubs a table, some rows at a time. */
+export function scanning(place: Place): Step<{ db: Database }> {
+  const {
+    table,
+    id: [id, idType],
+    family,
+  } = place;
+  const names = Object.keys(place.columns);
+  return async ({ db }, { person, cursor }) => {
+    const [page] = await query<{ last: string | null; found: Found[] }>(
+      db,
+      `with page as materialized (
+         select ${id} as row_id, ${names.join()} from ${table}
+         where ${id} is not null and (?::${idType} is null or ${id} > ?::${idType}) order by 1 limit ${place.rows})
+       select (select row_id::text from page order by page.row_id desc limit 1) as last,
+         array(select to_json(cells) from page,
+                 lateral (select concat_ws('"', '', ${names.map((name) => `${name}::text`).join()}, '') offset 0) whole(text),
+                 lateral (select row_id::text as "rowId", ${names.map((name) => `${name}::text`).join()}) cells
+               where ${mentions('whole.text')} order by row_id limit ${MAX_MATCHES}) as found`,
+      [cursor, cursor, needlesOf(person)],
+    );
+    if (!page?.last) return 'done';
+
+    const updates = page.found.flatMap((row) => {
+      const cells = scrubRow(place, row, person);
+      return names.every((name) => cells[name] === row[name]) ? [] : updateOf(place, row, cells);
+    });
+    const changed: unknown[][] = [];
+    if (family && updates.length > 0)
+      changed.push(...(await excludingBatches(db, family, updates)).map(({ rows }) => rows));
+    else for (const { sql, values } of updates) changed.push(await query(db, sql, values));
+    if (changed.some((rows) => rows.length === 0)) return { cursor };
+    return { cursor: page.found[MAX_MATCHES - 1]?.rowId ?? page.last };
+  };
+}

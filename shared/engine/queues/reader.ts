@@ -1,0 +1,132 @@
+import { pause } from '../../platform/pacing/waits';
+import type { RedisClient } from '../../platform/redis/connect';
+import type { OldEnvelopes } from '../old-formats/envelopes';
+import type { Envelope, LaneHead, LaneJob } from '../scheduling/ports';
+import type { EnvelopeJob } from './bullmq';
+import { IN_LANE, LANE_TOKEN, queueOf } from './bullmq';
+import { isEnvelope } from './envelopes';
+import type { LaneKeys } from './keys';
+import { removeNotes } from './notes';
+
+/** More than a worker ever holds of one lane, so that a listing shows what lies behind. */
+const MAX_LISTED = 1024;
+/** Of the envelopes that other workers have taken, in one read. */
+const MAX_FETCHED = 32;
+const AFTER_ERROR_MS = 200;
+
+interface Held {
+  job: EnvelopeJob;
+  envelope: Envelope;
+  size: number;
+  /** The key under which each request was noted. A worker may replace it by the real one. */
+  firstKeys: string[];
+}
+
+/**
+ * The envelopes of one lane that are active in BullMQ, whichever worker made them so. Every read asks
+ * BullMQ for their order, since a frozen worker or a lost reply may have taken one unseen.
+ */
+export class LaneReader {
+  private readonly held = new Map<string, Held>();
+  /** Their jobs are in PostgreSQL, so a read passes over them. */
+  private readonly completing = new Map<string, Promise<void>>();
+  private sizeWhenRead = 0;
+
+  constructor(
+    private readonly redis: RedisClient,
+    readonly keys: LaneKeys,
+    private readonly oldEnvelopes: OldEnvelopes,
+    private readonly onChange: () => void,
+  ) {}
+
+  /** What it holds, and how much of that has come since the last read. */
+  get load(): { envelopes: number; size: number; freshSize: number } {
+    let size = 0;
+    for (const each of this.held.values()) size += each.size;
+    return { envelopes: this.held.size, size, freshSize: size - this.sizeWhenRead };
+  }
+
+  /** Keeps an active job for the next read, and gives its size. */
+  async keep(job: EnvelopeJob): Promise<number> {
+    const id = job.id as string;
+    if (this.held.has(id) || this.completing.has(id)) return 0;
+    const data = isEnvelope(job.data)
+      ? job.data
+      : await this.oldEnvelopes.read(this.keys.lane, job);
+    if (!isEnvelope(data)) {
+      const fail = job.moveToFailed(
+        new Error('This is no envelope. Send jobs through Keylane.'),
+        LANE_TOKEN,
+        false,
+      );
+      await fail.catch(() => job.remove());
+      return 0;
+    }
+    const { lane } = this.keys;
+    const { number, marks, size } = data;
+    const jobs = data.requests as LaneJob[];
+    for (const each of jobs) each.lane = lane;
+    const firstKeys = jobs.map(({ keys }) => keys[0] as string);
+    this.held.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
+    return size;
+  }
+
+  /** `isFed` says that this worker's own BullMQ worker takes the lane's envelopes. */
+  async read(isFed: boolean): Promise<LaneHead> {
+    const { held, completing } = this;
+    const queue = queueOf(this.redis, this.keys);
+    const [before, passed] = [[...held.keys()], new Set(completing.keys())];
+    const listed = await queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true);
+    for (const id of before) if (!listed.includes(id)) held.delete(id);
+    let ids = listed.filter((id) => !passed.has(id));
+
+    const unknown = isFed && held.has(ids[0] ?? '') ? [] : ids.filter((id) => !held.has(id));
+    if (unknown.length > 0) {
+      const active = new Set(await queue.getRanges(['active'], 0, MAX_LISTED - 1, true));
+      const wanted = unknown.filter((id) => active.has(id) && !held.has(id)).slice(0, MAX_FETCHED);
+      const jobs = await Promise.all(wanted.map((id) => queue.getJob(id)));
+      for (const job of jobs) if (job) await this.keep(job);
+      // The others have been completed meanwhile, or were no envelopes.
+      ids = ids.filter((id) => held.has(id) || !wanted.includes(id));
+    }
+    const end = ids.findIndex((id) => !held.has(id));
+    const envelopes = ids
+      .slice(0, end < 0 ? undefined : end)
+      .map((id) => (held.get(id) as Held).envelope);
+    const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
+    this.sizeWhenRead = this.load.size;
+    const isWhole = end < 0 && listed.length < MAX_LISTED;
+    return { envelopes, isWhole, depth: jobs && (jobs / envelopes.length) * ids.length };
+  }
+
+  complete(envelopes: Envelope[]): void {
+    const all = envelopes.flatMap(({ id }) => this.held.get(id) ?? []);
+    const ids = all.flatMap(({ envelope }) => envelope.jobs.map(({ id }) => id));
+    if (all.length === 0) return;
+    const completed = Promise.all([
+      removeNotes(
+        this.redis,
+        this.keys,
+        ids,
+        all.flatMap(({ firstKeys }) => firstKeys),
+      ),
+      ...all.map(({ job }) =>
+        job.moveToCompleted(null, LANE_TOKEN, false).catch(() => job.remove()),
+      ),
+    ]);
+    const forget = (): void => all.forEach(({ envelope }) => this.completing.delete(envelope.id));
+    // After an error the lane is read again, and PostgreSQL then knows these jobs as repeats.
+    const ending = completed.then(forget, () =>
+      pause(AFTER_ERROR_MS).then(forget).then(this.onChange),
+    );
+    for (const { envelope, size } of all) {
+      this.held.delete(envelope.id);
+      this.completing.set(envelope.id, ending);
+      this.sizeWhenRead -= size;
+    }
+  }
+
+  async untilCompleted(): Promise<void> {
+    await Promise.all(this.completing.values());
+  }
+}

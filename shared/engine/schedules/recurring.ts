@@ -1,0 +1,108 @@
+import { describeError } from '../../platform/logs/logger';
+import type { Stoppable } from '../../platform/pacing/repeat';
+import { repeat } from '../../platform/pacing/repeat';
+import type { Database } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
+import { SetupError } from '../../platform/settings/variables';
+import type { Activity } from '../jobs/activity';
+import type { Presence } from '../membership/presence';
+import type { Catalog } from '../operations/catalog';
+import type { Cron } from '../operations/cron';
+import { nextTime } from '../operations/cron';
+import { followUpOf } from '../operations/follow-ups';
+import type { Operation } from '../operations/operation';
+import { familyOf } from '../operations/operation';
+import type { Submission } from '../operations/submission';
+import type { Stores } from '../stores/stores';
+import { enqueueSubmissions } from '../waiting/enqueue';
+
+const LOOK_EVERY_MS = 100;
+/** A background run that no worker has started by then is dropped, in case its operation is gone. */
+const BACKGROUND_EXPIRY_MS = 3_600_000;
+
+type Parts = Pick<Stores, 'db' | 'log'> & {
+  operations: Catalog;
+  presence: Presence;
+  activity: Activity;
+};
+
+/** One run of a scheduled operation. Throws if the schedule's input does not fit the schema. */
+export function scheduledRun(operations: Catalog, operation: Operation): Submission {
+  const { name, schedule } = operation;
+  const expiresAt = familyOf(operation).laneless
+    ? new Date(Date.now() + BACKGROUND_EXPIRY_MS)
+    : undefined;
+  try {
+    return followUpOf(operation, schedule?.input ?? {}, { expiresAt }, operations.versionOf(name));
+  } catch (error) {
+    throw new SetupError(
+      `The schedule of ${name} cannot run with its input: ${describeError(error)}`,
+    );
+  }
+}
+
+/**
+ * Gives the time up to which the schedule has been dealt with. A schedule that is new or has changed
+ * starts now, less a moment in which its last definition may have been about to run.
+ */
+async function register(db: Database, operation: Operation): Promise<number> {
+  const { cron, timeZone = 'UTC' } = operation.schedule as Cron;
+  const [row] = await query<{ through: Date }>(
+    db,
+    `insert into keylane.schedules as s (type, cron, time_zone, background, through) values (?, ?, ?, ?, ?)
+     on conflict (type) do update set cron = excluded.cron, time_zone = excluded.time_zone,
+       through = case when (s.cron, s.time_zone) = (excluded.cron, excluded.time_zone) then s.through
+                      else greatest(s.through, excluded.through - interval '1 second') end
+     returning through`,
+    [operation.name, cron, timeZone, familyOf(operation).laneless ?? false, new Date(Date.now())],
+  );
+  return Number(row?.through);
+}
+
+/**
+ * Enqueues the jobs of scheduled operations. Every worker does so for the schedules that it has, so a
+ * deploy that changes or removes one takes effect by itself. PostgreSQL lets one worker win each time.
+ */
+export function startSchedules(parts: Parts): Stoppable {
+  const { db, log, operations, presence, activity } = parts;
+  const nextAt = new Map<Operation, number>();
+
+  const fire = (due: Operation[], now: number): Promise<void> =>
+    inTransaction(db, async (connection) => {
+      const runs = due.map((operation) => scheduledRun(operations, operation));
+      // After downtime several times have passed. One run stands for them all.
+      const turns = due.map((operation, index) => ({
+        sql: 'select keylane.take_turn(?, ?, ?, ?) as taken',
+        values: [
+          operation.name,
+          new Date(nextAt.get(operation) as number),
+          new Date(now),
+          runs[index]?.request.id,
+        ],
+      }));
+      const opening = {
+        sql: 'select keylane.begin_durably(?), set_config(?, ?, true)',
+        values: [presence.binding.queues ?? null, 'idle_in_transaction_session_timeout', '2s'],
+      };
+      const [, , ...replies] = await connection.sendAll([BEGIN, opening, ...turns]);
+      const won = runs.filter((_, index) => replies[index]?.rows[0]?.taken);
+      await connection.sendAll([...enqueueSubmissions(won), 'COMMIT']);
+      if (won.length > 0) activity.emit('enqueued');
+    });
+
+  return repeat('Running schedules', LOOK_EVERY_MS, log, async () => {
+    for (const operation of operations.scheduled) {
+      const schedule = operation.schedule as Cron;
+      if (!nextAt.has(operation))
+        nextAt.set(operation, nextTime(schedule, await register(db, operation)));
+    }
+    const now = Date.now();
+    const due = operations.scheduled.filter(
+      (operation) => (nextAt.get(operation) as number) <= now,
+    );
+    if (due.length === 0) return;
+    await fire(due, now);
+    for (const operation of due) nextAt.set(operation, nextTime(operation.schedule as Cron, now));
+  });
+}

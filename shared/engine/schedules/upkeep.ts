@@ -1,0 +1,53 @@
+import { query } from '../../platform/postgres/connect';
+import { pruning } from '../../platform/postgres/prune';
+import { deleteRecords } from '../jobs/records';
+import { EXPIRED } from '../operations/outcome';
+import { readBacklogs } from '../queues/backlog';
+import type { Sweep } from './sweeps';
+import { EVERY_MINUTE, keptSince, pruneSweep, ROWS_PER_STEP } from './sweeps';
+import { readLaneNames } from '../stores/layout';
+import type { WithdrawalParts } from '../endings/withdraw';
+import { withdraw } from '../endings/withdraw';
+
+const JOBS_PER_STEP = 500;
+
+/** A job in a lane expires when its turn comes. The turn of a parked job may be far off. */
+const expireParkedJobs: Sweep<WithdrawalParts> = {
+  name: 'expire-jobs',
+  cron: '* * * * * *',
+  async step(parts) {
+    const due = await query<{ id: string }>(
+      parts.db,
+      `select id from keylane.waiting_jobs where expires_at <= now() order by expires_at limit ${JOBS_PER_STEP}`,
+    );
+    if (due.length > 0)
+      await withdraw(
+        parts,
+        due.map(({ id }) => id),
+        { endingOf: () => EXPIRED },
+      );
+    return due.length === JOBS_PER_STEP;
+  },
+};
+
+/** A repeat that is still in a lane must find the job that it repeats, however long it waits. */
+export const pruneJobs: Sweep<WithdrawalParts> = {
+  name: 'prune-jobs',
+  cron: EVERY_MINUTE,
+  async step({ db, redis, settings }) {
+    const since = keptSince(settings).getTime();
+    const backlogs = await readBacklogs(redis, settings.redisPrefix, await readLaneNames(db));
+    const before = new Date(since - Math.max(...backlogs.map(({ oldestAgeMs }) => oldestAgeMs)));
+    return (await deleteRecords(db, before, ROWS_PER_STEP)) === ROWS_PER_STEP;
+  },
+};
+
+const deleteStarts = pruning('keylane.task_starts', 'until');
+
+export const engineSweeps = [
+  expireParkedJobs,
+  pruneJobs,
+  pruneSweep('prune-task-starts', (db, _keptSince, limit) =>
+    deleteStarts(db, new Date(Date.now() - 10_000), limit),
+  ),
+];

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { time } from '../../platform/input/fields';
+import type { Database } from '../../platform/postgres/connect';
+import { query } from '../../platform/postgres/connect';
+import type { Presence } from '../membership/presence';
+import { nextTime } from '../operations/cron';
+
+export const scheduleView = z
+  .object({
+    type: z.string().describe('The name of the operation.'),
+    cron: z.string().describe('As the worker that started last has it.'),
+    timeZone: z.string().describe('In which `cron` is read.'),
+    lastRunAt: time.nullable().describe('When its latest job was enqueued.'),
+    lastJobId: z.uuid().nullable().describe('That job.'),
+    nextRunAt: time.nullable().describe('Null while no running worker has the schedule.'),
+  })
+  .meta({ title: 'Schedule' });
+
+export type ScheduleView = z.output<typeof scheduleView>;
+
+/** By type. Background chores are left out, since their jobs leave no record. */
+export async function listSchedules({
+  db,
+  presence,
+}: {
+  db: Database;
+  presence: Presence;
+}): Promise<ScheduleView[]> {
+  const rows = await query<
+    Omit<ScheduleView, 'lastRunAt' | 'nextRunAt'> & { lastRunAt: Date | null }
+  >(
+    db,
+    `select type, cron, time_zone as "timeZone", last_run_at as "lastRunAt", last_job_id as "lastJobId"
+     from keylane.schedules where not background order by type`,
+  );
+  return rows.map((row) => ({
+    ...row,
+    lastRunAt: row.lastRunAt?.toISOString() ?? null,
+    nextRunAt: presence.members.some(({ work }) => work?.scheduled.includes(row.type))
+      ? new Date(nextTime(row, Date.now())).toISOString()
+      : null,
+  }));
+}

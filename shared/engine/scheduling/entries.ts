@@ -1,0 +1,44 @@
+import type { Entry, LaneJob } from './ports';
+
+function keysOf({ jobs }: Entry): string[] {
+  return (jobs[0] as LaneJob).keys;
+}
+
+/** Claimed entries wait for nothing, so they may all go before the entries that came along. */
+export function inOrder(entries: Entry[]): Entry[] {
+  const rank = ({ state }: Entry): number => Number(state === 'behind');
+  return entries.toSorted((a, b) => rank(a) - rank(b) || a.position - b.position);
+}
+
+/** The heads, and then those followers that wait only for entries which are among the result. */
+export function withFollowers(heads: Entry[], followers: Entry[]): Entry[] {
+  const positions = new Set(heads.map(({ position }) => position));
+  const reached = followers.filter(({ position, after = [] }) => {
+    const isReached = after.length > 0 && after.every((before) => positions.has(before));
+    return isReached && positions.add(position);
+  });
+  return [...heads, ...reached];
+}
+
+/** Cuts entries into the smallest sets that share no key with each other. */
+export function tiedTogether(entries: Entry[]): Entry[][] {
+  const parents = new Map<Entry, Entry>();
+  const rootOf = (entry: Entry): Entry => {
+    let root = entry;
+    while (parents.has(root)) root = parents.get(root) as Entry;
+    if (root !== entry) parents.set(entry, root);
+    return root;
+  };
+  const firstOnKey = new Map<string, Entry>();
+  for (const entry of entries) {
+    for (const key of keysOf(entry)) {
+      const other = firstOnKey.get(key) ?? entry;
+      firstOnKey.set(key, other);
+      if (rootOf(other) !== rootOf(entry)) parents.set(rootOf(entry), rootOf(other));
+    }
+  }
+  const sets = new Map<Entry, Entry[]>();
+  for (const entry of entries)
+    if (!sets.get(rootOf(entry))?.push(entry)) sets.set(rootOf(entry), [entry]);
+  return [...sets.values()];
+}

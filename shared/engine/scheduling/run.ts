@@ -1,0 +1,156 @@
+import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
+import type { JobEnding } from '../operations/operation';
+import { inOrder, tiedTogether } from './entries';
+import type { Ended, Entry, Hold, LaneJob, Release, Renewal, Report } from './ports';
+
+/** A task is told to stop with this share of its lease left, before another worker may start it. */
+const LEASE_MARGIN = 0.2;
+
+/** What the runs of one claim have in common. */
+export interface ClaimTerms {
+  token: string;
+  /** From before the claim was sent, so the lease lasts at least as long as it seems. */
+  claimedAt: number;
+  leaseMs: number;
+}
+
+/** Entries that one slot works through in order, from their claim until they are given back. */
+export class Run {
+  /** The claimed entries. The others came along behind them. */
+  readonly heads: Entry[];
+  readonly first: Entry;
+  queuedAt: number;
+  heldUntil: number;
+  /** How its task is to end, once it has been told to stop. */
+  stopWith?: JobEnding;
+  /** Why the claim ran out, if it did. */
+  lapse?: 'stalled' | 'excused';
+  /** The last renewal failed. */
+  metOutage = false;
+  private readonly aborting = new AbortController();
+  private readonly ended: Ended[] = [];
+  private readonly troubles: Report['troubles'] = [];
+  private readonly rests = new Map<Entry, Omit<Release, 'position'>>();
+
+  constructor(
+    readonly lease: ClaimTerms,
+    readonly entries: Entry[],
+    private readonly done = new Set<string>(),
+  ) {
+    this.heads = entries.filter(({ state }) => state !== 'behind');
+    this.first = entries[0] as Entry;
+    this.stopWith = this.first.stopWith;
+    this.queuedAt = lease.claimedAt;
+    this.heldUntil = lease.claimedAt + lease.leaseMs * (1 - LEASE_MARGIN);
+  }
+
+  get signal(): AbortSignal {
+    return this.aborting.signal;
+  }
+
+  get job(): LaneJob {
+    return this.first.jobs[0] as LaneJob;
+  }
+
+  get hold(): Hold {
+    return { position: this.first.position, token: this.lease.token };
+  }
+
+  get isRetry(): boolean {
+    return this.first.state === 'retry';
+  }
+
+  get isSuspect(): boolean {
+    return this.first.lapses >= SUSPECT_AFTER_LAPSES;
+  }
+
+  get hasFollowers(): boolean {
+    return this.entries.length > this.heads.length;
+  }
+
+  get isPutOff(): boolean {
+    return this.rests.size > 0;
+  }
+
+  /** Its task has asked that its whole group start nothing for a while. */
+  get holdsGroup(): boolean {
+    return this.rests.get(this.first)?.restsAll === true;
+  }
+
+  /** The jobs that have not ended, in order. */
+  get jobs(): LaneJob[] {
+    return this.entries.flatMap(({ jobs }) => jobs).filter(({ id }) => !this.done.has(id));
+  }
+
+  abort(why: string, name = 'AbortError'): void {
+    this.aborting.abort(new DOMException(why, name));
+  }
+
+  /** Without a renewal, the claim is lost. */
+  noteRenewal(askedAt: number, renewal?: Renewal): void {
+    if (!renewal) return this.lose('This worker has lost the task');
+    this.metOutage = false;
+    this.heldUntil = askedAt + renewal.leftMs - this.lease.leaseMs * LEASE_MARGIN;
+    this.stopWith ??= renewal.stopWith;
+    if (this.stopWith) this.abort('The job was cancelled, or has expired');
+  }
+
+  lose(why: string): void {
+    this.lapse ??= this.metOutage ? 'excused' : 'stalled';
+    this.abort(why);
+  }
+
+  /** These jobs have been recorded already. */
+  finish(ids: string[]): void {
+    for (const id of ids) this.done.add(id);
+  }
+
+  /** This job is recorded when the run is given back. */
+  end(ended: Ended): void {
+    // The claim drew a number for the first job alone.
+    this.ended.push({
+      ...ended,
+      sequence: ended.job.id === this.job.id ? this.first.sequence : undefined,
+    });
+    this.done.add(ended.job.id);
+  }
+
+  /** The job stays at the head of its entry, and the run goes on without that entry. */
+  putOff(job: LaneJob, how: Omit<Release, 'position'>): void {
+    const entry = this.entryOf(job.id);
+    if (this.rests.has(entry)) return;
+    this.rests.set(entry, { state: 'resting', tried: true, ...how });
+    const { error, stuck } = how;
+    if (error && !(stuck && error === entry.error)) this.troubles.push({ job, error, stuck });
+  }
+
+  entryOf(jobId: string): Entry {
+    return this.entries.find(({ jobs }) => jobs.some(({ id }) => id === jobId)) as Entry;
+  }
+
+  /** Two runs that share no key, if this one can be cut so and has put no job off. */
+  halves(): Run[] | undefined {
+    const parts = tiedTogether(this.entries);
+    if (parts.length < 2 || this.isPutOff) return undefined;
+    const middle = parts.length >> 1;
+    return [parts.slice(0, middle), parts.slice(middle)].map((half) => {
+      const run = new Run(this.lease, inOrder(half.flat()), this.done);
+      return Object.assign(run, { heldUntil: this.heldUntil });
+    });
+  }
+
+  get report(): Report {
+    const done: string[] = [];
+    const releases = this.entries.flatMap((entry): Release[] => {
+      const { position, state, jobs } = entry;
+      const ids = jobs.filter(({ id }) => this.done.has(id)).map(({ id }) => id);
+      const rest = this.rests.get(entry);
+      done.push(...ids);
+      if (state === 'behind') return ids.length > 0 || rest ? [{ position, ...rest }] : [];
+      const back: Partial<Release> = ids.length > 0 ? { state: 'ready', tried: true } : { state };
+      const lapse = this.lapse && { [this.lapse]: true };
+      return [{ position, claim: this.lease.token, ...back, ...lapse, ...rest }];
+    });
+    return { releases, done, ended: this.ended, troubles: this.troubles };
+  }
+}

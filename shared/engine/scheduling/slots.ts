@@ -1,0 +1,72 @@
+import type { Clock } from '../../platform/pacing/clock';
+
+/** A first try gives up on a locked row this soon, since each locked key costs its slot that long. */
+const QUICK_LOCK_WAIT_MS = 20;
+/** Now and then one stuck job waits this long, so that it gets through a queue of other programs. */
+const PATIENT_LOCK_WAIT_MS = 2000;
+/** After a retry that failed, so that any number of stuck jobs cost the other keys little. */
+const RETRY_REST_MS = 50;
+
+/** A connection that one run of transactions may use. */
+export interface Slot {
+  lockWaitMs: number;
+  giveBack(stillStuck: boolean): void;
+}
+
+/**
+ * Shares out the database connections that jobs from the waiting table may use. Half of the pool
+ * is for all types together. A few more are only for types that have none, so slow jobs of one
+ * type never hold up another. Stuck jobs have slots of their own, and the lanes keep the rest.
+ */
+export class Slots {
+  private readonly shared: number;
+  private readonly most: number;
+  private readonly forRetries: number;
+  private inUse = 0;
+  private retrying = 0;
+  private retryAt = 0;
+  private patientAt = 0;
+
+  constructor(
+    poolSize: number,
+    private readonly clock: Clock,
+  ) {
+    this.shared = Math.max(poolSize >> 1, 1);
+    this.most = Math.max(poolSize - 3, Math.min(poolSize - 1, 2), this.shared);
+    this.forRetries = poolSize >= 10 ? 2 : 1;
+  }
+
+  /** How many more runs a type may start, given how many it has. */
+  freeFor(running: number): number {
+    return Math.max(this.shared - this.inUse, Number(running === 0 && this.inUse < this.most));
+  }
+
+  get freeForRetries(): number {
+    return this.msUntilRetry > 0 ? 0 : this.forRetries - this.retrying;
+  }
+
+  get msUntilRetry(): number {
+    return this.retryAt - this.clock.now();
+  }
+
+  take(): Slot {
+    this.inUse += 1;
+    return { lockWaitMs: QUICK_LOCK_WAIT_MS, giveBack: () => void (this.inUse -= 1) };
+  }
+
+  takeForRetry(): Slot {
+    const isPatient = this.clock.now() >= this.patientAt;
+    if (isPatient) this.patientAt = Infinity;
+    this.retrying += 1;
+    return {
+      lockWaitMs: isPatient ? PATIENT_LOCK_WAIT_MS : QUICK_LOCK_WAIT_MS,
+      giveBack: (stillStuck) => {
+        const now = this.clock.now();
+        this.retrying -= 1;
+        if (stillStuck) this.retryAt = now + RETRY_REST_MS;
+        // An erasure has to find a moment in which no batch is open.
+        if (isPatient) this.patientAt = stillStuck ? now + PATIENT_LOCK_WAIT_MS : now;
+      },
+    };
+  }
+}

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util';
+import { describeError } from '../../platform/logs/logger';
+import { EXPIRED, SUPERSEDED } from '../operations/outcome';
+import type { TaskTerms } from '../operations/task';
+import type { Breaker } from './breaker';
+import type { LaneJob, WaitingPorts } from './ports';
+import { endingAfterLapses, stuck, unreadable } from './retries';
+import type { Run } from './run';
+import { TaskAttempt } from './task-attempt';
+
+/** A task waits this long at a time for an earlier task that has the same idempotency key. */
+const KEY_IN_USE_REST_MS = 200;
+
+type Ports = Pick<WaitingPorts, 'table' | 'operations' | 'clock' | 'onAttempt'>;
+
+/** The tasks that give way to a later one. Each is directly followed by another on the same keys. */
+function superseded(run: Run): LaneJob[] {
+  const { jobs, first } = run;
+  if (run.isRetry || first.tries + first.lapses > 0) return [];
+  const end = jobs.findIndex(({ keys }) => !isDeepStrictEqual(keys, run.job.keys));
+  return run.job.keys.length > 0 ? jobs.slice(0, end < 0 ? -1 : end - 1) : [];
+}
+
+/** Deals with a task that must not make its call, and says whether this one is such a task. */
+function passOver(run: Run, { latestOnly }: TaskTerms): boolean {
+  const { job, stopWith } = run;
+  const { known, lapses } = run.first;
+  const verdict = endingAfterLapses(lapses);
+  const outdated = latestOnly ? superseded(run) : [];
+  if (known === 'ended') run.finish([job.id]);
+  else if (stopWith || known === 'expired')
+    run.end({ job, ending: stopWith ?? EXPIRED, withdrawn: true });
+  else if (known === 'key-used') run.end({ job });
+  else if (known === 'key-in-use') run.putOff(job, { restMs: KEY_IN_USE_REST_MS });
+  else if (verdict) run.end({ job, ending: verdict });
+  else if (outdated.length > 0)
+    for (const each of outdated) run.end({ job: each, ending: SUPERSEDED });
+  else return false;
+  return true;
+}
+
+/** The run's job as this worker's schema reads it. If there is none, the run has been put off. */
+async function readJob({ operations, clock }: Ports, run: Run): Promise<LaneJob | undefined> {
+  try {
+    const job = await operations.adapt(run.job);
+    if (!job) run.putOff(run.job, unreadable(run.job));
+    return job;
+  } catch (error) {
+    run.putOff(run.job, { ...stuck(describeError(error), run.first, clock), failed: false });
+    return undefined;
+  }
+}
+
+/** Never rejects. What came of it is noted on the run. */
+export async function workOnTask(
+  ports: Ports,
+  run: Run,
+  terms: TaskTerms,
+  breaker: Breaker,
+): Promise<void> {
+  if (passOver(run, terms)) return;
+  const job = ports.operations.knows(run.job) ? run.job : await readJob(ports, run);
+  if (job && !run.signal.aborted && ports.clock.now() < run.heldUntil)
+    await new TaskAttempt(ports, run, terms).make(job, breaker);
+}
+
+/** An `onFailure` that throws is called again until it is mended, so that no refund is lost. */
+export async function workOnNotice(ports: Ports, run: Run): Promise<void> {
+  const job = await readJob(ports, run);
+  try {
+    if (job) run.end({ job, followUps: ports.table.runNotice(job) });
+  } catch (error) {
+    run.putOff(
+      run.job,
+      stuck(`Its onFailure threw: ${describeError(error)}`, run.first, ports.clock),
+    );
+  }
+}

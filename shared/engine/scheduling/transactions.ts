@@ -1,0 +1,140 @@
+import { describeError } from '../../platform/logs/logger';
+import type { FinalJob } from '../jobs/job';
+import type { JobEnding } from '../operations/operation';
+import { splitWaiting } from './batching';
+import type { LaneJob, Release, WaitingPorts } from './ports';
+import { BatchError } from './ports';
+import { endingAfterLapses, stuck, unreadable } from './retries';
+import type { Run } from './run';
+
+/** After this long a run is given back, so that other keys of its type get the slot. */
+const SLICE_MS = 500;
+
+export interface TransactionTerms {
+  batchSize: number;
+  lockWaitMs: number;
+  /** Told of the jobs that have ended. */
+  onEnded(jobs: FinalJob[]): void;
+}
+
+/**
+ * Settles a run of jobs that have a ledger or a handler. When a batch fails, the run is cut in two,
+ * until its keys are all tied together. Then the next batch has one job and each success doubles
+ * that. This finds the job at fault.
+ */
+export class Transactions {
+  private jobs: LaneJob[];
+  private readonly fullSize: number;
+  private size: number;
+  /** A batch has failed, and the job at fault is yet to be dealt with. The next claim would not know. */
+  private searching = false;
+  private threwAlone?: string;
+  /** For the first job that has not been settled, if workers keep dying in this run. */
+  private verdict?: JobEnding;
+  /** For the very next job, which has thrown or taken too long. */
+  private failure?: JobEnding;
+
+  constructor(
+    private readonly ports: Pick<WaitingPorts, 'table' | 'operations' | 'clock' | 'onPass'>,
+    private readonly run: Run,
+    private readonly terms: TransactionTerms,
+  ) {
+    if (run.first.known === 'ended') run.finish([run.job.id]);
+    this.jobs = run.jobs;
+    this.fullSize = ports.operations.ledgerOf(run.job) && !run.isSuspect ? terms.batchSize : 1;
+    this.size = run.isRetry ? 1 : this.fullSize;
+    this.verdict = endingAfterLapses(run.first.lapses);
+  }
+
+  /** Never rejects. Gives the halves that are to take the run's place, if it was cut in two. */
+  async work(): Promise<Run[] | undefined> {
+    const { run, ports } = this;
+    // A suspect's run goes to its end, because the next claim would not know of the suspicion.
+    const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
+    const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
+    while (this.jobs.length > 0 && !run.signal.aborted && hasTime()) {
+      const batch = await this.nextBatch();
+      if (batch.length === 0) continue;
+      try {
+        await this.settle(batch);
+        this.size = Math.min(this.size * 2, this.fullSize);
+      } catch (error) {
+        if (!(error instanceof BatchError)) ports.onPass(error);
+        if (!(error instanceof BatchError) || error.kind === 'paused' || error.kind === 'lost')
+          break;
+        const halves = batch.length > 1 ? run.halves() : undefined;
+        if (halves) return halves;
+        this.searching = true;
+        if (batch.length === 1) this.blame(batch[0] as LaneJob, error);
+        this.size = 1;
+      }
+    }
+    return undefined;
+  }
+
+  /** The next jobs, as this worker's schemas read them. It ends before one that they cannot read. */
+  private async nextBatch(): Promise<LaneJob[]> {
+    const { operations } = this.ports;
+    const batch: LaneJob[] = [];
+    for (const job of this.jobs.slice(0, this.verdict ? 1 : this.size)) {
+      try {
+        const adapted = operations.knows(job) ? job : await operations.adapt(job);
+        if (adapted) batch.push(adapted);
+        if (adapted) continue;
+        if (batch.length === 0) this.putOff(job, unreadable(job));
+      } catch (error) {
+        if (batch.length === 0) this.stick(job, describeError(error));
+      }
+      break;
+    }
+    return batch;
+  }
+
+  private async settle(batch: LaneJob[]): Promise<void> {
+    const { run } = this;
+    const verdict = this.failure ?? this.verdict;
+    this.failure = undefined;
+    const first = batch[0] as LaneJob;
+    const settling = this.ports.table.settle({
+      run: verdict ? [] : batch,
+      park: [],
+      end: verdict ? [{ job: first, ending: verdict }] : [],
+      epochs: new Map(),
+      claim: run.hold,
+      // A job must not be blamed for a death that came while it only waited.
+      lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
+      brief: batch.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
+    });
+    const { final, unfinished } = await settling.catch((error) => {
+      // None of the job's code ran, so trying again at once would not help.
+      const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
+      throw verdict && isOwnFault ? new BatchError('blocked', error.message) : error;
+    });
+    if (final[0]?.status === 'failed') this.verdict = undefined;
+    if (verdict) this.searching = false;
+    this.terms.onEnded(final);
+    const pending = new Set(unfinished.map(({ job }) => job.id));
+    run.finish(batch.map(({ id }) => id).filter((id) => !pending.has(id)));
+    this.jobs = this.jobs.slice(batch.length);
+    for (const { job, error } of unfinished) this.stick(job, error);
+  }
+
+  /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */
+  private blame(job: LaneJob, { kind, message }: BatchError): void {
+    if (kind === 'blocked') this.stick(job, message);
+    else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
+    else this.failure = { status: 'failed', error: message };
+  }
+
+  private stick(job: LaneJob, error: string): void {
+    this.putOff(job, stuck(error, this.run.entryOf(job.id), this.ports.clock));
+  }
+
+  /** Drops the job from this run, with all that must follow it. */
+  private putOff(job: LaneJob, how: Omit<Release, 'position'>): void {
+    this.failure = undefined;
+    this.searching = false;
+    this.run.putOff(job, how);
+    [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
+  }
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { query } from '../../platform/postgres/connect';
+import { Connection } from '../../platform/postgres/connection';
+import type { JobRecord } from '../jobs/records';
+import type { Presence } from '../membership/presence';
+import type { Catalog } from '../operations/catalog';
+import type { RateLimit } from '../operations/operation';
+import { endingOf } from '../operations/stored-outcomes';
+import { routeOfId } from '../routing/ids';
+import type { Route } from '../routing/lanes';
+import type { Claim, Entry, Hold, LaneJob, Renewal, Want } from '../scheduling/ports';
+import type { Stores } from '../stores/stores';
+
+/** A start counts this much longer than its period, since calls take unequal times to arrive. */
+const RATE_MARGIN = { share: 0.02, ms: 10 };
+
+type Stop = Pick<JobRecord, 'status' | 'outcome'>;
+
+type About = Omit<Entry, 'jobs' | 'stopWith'> & { of: string; stopWith?: Stop };
+
+export type ClaimParts = Pick<Stores, 'db' | 'settings'> & {
+  presence: Presence;
+  operations: Catalog;
+};
+
+function periodOf({ perMs }: RateLimit): number {
+  return perMs * (1 + RATE_MARGIN.share) + RATE_MARGIN.ms;
+}
+
+/** A want, with what `keylane.claim` must know of its operation. */
+function described(operations: Catalog, want: Want): object {
+  const terms = operations.taskOf(want);
+  const { rateLimit, groupConcurrency } = terms ?? {};
+  return {
+    ...want,
+    version: operations.versionOf(want.type)?.id ?? '',
+    isTask: terms !== undefined,
+    isLimited: Boolean(rateLimit ?? groupConcurrency),
+    groupConcurrency,
+    ...(rateLimit && {
+      [rateLimit.perGroup ? 'groupRate' : 'typeRate']: rateLimit.count,
+      perMs: periodOf(rateLimit),
+    }),
+  };
+}
+
+export async function claimEntries(
+  { db, settings, presence, operations }: ClaimParts,
+  wants: Want[],
+  suspects: number,
+): Promise<Claim> {
+  const token = randomUUID();
+  const byType = Object.fromEntries(wants.map((want) => [want.type, described(operations, want)]));
+  const rows = await Connection.using(db, (sql) =>
+    query<{ about: About; body: string }>(sql, 'select * from keylane.claim(?, ?, ?, ?, ?)', [
+      presence.binding.queues ?? null,
+      JSON.stringify(byType),
+      token,
+      settings.leaseMs,
+      suspects,
+    ]),
+  );
+  const { cursors, askAgainInMs } = rows.pop()?.about as unknown as Claim;
+  const entries = new Map<string, Entry[]>();
+  for (const { about, body } of rows) {
+    const jobs = JSON.parse(`[${body.replaceAll('\n', ',')}]`) as LaneJob[];
+    const lane = presence.lanes?.of(routeOfId((jobs[0] as LaneJob).id) as Route)?.name ?? '';
+    for (const job of jobs) job.lane = lane;
+    const entry = { ...about, jobs, stopWith: about.stopWith && endingOf(about.stopWith) };
+    if (!entries.get(about.of)?.push(entry)) entries.set(about.of, [entry]);
+  }
+  return { token, entries, cursors, askAgainInMs: askAgainInMs ?? undefined };
+}
+
+export async function renewClaims({ db, settings }: ClaimParts, holds: Hold[]): Promise<Renewal[]> {
+  const [row] = await query<{ held: (Omit<Renewal, 'stopWith'> & { stopWith: Stop | null })[] }>(
+    db,
+    'select keylane.renew(?, ?, ?) as held',
+    [holds.map(({ position }) => position), holds.map(({ token }) => token), settings.leaseMs],
+  );
+  return (row?.held ?? []).map(({ stopWith, ...rest }) => ({
+    ...rest,
+    stopWith: stopWith ? endingOf(stopWith) : undefined,
+  }));
+}
+
+/** The tasks started a little after their claim, and their period must count from then. */
+export async function noteStarts({ db, operations }: ClaimParts, token: string): Promise<void> {
+  const periods = operations.names.flatMap((type) => {
+    const limit = operations.taskOf({ type })?.rateLimit;
+    return limit ? [[type, periodOf(limit)]] : [];
+  });
+  await query(
+    db,
+    `update keylane.task_starts
+     set until = clock_timestamp() + (?::jsonb->type)::float8 * interval '1 millisecond' where claim = ?`,
+    [JSON.stringify(Object.fromEntries(periods)), token],
+  );
+}

@@ -1,0 +1,92 @@
+import { query } from '../../platform/postgres/connect';
+import { Connection } from '../../platform/postgres/connection';
+import { resolveKeys } from '../batches/hooks';
+import type { BatchParts } from '../batches/parts';
+import type { QueuedRequest } from '../jobs/job';
+import { versionIdOf } from '../operations/version';
+import { routeOfId } from '../routing/ids';
+import type { Lane, LaneMap, Route } from '../routing/lanes';
+import type { Batch, LaneJob, LaneStore, Line, Settlement } from '../scheduling/ports';
+import { readDueTimers } from '../timers/reads';
+import { bringBackTimers, setTimersAside } from '../timers/writes';
+import { readLines } from '../waiting/key-views';
+import type { WorkerParts } from './parts';
+import { settleBatch } from './settling';
+
+/** PostgreSQL, as one family's lanes use it. */
+export class PostgresLanes implements LaneStore {
+  /** The workers' definitions as they were when timers that had been set aside were last brought back. */
+  private definitions?: string;
+
+  constructor(
+    private readonly worker: WorkerParts,
+    private readonly parts: BatchParts,
+  ) {}
+
+  resolveKeys(jobs: LaneJob[]): ReturnType<LaneStore['resolveKeys']> {
+    return resolveKeys(this.parts, jobs);
+  }
+
+  settle(batch: Batch): Promise<Settlement> {
+    return settleBatch(this.worker, this.parts, batch);
+  }
+
+  readLines(keys: string[]): Promise<Line[]> {
+    const { db, family, guard } = this.parts;
+    return guard(() => Connection.using(db, (sql) => readLines(sql, family, keys)));
+  }
+
+  async areAllPaused(): Promise<boolean> {
+    const { db, guard } = this.parts;
+    return (
+      (await guard(() => query(db, 'select from keylane.lanes where not paused'))).length === 0
+    );
+  }
+
+  /** A job that no worker can run is set aside, since nothing is ordered behind it yet. */
+  async dueTimers(): ReturnType<LaneStore['dueTimers']> {
+    const { db, family, guard } = this.parts;
+    const { presence, log } = this.worker;
+    const definitions = JSON.stringify(presence.members.map(({ work }) => work?.operations));
+    if (definitions !== this.definitions && !(await guard(() => bringBackTimers(db, family))))
+      this.definitions = definitions;
+
+    const { requests, areAll } = await guard(() => readDueTimers(db, family));
+    const verdicts = await Promise.all(requests.map((request) => this.mayRun(request)));
+    const aside = requests.filter((_, index) => !verdicts[index]);
+    if (aside.length > 0) {
+      await guard(() =>
+        setTimersAside(
+          db,
+          aside.map(({ id }) => id),
+        ),
+      );
+      const types = [...new Set(aside.map(({ type }) => type))];
+      log.warn(
+        { count: aside.length, types },
+        'Scheduled jobs wait for a worker that knows their definition',
+      );
+    }
+    const lanes = presence.lanes as LaneMap;
+    const jobs = requests
+      .filter((_, index) => verdicts[index])
+      .map((request) => ({
+        ...request,
+        lane: (lanes.of(routeOfId(request.id) as Route) as Lane).name,
+      }));
+    return { jobs, areAll };
+  }
+
+  private async mayRun(request: QueuedRequest): Promise<boolean> {
+    const { operations, presence } = this.worker;
+    const { type, version = '', expiresAt = Infinity, namesId } = request;
+    // An expired job only has to be recorded, which any worker can do once it is parked.
+    if (operations.knows(request) || (expiresAt <= Date.now() && !namesId)) return true;
+    const theirs = presence.members.flatMap(({ work }) => work?.operations[type] ?? []);
+    if (!operations.has(type)) return theirs.length > 0 && !namesId;
+    // A schema that throws is not a schema that refuses, so that job is tried again from its line.
+    return (
+      theirs.includes(versionIdOf(version)) || operations.adapt(request).then(Boolean, () => true)
+    );
+  }
+}

@@ -1,0 +1,82 @@
+import type { BatchParts } from '../batches/parts';
+import { loggable } from '../endings/log';
+import { releaseEntries } from '../endings/release';
+import { viewOf } from '../jobs/records';
+import type { Submission } from '../operations/submission';
+import type {
+  Batch,
+  Claim,
+  Hold,
+  LaneJob,
+  Renewal,
+  Report,
+  Settlement,
+  TaskResult,
+  WaitingTable,
+  Want,
+} from '../scheduling/ports';
+import { claimEntries, noteStarts, renewClaims } from '../waiting/claims';
+import type { WorkerParts } from './parts';
+import { batchPartsOf, familyOfJob, reportDecided, settleBatch } from './settling';
+import { runNotice, runTask } from './user-code';
+
+/** The waiting table in PostgreSQL, and this worker's code for the jobs in it. */
+export class PostgresTable implements WaitingTable {
+  constructor(
+    private readonly parts: WorkerParts,
+    private readonly guard: BatchParts['guard'],
+  ) {}
+
+  claim(wants: Want[], suspects: number): Promise<Claim> {
+    return this.guard(() => claimEntries(this.parts, wants, suspects));
+  }
+
+  renew(holds: Hold[]): Promise<Renewal[]> {
+    return this.guard(() => renewClaims(this.parts, holds));
+  }
+
+  noteStarts(token: string): Promise<void> {
+    return this.guard(() => noteStarts(this.parts, token));
+  }
+
+  async release(reports: Report[]): ReturnType<WaitingTable['release']> {
+    const { parts } = this;
+    const startedAt = performance.now();
+    const { records, freed, enqueued } = await this.guard(() => releaseEntries(parts, reports));
+    const final = records.map(viewOf);
+    const lanes = new Map(
+      reports.flatMap(({ ended }) => ended.map(({ job }) => [job.id, job.lane])),
+    );
+    reportDecided(
+      parts,
+      final,
+      final.map(({ id }) => lanes.get(id) as string),
+      performance.now() - startedAt,
+    );
+    if (enqueued) parts.activity.emit('enqueued');
+    for (const { troubles } of reports) for (const trouble of troubles) this.log(trouble);
+    return { final, freed };
+  }
+
+  settle(batch: Batch): Promise<Settlement> {
+    const { parts } = this;
+    const family = familyOfJob(parts, (batch.run[0] ?? batch.end[0]?.job) as LaneJob);
+    return settleBatch(parts, batchPartsOf(parts, family, this.guard), batch);
+  }
+
+  runTask(...[job, attempt]: Parameters<WaitingTable['runTask']>): Promise<TaskResult> {
+    return runTask(this.parts.operations, job, attempt);
+  }
+
+  runNotice(job: LaneJob): Submission[] {
+    return runNotice(this.parts.operations, job);
+  }
+
+  private log({ job, error, stuck }: Report['troubles'][number]): void {
+    const { id, type, lane, keys } = job;
+    const facts = { lane, type, ...loggable(familyOfJob(this.parts, job), id, keys[0]), error };
+    // A background task tells of its own troubles, in its own words.
+    const level = lane === '' && !stuck ? 'debug' : 'warn';
+    this.parts.log[level](facts, stuck ? 'Key parked' : 'Task failed; it will be tried again');
+  }
+}

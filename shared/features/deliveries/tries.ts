@@ -1,0 +1,64 @@
+import type { DecidedJob } from '../../engine/operations/operation';
+import type { Database, Statement } from '../../platform/postgres/connect';
+import { query, writeRows } from '../../platform/postgres/connect';
+import { Connection } from '../../platform/postgres/connection';
+import type { Outgoing } from './provider';
+import { TASK_PREFIX } from './provider';
+
+/** The row of a delivery that is to be tried. */
+export interface Due extends Outgoing {
+  attempts: number;
+}
+
+export interface FailedTry extends Pick<Due, 'id' | 'target' | 'attempts'> {
+  taskId: string;
+  error: string;
+  isLast: boolean;
+}
+
+/** Undefined for a delivery that has ended, has run out of time, or has been given to another task. */
+export async function readDue(
+  db: Database,
+  tasks: { id: string; taskId: string }[],
+): Promise<(Due | undefined)[]> {
+  // OFFSET 0 pins the plan to the ids; by status it could read the whole backlog.
+  const rows = await Connection.using(db, (sql) =>
+    query<Due & { taskId: string }>(
+      sql,
+      `select id, task_id as "taskId", attempts, target, payload, expires_at as "expiresAt", traceparent, tracestate
+       from (select * from keylane.outbox where id = any(?::uuid[]) offset 0) named
+       where status = 'queued' and expires_at > now()`,
+      [tasks.map(({ id }) => id)],
+    ),
+  );
+  const byTask = new Map(rows.map((row) => [row.taskId, row]));
+  return tasks.map(({ taskId }) => byTask.get(taskId));
+}
+
+/** An error may quote the address, so it is left out if that has been erased meanwhile. */
+export async function recordFailures(db: Database, tries: FailedTry[]): Promise<void> {
+  await query(
+    db,
+    `update keylane.outbox o set attempts = t.attempts,
+       error = case when o.target = t.target then t.error else o.error end,
+       status = case when "isLast" then 'failed' else 'queued' end, finished_at = case when "isLast" then now() end
+     from json_to_recordset(?) as t(id uuid, "taskId" uuid, target text, attempts integer, error text, "isLast" boolean)
+     where o.id = any(?::uuid[]) and o.id = t.id and task_id = "taskId" and finished_at is null`,
+    [JSON.stringify(tries), tries.map(({ id }) => id)],
+  );
+}
+
+/** For the transaction that ends the tasks. A message that went out is recorded whatever came meanwhile. */
+export function recordSent(decided: DecidedJob[]): Statement[] {
+  const sent = decided.flatMap(({ job, ending }) =>
+    job.type.startsWith(TASK_PREFIX) && ending.status === 'succeeded' && 'id' in ending.result
+      ? (ending.result as { id: string })
+      : [],
+  );
+  return writeRows(
+    `update keylane.outbox o set status = 'sent', attempts = s.attempts, error = null, finished_at = now()
+     from json_to_recordset(?) as s(id uuid, attempts integer) where o.id = any(?::uuid[]) and o.id = s.id`,
+    sent,
+    sent.map(({ id }) => id),
+  );
+}
