@@ -1,3 +1,4 @@
+import { pause } from '../../../shared/platform/pacing/waits';
 import type { Answer, Plan, Request, Tally } from './plan';
 import { percentile, requestMaker } from './plan';
 
@@ -24,9 +25,11 @@ export async function drive(plan: Plan, connect: () => Promise<Send>): Promise<T
 
   async function client(index: number, send: Send): Promise<void> {
     while (sent < requests) {
-      const sentAt = performance.now();
+      const { perSecond } = crowds[index];
+      const sentAt = perSecond ? start + (sent * 1000) / perSecond : performance.now();
       if (sentAt - start > seconds * 1000) return;
       sent += 1;
+      if (perSecond) await pause(sentAt - performance.now());
       let answer: string;
       try {
         answer = await send(makers[index]());
@@ -54,6 +57,11 @@ export async function drive(plan: Plan, connect: () => Promise<Send>): Promise<T
   return {
     seconds: (performance.now() - start) / 1000,
     answers,
-    first: { count: waits.length, p50: percentile(waits, 0.5), p99: percentile(waits, 0.99) },
+    first: {
+      count: waits.length,
+      p50: percentile(waits, 0.5),
+      p99: percentile(waits, 0.99),
+      waits: crowds[0].perSecond ? waits : undefined,
+    },
   };
 }

@@ -3,11 +3,11 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { connect } from 'node:net';
-import { LOOPBACK, serveControl } from '../rig/control';
+import { LOOPBACK, post, serveControl } from '../rig/control';
 import type { Send } from './drive';
 import { drive, senderOf } from './drive';
 import type { Plan } from './plan';
-import { pathOf } from './plan';
+import { pathOf, requestMaker } from './plan';
 
 export interface HttpPlan extends Plan {
   /** Clients are dealt out among these. */
@@ -59,7 +59,34 @@ function openTypedClient({ ports, apiKey, checkout = '../../..' }: HttpPlan): Se
   return senderOf(({ body, key }) => client.purchase(body, { idempotencyKey: key }));
 }
 
+const JOBS_IN_A_LIST = 1000;
+
 void serveControl({
+  /** Sends lists of purchases without waiting for their outcomes. Gives how many were accepted. */
+  async flood({ ports, apiKey, crowds: [crowd], seconds }: HttpPlan) {
+    const next = requestMaker(crowd);
+    const endAt = performance.now() + Number(seconds) * 1000;
+    let accepted = 0;
+    const client = async () => {
+      while (performance.now() < endAt) {
+        const jobs = Array.from({ length: JOBS_IN_A_LIST }, next).map(({ type, body, key }) => ({
+          type,
+          input: body,
+          idempotencyKey: key,
+        }));
+        const { data } = await post<{ data: { id?: string }[] }>(
+          ports[0],
+          '/v1/jobs',
+          { jobs },
+          { Authorization: `Bearer ${apiKey}` },
+        );
+        accepted += data.filter(({ id }) => id).length;
+      }
+    };
+    await Promise.all(Array.from({ length: crowd.clients }, client));
+    return { accepted };
+  },
+
   async drive(plan: HttpPlan) {
     if (plan.typedClient) {
       const send = openTypedClient(plan);

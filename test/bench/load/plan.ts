@@ -9,6 +9,10 @@ export interface Crowd {
   skus: string[];
   /** More than one makes each request a checkout of that many different SKUs. */
   lines?: number;
+  /** Only one request in so many is such a checkout. */
+  checkoutEvery?: number;
+  /** The crowd sends at this steady rate. A wait then counts from when its request was due. */
+  perSecond?: number;
   /** Sends no key and asks for no hold. */
   plain?: boolean;
   /** Makes every request. Otherwise each comes from a new buyer. */
@@ -48,7 +52,7 @@ export interface Tally {
   /** How many answers had each reason, or else each status, or each error. */
   answers: Record<string, number>;
   /** The first crowd's answers, and how long they took in milliseconds. */
-  first: Timing & { count: number };
+  first: Timing & { count: number; waits?: number[] };
 }
 
 export function percentile(values: number[], share: number): number {
@@ -67,11 +71,13 @@ export function pathOf({ type }: Request): string {
 
 /** Makes the crowd's requests. Keys and buyers' ids are random, as real ones are. */
 export function requestMaker(crowd: Crowd, operation = 'purchase'): () => Request {
-  const { skus, lines = 1, plain, buyer } = crowd;
+  const { skus, checkoutEvery = 1, plain, buyer } = crowd;
+  let made = 0;
   const random = seededRandom();
   const choose = () => skus[Math.floor(random() * skus.length)];
   const holdSeconds = plain ? undefined : HOLD_SECONDS;
   return () => {
+    const lines = (made += 1) % checkoutEvery === 0 ? (crowd.lines ?? 1) : 1;
     const [userId, key] = [buyer ?? randomUUID(), plain ? undefined : randomUUID()];
     if (lines === 1) return { type: operation, key, body: { sku: choose(), userId, holdSeconds } };
     const chosen = new Set<string>();

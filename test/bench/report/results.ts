@@ -16,6 +16,8 @@ export const FIGURES = {
   longKeyCalls: 'Calls of the long key',
   behindBurstMs: 'p99 just after it was queued, ms',
   drainMs: 'Drained after, ms',
+  deepest: 'Deepest backlog',
+  aloneRate: 'A second, with no shop',
   codes: 'Codes',
   slowestCodeMs: 'Slowest code, ms',
   redisQueuedMb: 'Redis data when full, MB',

@@ -85,11 +85,15 @@ export class Rig extends Scratch {
   }
 
   /** Sends the load from the generator's process. */
-  drive(stand: Stand, plan: Omit<HttpPlan, 'ports' | 'apiKey'>): Promise<Tally> {
+  drive<Reply = Tally>(
+    stand: Stand,
+    plan: Omit<HttpPlan, 'ports' | 'apiKey'>,
+    how = 'drive',
+  ): Promise<Reply> {
     const ports = stand.apis.map(({ port }) => port);
     const { apiKey, contender, setup } = stand;
     const target = { ports, apiKey, operation: contender.operation, checkout: setup.checkout };
-    return this.generator.call('drive', { ...plan, ...target });
+    return this.generator.call(how, { ...plan, ...target });
   }
 
   /** Every process that works for the stand. */

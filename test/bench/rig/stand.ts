@@ -39,6 +39,7 @@ export interface Setup {
   /** Adds a process that queues purchases through the library, faster than HTTP could. */
   intake?: boolean;
   smtpUrl?: string;
+  webhookUrl?: string;
   /** Another built checkout of Keylane, to run in place of this one. */
   checkout?: string;
 }
@@ -110,6 +111,10 @@ export class Stand extends Scratch {
       KEYLANE_API_KEYS: this.apiKey,
       KEYLANE_ADMIN_KEYS: newSecret(),
       KEYLANE_SECRET: newSecret(),
+      ...(setup.webhookUrl && {
+        KEYLANE_WEBHOOK_URLS: setup.webhookUrl,
+        KEYLANE_WEBHOOK_SECRETS: `whsec_${'A'.repeat(32)}`,
+      }),
       ...(setup.smtpUrl && { SMTP_URL: setup.smtpUrl, MAIL_FROM: 'shop@example.com' }),
     };
     const launch = (role: string, index: number, command: string[]) =>
@@ -142,6 +147,22 @@ export class Stand extends Scratch {
       if (performance.now() > giveUpAt) throw new Error(`Still false: ${condition}`);
       await pause(LOOK_EVERY_MS);
     }
+  }
+
+  /** SQL that counts the parked jobs, and the stuck ones. A baseline of 0.2.0 has another table. */
+  async parked(): Promise<{ all: string; stuck: string }> {
+    const { rows } = await this.once('parked', () =>
+      this.db.query(`select to_regclass('keylane.parked') as old`),
+    );
+    return rows[0].old
+      ? {
+          all: '(select count(*) from keylane.parked)',
+          stuck: '(select count(retry_at) from keylane.parked)',
+        }
+      : {
+          all: '(select coalesce(sum(jobs), 0) from keylane.lines)',
+          stuck: '(select count(*) from keylane.waiting where stuck)',
+        };
   }
 
   /** Stocks items whose SKUs start with a prefix that has not been used before. */
@@ -201,8 +222,7 @@ export class Stand extends Scratch {
     const workers = this.contender.workers ?? 1;
     const giveUpAt = performance.now() + SETTLE_LIMIT_MS;
     for (let steady = 0; steady < STEADY_LOOKS; await pause(LOOK_EVERY_MS)) {
-      // A checkout of 0.1.0 calls its report `worker`.
-      const shares = (await roster.members()).flatMap(({ worker, work = worker }) =>
+      const shares = (await roster.members()).flatMap(({ work }) =>
         work ? [Object.keys(work.lanes)] : [],
       );
       const even = shares.length === workers && shares.every((s) => s.length < lanes / workers + 1);

@@ -18,12 +18,15 @@ const WARM_UP_REQUESTS = 10_000;
 const LOOK_EVERY_MS = 20;
 const STALL_LIMIT_MS = 60_000;
 
-export async function depthOf(rig: Rig, { inspector }: Stand): Promise<number> {
+/** Redis is read first, so a job that is being parked may count twice but is never missed. */
+export async function depthOf(rig: Rig, stand: Stand): Promise<number> {
+  const { inspector, db } = stand;
   const lanes = new LaneMap(families, rig.lanes).all.filter(({ name }) => name.startsWith('sales'));
   const depths = await Promise.all(
     lanes.map(({ name }) => inspector?.hlen(laneKeys('keylane', name).notes)),
   );
-  return depths.reduce((sum: number, depth = 0) => sum + depth, 0);
+  const { rows } = await db.query(`select ${(await stand.parked()).all} as parked`);
+  return depths.reduce((sum: number, depth = 0) => sum + depth, Number(rows[0].parked));
 }
 
 async function redisMb({ inspector }: Stand): Promise<number> {
@@ -44,7 +47,7 @@ async function fill(rig: Rig, stand: Stand, skus: string[], count: number): Prom
   throw new Error(`${depth} of ${count} requests were queued: ${answers}`);
 }
 
-async function untilDrained(rig: Rig, stand: Stand): Promise<number> {
+export async function untilDrained(rig: Rig, stand: Stand): Promise<number> {
   let [least, movedAt] = [Infinity, Date.now()];
   for (let depth; (depth = await depthOf(rig, stand)) > 0; await pause(LOOK_EVERY_MS)) {
     if (depth < least) [least, movedAt] = [depth, Date.now()];
@@ -62,7 +65,7 @@ async function fillAndDrain(
   const { db } = stand;
   const shelf = await stand.shelf(1, { units: AMPLE_UNITS });
   const pids = rig.pidsOf(stand);
-  await db.query(`update keylane.lanes set paused = true where name like 'sales-%'`);
+  await db.query('update keylane.lanes set paused = true');
   const [, filling] = await metered(pids, () => fill(rig, stand, shelf.skus, count));
   const redisQueuedMb = await redisMb(stand);
   await db.query('update keylane.lanes set paused = false where paused');

@@ -4,11 +4,13 @@ import type { Crowd } from '../load/plan';
 import type { Setup } from '../rig/stand';
 import { runBacklog } from './backlog';
 import { runCodes } from './code';
+import { runFlood } from './flood';
 import { pastOrders, storedJobs } from './history';
 import { parkJobs } from './parked';
 import type { Race } from './race';
 import { runRace } from './race';
 import { runTasks } from './tasks';
+import { runWebhooks } from './webhooks';
 import type { Cell, Terms, Workload } from './workload';
 import { CLIENTS } from './workload';
 
@@ -162,8 +164,7 @@ const workloads = {
         [scaled(100_000, terms), 1],
       ].map(([jobs, keys]) => {
         const race = { ...briefly(raceOf('parked', 10)), prepare: parkJobs(jobs, keys) };
-        const needs = jobs > 0 ? 'shared/engine/parking' : undefined;
-        return { ...cell(terms, { contender: 'keylane', intake: true }, race, jobs), needs };
+        return cell(terms, { contender: 'keylane', intake: true }, race, jobs);
       }),
   },
   backlog: {
@@ -180,6 +181,26 @@ const workloads = {
       const size = scaled(100_000, terms);
       const run: Cell['run'] = (rig, checkout) => runCodes(rig, size, checkout);
       return [{ contender: 'keylane', size, once: true, run }];
+    },
+  },
+  webhooks: {
+    title: 'A sale with a webhook for each order, until the last has arrived',
+    sizeOf: 'Orders',
+    cells(terms) {
+      const size = scaled(5000, terms);
+      return [
+        { contender: 'keylane', size, run: (rig, checkout) => runWebhooks(rig, size, checkout) },
+      ];
+    },
+  },
+  flood: {
+    title: "The shop during a flood: the hot item's drain rate, and the other items' waits",
+    sizeOf: 'Backlog',
+    optional: true,
+    cells(terms) {
+      const size = scaled(1_000_000, terms);
+      const needs = 'shared/engine/waiting';
+      return [{ contender: 'keylane', size, needs, once: true, run: (rig) => runFlood(rig, size) }];
     },
   },
   tasks: {

@@ -23,15 +23,14 @@ export function parkJobs(jobs: number, keys: number): Race['prepare'] {
         requests,
       });
     }
-    await stand.until(
-      `(select count(*) = ${jobs} and count(retry_at) = least(${jobs}, ${keys}) from keylane.parked)`,
-    );
+    const { all, stuck } = await stand.parked();
+    await stand.until(`${all} = ${jobs} and ${stuck} = ${keys}`);
     return async () => {
       await locker.end();
       const start = performance.now();
-      await stand.until('not exists (select from keylane.parked)');
+      await stand.until(`${all} = 0`);
       const drainMs = performance.now() - start;
-      await stand.db.query('vacuum keylane.parked, keylane.parked_keys');
+      await stand.db.query('vacuum');
       return { drainMs };
     };
   };
