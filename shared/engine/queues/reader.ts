@@ -14,6 +14,14 @@ const MAX_LISTED = 1024;
 const MAX_FETCHED = 32;
 const AFTER_ERROR_MS = 200;
 
+/** This worker's own BullMQ worker, for a lane that it owns. */
+export interface Feed {
+  /** Makes up to `count` waiting envelopes active, as far as there is room for them. */
+  take(count: number): Promise<void>;
+  /** Does the same in the background, while PostgreSQL is busy, and then waits for a new envelope. */
+  takeAhead(count: number): void;
+}
+
 interface Held {
   job: EnvelopeJob;
   envelope: Envelope;
@@ -71,8 +79,7 @@ export class LaneReader {
     return size;
   }
 
-  /** `isFed` says that this worker's own BullMQ worker takes the lane's envelopes. */
-  async read(isFed: boolean): Promise<LaneHead> {
+  async read(feed?: Feed): Promise<LaneHead> {
     const { held, completing } = this;
     const queue = queueOf(this.redis, this.keys);
     const [before, passed] = [[...held.keys()], new Set(completing.keys())];
@@ -80,7 +87,9 @@ export class LaneReader {
     for (const id of before) if (!listed.includes(id)) held.delete(id);
     let ids = listed.filter((id) => !passed.has(id));
 
-    const unknown = isFed && held.has(ids[0] ?? '') ? [] : ids.filter((id) => !held.has(id));
+    const notHeld = (): string[] => ids.filter((id) => !held.has(id));
+    await feed?.take(notHeld().length);
+    const unknown = feed && held.has(ids[0] ?? '') ? [] : notHeld();
     if (unknown.length > 0) {
       const active = new Set(await queue.getRanges(['active'], 0, MAX_LISTED - 1, true));
       const wanted = unknown.filter((id) => active.has(id) && !held.has(id)).slice(0, MAX_FETCHED);
@@ -95,6 +104,7 @@ export class LaneReader {
       .map((id) => (held.get(id) as Held).envelope);
     const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
     this.sizeWhenRead = this.load.size;
+    feed?.takeAhead(notHeld().length);
     const isWhole = end < 0 && listed.length < MAX_LISTED;
     return { envelopes, isWhole, depth: jobs && (jobs / envelopes.length) * ids.length };
   }

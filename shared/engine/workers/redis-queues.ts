@@ -48,10 +48,8 @@ export class RedisQueues implements Queues {
     await withDeadline(ending, COMPLETE_DEADLINE_MS, 'Redis').catch(() => undefined);
   }
 
-  async read(lane: string): Promise<LaneHead> {
-    const head = await this.readerOf(lane).read(this.feeds.has(lane));
-    this.feeds.get(lane)?.nudge();
-    return head;
+  read(lane: string): Promise<LaneHead> {
+    return this.readerOf(lane).read(this.feeds.get(lane));
   }
 
   mark(lanes: string[]): Promise<Marks> {
@@ -73,7 +71,6 @@ export class RedisQueues implements Queues {
     sendTogether(this.parts.redis);
     for (const lane of new Set(envelopes.map((envelope) => envelope.lane))) {
       this.readerOf(lane).complete(envelopes.filter((envelope) => envelope.lane === lane));
-      this.feeds.get(lane)?.nudge();
     }
   }
 
