@@ -67,13 +67,13 @@ begin
   -- lets a successor find this connection and end it.
   perform set_config('idle_in_transaction_session_timeout', idle_ms::text, true),
           set_config('lock_timeout', '2s', true),
-          pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('family ' || of_family)),
-          keylane.check_binding(null);
+          pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('family ' || of_family));
   if token is not null then
     perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('claim ' || token))
     from keylane.waiting where position = entry and claim = token and state = 'claimed';
     if not found then raise sqlstate 'KL003' using message = 'lost'; end if;
   else
+    perform keylane.check_binding(null);
     perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('batch ' || lane))
     from json_object_keys(held) lane;
     perform keylane.check_lanes(held, deciding);

@@ -1,6 +1,6 @@
 import { takeLane } from '../../shared/engine/batches/fence';
 import { resolveKeys } from '../../shared/engine/batches/hooks';
-import { BatchTransaction } from '../../shared/engine/batches/settle';
+import { commitBatch } from '../../shared/engine/batches/settle';
 import { cutIntoBatches } from '../../shared/engine/scheduling/batching';
 import { salesFamily } from '../../shared/features/shop/sales/family';
 
@@ -32,8 +32,7 @@ export async function batchSettler(deployment) {
     const byId = new Map();
     for (const cut of cutIntoBatches(jobs, rules)) {
       const batch = { ...cut, epochs, lockWaitMs: 1000, brief: false };
-      for (const record of (await new BatchTransaction(parts, batch).run()).decided)
-        byId.set(record.id, record);
+      for (const record of (await commitBatch(parts, batch)).decided) byId.set(record.id, record);
     }
     return { decided: jobs.flatMap(({ id }) => byId.get(id) ?? []) };
   };

@@ -78,23 +78,30 @@ export class BatchBounds {
     return { ...begun, known: begun.known.map(fromStored) };
   }
 
-  /** If any statement fails, nothing commits. */
-  async commit(
+  get isLarge(): boolean {
+    return this.jobs.length >= OVERLAP_FROM_JOBS;
+  }
+
+  /** If any statement fails, nothing commits. It throws at once if one cannot be sent. */
+  commit(
     connection: Connection,
     writes: (Statement | string)[],
     records: () => Statement[],
   ): Promise<void> {
     const end = { sql: 'select keylane.end_batch(?, ?)', values: this.fence };
     const writing = connection.sendAll(writes);
-    if (this.jobs.length >= OVERLAP_FROM_JOBS) connection.flush();
+    if (this.isLarge) connection.flush();
     // If `records` throws, nobody awaits it.
     writing.catch(() => undefined);
     const ending = connection.sendAll([...records(), end, 'COMMIT']);
-    await Promise.all([writing, ending]).catch((error: DatabaseError) => {
-      // It is no job's doing. The next transaction meets it as an outage.
-      if (error.code === NOT_BOUND) throw new BatchError('lost', error.message);
-      rethrowFromFence(error);
-    });
+    return Promise.all([writing, ending]).then(
+      () => undefined,
+      (error: DatabaseError) => {
+        // It is no job's doing. The next transaction meets it as an outage.
+        if (error.code === NOT_BOUND) throw new BatchError('lost', error.message);
+        rethrowFromFence(error);
+      },
+    );
   }
 }
 

@@ -64,14 +64,26 @@ export function timeLimitOf(
   );
 }
 
-/** One batch's transaction: one round trip to begin and read, and one to write and commit. */
-export class BatchTransaction {
+const begunAhead = new WeakMap<Batch, BatchTransaction>();
+
+export function commitBatch(parts: BatchParts, batch: Batch): Promise<Committed> {
+  const transaction = begunAhead.get(batch) ?? new BatchTransaction(parts, batch);
+  begunAhead.delete(batch);
+  return transaction.run();
+}
+
+/**
+ * One batch's transaction: one round trip to begin and read, and one to write and commit. The next
+ * batch of a run begins in that second round trip, on the same connection.
+ */
+class BatchTransaction {
   private readonly bounds: BatchBounds;
   private readonly own: boolean;
   private readonly limitMs: number;
   /** A wait for another program's lock is not the job's own time. */
   private readonly allowedMs: number;
   private connection?: Connection;
+  private beginning?: Promise<Begun>;
   private decider?: Decider;
   private spans?: BatchSpans;
 
@@ -90,7 +102,9 @@ export class BatchTransaction {
       this.spans = startBatchSpans(this.parts.family.name);
     let begun: Begun | undefined;
     try {
-      begun = await this.parts.guard(() => this.begin());
+      begun = await this.parts.guard(
+        async () => this.beginning ?? this.begin(await Connection.acquire(this.parts.db)),
+      );
       const committed = await this.finish(begun);
       await this.connection?.release();
       this.spans?.end(committed.decided);
@@ -114,9 +128,9 @@ export class BatchTransaction {
     }
   }
 
-  private async begin(): Promise<Begun> {
+  private begin(connection: Connection): Promise<Begun> {
     const { parts, batch, own, allowedMs } = this;
-    const connection = (this.connection = await Connection.acquire(parts.db));
+    this.connection = connection;
     const statementMs = own || batch.brief ? allowedMs : BUILT_IN_STATEMENT_MS;
     const idleMs = IDLE_TIMEOUT_MS + (own ? allowedMs : 0);
     connection.allowSilence(idleMs);
@@ -152,7 +166,7 @@ export class BatchTransaction {
     }
 
     let enqueued = writes.some(enqueuesNow);
-    await this.bounds.commit(this.connection as Connection, writes, () => {
+    const committing = this.bounds.commit(this.connection as Connection, writes, () => {
       const statements = [
         ...insertRecords(records),
         ...(settled.size > 0
@@ -168,6 +182,7 @@ export class BatchTransaction {
       enqueued ||= statements.some(enqueuesNow);
       return statements;
     });
+    await (batch.next && pending.size === 0 ? this.beginNext(batch.next, committing) : committing);
     const decidedLanes = [...sorted.run, ...sorted.end.map(({ job }) => job)].map(
       ({ lane }) => lane,
     );
@@ -179,6 +194,20 @@ export class BatchTransaction {
       pending,
       enqueued,
     };
+  }
+
+  /** Hands the connection on. That transaction is rolled back unless its batch comes at once. */
+  private async beginNext(batch: Batch, committing: Promise<void>): Promise<void> {
+    const connection = this.connection as Connection;
+    const next = new BatchTransaction(this.parts, batch);
+    // The outcomes of a large batch are announced while PostgreSQL reads for the next.
+    if (this.bounds.isLarge) connection.flush();
+    next.beginning = next.begin(connection);
+    next.beginning.catch(() => undefined);
+    await committing;
+    this.connection = undefined;
+    begunAhead.set(batch, next);
+    setImmediate(() => begunAhead.delete(batch) && void connection.release(ROLL_BACK_AND_CLEAN_UP));
   }
 
   private async decide(

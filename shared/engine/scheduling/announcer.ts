@@ -1,7 +1,8 @@
 import type { FinalJob } from '../jobs/job';
 import type { WaitingPorts } from './ports';
 
-const MAX_DELAY_MS = 25;
+/** A message is put off by this share of the time that its first job has already waited. */
+const DELAY = { share: 0.2, mostMs: 100 };
 
 /**
  * Tells waiting callers of parked jobs that have ended. Handlers end one at a time, and a message
@@ -14,8 +15,13 @@ export class Announcer {
   constructor(private readonly ports: Pick<WaitingPorts, 'announce' | 'clock'>) {}
 
   add(jobs: FinalJob[]): void {
+    const [first] = jobs;
+    if (!first) return;
+    const waitedMs = Date.parse(first.finishedAt) - Date.parse(first.acceptedAt);
     this.ended = this.ended.concat(jobs);
-    this.cancel ??= this.ports.clock.after(MAX_DELAY_MS, () => this.flush());
+    this.cancel ??= this.ports.clock.after(Math.min(waitedMs * DELAY.share, DELAY.mostMs), () =>
+      this.flush(),
+    );
   }
 
   flush(): void {

@@ -9,7 +9,7 @@ import type { Slots } from './slots';
 
 const MAX_PER_CLAIM = 500;
 /** Quick runs are claimed about this long before a slot is free, so that no slot stands empty. */
-const CLAIM_AHEAD = { ms: 40, perSlot: 8 };
+const CLAIM_AHEAD = { ms: 150, perSlot: 24 };
 /** How many jobs from behind the claimed entries come along: for a ledger, in batches. */
 const FOLLOWERS = { batches: 4, jobs: 500 };
 const CAUSES_TO_OPEN = 10;

@@ -70,6 +70,8 @@ export interface Batch {
   lockWaitMs: number;
   /** Other keys are waiting for it, so it gets only a short time. */
   brief: boolean;
+  /** The batch that is to follow at once if this one commits. Its transaction may be begun ahead. */
+  next?: Batch;
 }
 
 export interface Settlement {

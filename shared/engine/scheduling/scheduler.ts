@@ -14,9 +14,9 @@ const LOOK_EVERY_MS = 250;
 /** The least time between two claims that only the end of a rest or a limit brings on. */
 const MIN_LOOK_MS = 10;
 /** A run that has found no slot by then is given back, for other workers. */
-const MAX_QUEUED_MS = 200;
+const MAX_QUEUED_MS = 400;
 /** While there is enough else to do, a report waits this long for others to share its transaction. */
-const GATHER_MS = 20;
+const GATHER_MS = 50;
 const REPORTS_PER_TRANSACTION = 500;
 /** It is also how soon a task hears of a cancel. */
 const RENEW_EVERY_MS = 250;

@@ -2,7 +2,7 @@ import { describeError } from '../../platform/logs/logger';
 import type { FinalJob } from '../jobs/job';
 import type { JobEnding } from '../operations/operation';
 import { splitWaiting } from './batching';
-import type { LaneJob, Release, WaitingPorts } from './ports';
+import type { Batch, LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
 import { endingAfterLapses, stuck, unreadable } from './retries';
 import type { Run } from './run';
@@ -52,20 +52,24 @@ export class Transactions {
     // A suspect's run goes to its end, because the next claim would not know of the suspicion.
     const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
     const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
-    while (this.jobs.length > 0 && !run.signal.aborted && hasTime()) {
-      const batch = await this.nextBatch();
-      if (batch.length === 0) continue;
+    let next: Batch | undefined;
+    while (this.jobs.length > 0 && !run.signal.aborted && (next || hasTime())) {
+      const jobs = next?.run ?? (await this.nextJobs());
+      if (jobs.length === 0) continue;
+      const batch = next ?? this.batchOf(jobs);
+      this.size = Math.min(this.size * 2, this.fullSize);
+      if (hasTime()) batch.next = this.batchAfter(batch);
       try {
-        await this.settle(batch);
-        this.size = Math.min(this.size * 2, this.fullSize);
+        next = await this.settle(batch, jobs);
       } catch (error) {
+        next = undefined;
         if (!(error instanceof BatchError)) ports.onPass(error);
         if (!(error instanceof BatchError) || error.kind === 'paused' || error.kind === 'lost')
           break;
-        const halves = batch.length > 1 ? run.halves() : undefined;
+        const halves = jobs.length > 1 ? run.halves() : undefined;
         if (halves) return halves;
         this.searching = true;
-        if (batch.length === 1) this.blame(batch[0] as LaneJob, error);
+        if (jobs.length === 1) this.blame(jobs[0] as LaneJob, error);
         this.size = 1;
       }
     }
@@ -73,7 +77,7 @@ export class Transactions {
   }
 
   /** The next jobs, as this worker's schemas read them. It ends before one that they cannot read. */
-  private async nextBatch(): Promise<LaneJob[]> {
+  private async nextJobs(): Promise<LaneJob[]> {
     const { operations } = this.ports;
     const batch: LaneJob[] = [];
     for (const job of this.jobs.slice(0, this.verdict ? 1 : this.size)) {
@@ -90,33 +94,47 @@ export class Transactions {
     return batch;
   }
 
-  private async settle(batch: LaneJob[]): Promise<void> {
+  private batchOf(jobs: LaneJob[]): Batch {
     const { run } = this;
     const verdict = this.failure ?? this.verdict;
+    const first = jobs[0] as LaneJob;
     this.failure = undefined;
-    const first = batch[0] as LaneJob;
-    const settling = this.ports.table.settle({
-      run: verdict ? [] : batch,
+    return {
+      run: verdict ? [] : jobs,
       park: [],
       end: verdict ? [{ job: first, ending: verdict }] : [],
       epochs: new Map(),
       claim: run.hold,
       // A job must not be blamed for a death that came while it only waited.
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
-      brief: batch.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
-    });
-    const { final, unfinished } = await settling.catch((error) => {
+      brief: jobs.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
+    };
+  }
+
+  /** Only where nothing has to be awaited or found out between the two. */
+  private batchAfter({ run: { length } }: Batch): Batch | undefined {
+    const jobs = this.jobs.slice(length, length + this.size);
+    const isPlain =
+      length > 0 && jobs.length > 0 && jobs.every((job) => this.ports.operations.knows(job));
+    return isPlain ? this.batchOf(jobs) : undefined;
+  }
+
+  /** Gives the batch that is to follow, if that still holds. */
+  private async settle(batch: Batch, jobs: LaneJob[]): Promise<Batch | undefined> {
+    const isVerdict = batch.end.length > 0;
+    const { final, unfinished } = await this.ports.table.settle(batch).catch((error) => {
       // None of the job's code ran, so trying again at once would not help.
       const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
-      throw verdict && isOwnFault ? new BatchError('blocked', error.message) : error;
+      throw isVerdict && isOwnFault ? new BatchError('blocked', error.message) : error;
     });
     if (final[0]?.status === 'failed') this.verdict = undefined;
-    if (verdict) this.searching = false;
+    if (isVerdict) this.searching = false;
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
-    run.finish(batch.map(({ id }) => id).filter((id) => !pending.has(id)));
-    this.jobs = this.jobs.slice(batch.length);
+    this.run.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
+    this.jobs = this.jobs.slice(jobs.length);
     for (const { job, error } of unfinished) this.stick(job, error);
+    return unfinished.length === 0 ? batch.next : undefined;
   }
 
   /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */

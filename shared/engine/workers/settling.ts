@@ -1,6 +1,6 @@
 import { runAfterCommit } from '../batches/hooks';
 import type { BatchParts } from '../batches/parts';
-import { BatchTransaction, timeLimitOf } from '../batches/settle';
+import { commitBatch, timeLimitOf } from '../batches/settle';
 import { logEnding } from '../endings/log';
 import type { FinalJob } from '../jobs/job';
 import { viewOf } from '../jobs/records';
@@ -52,8 +52,10 @@ export async function settleBatch(
   batch: Batch,
 ): Promise<Settlement> {
   const startedAt = performance.now();
-  const { decided, decidedLanes, repeats, parkedKeys, pending, enqueued } =
-    await new BatchTransaction(parts, batch).run();
+  const { decided, decidedLanes, repeats, parkedKeys, pending, enqueued } = await commitBatch(
+    parts,
+    batch,
+  );
   const jobs = decided.map(viewOf);
   reportDecided(worker, jobs, decidedLanes, performance.now() - startedAt);
   if (enqueued) worker.activity.emit('enqueued');
