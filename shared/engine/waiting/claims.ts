@@ -23,7 +23,7 @@ export type ClaimParts = Pick<Stores, 'db' | 'settings'> & {
   operations: Catalog;
 };
 
-function periodOf({ perMs }: RateLimit): number {
+export function periodOf({ perMs }: RateLimit): number {
   return perMs * (1 + RATE_MARGIN.share) + RATE_MARGIN.ms;
 }
 

@@ -30,7 +30,7 @@ function areAlike(a: LaneJob, b: LaneJob): boolean {
 }
 
 /** A job joins the entry before it if it has the same keys, and nothing stands between them on any. */
-function chunksOf(jobs: LaneJob[]): Chunk[] {
+export function chunksOf(jobs: LaneJob[]): Chunk[] {
   const chunks: Chunk[] = [];
   const lastOnKey = new Map<string | undefined, Chunk>();
   for (const job of jobs) {
