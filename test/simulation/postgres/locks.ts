@@ -29,7 +29,8 @@ export class Locks {
   }
 
   /** Takes all of them at once. False if the time runs out, or if the transaction is ended first. */
-  take(transaction: Transaction, names: string[], waitMs: number): true | Promise<boolean> {
+  take(transaction: Transaction, names: string[], waitMs: number): boolean | Promise<boolean> {
+    if (transaction.isOver) return false;
     if (this.tryTake(transaction, names)) return true;
     return new Promise((resolve) => {
       const answer = (isGranted: boolean): void => {
