@@ -1,14 +1,11 @@
-import { Alarm } from '../../../shared/platform/pacing/alarm';
 import type { Process } from '../world/process';
 import type { Redis } from './redis';
 
-const POLL_MS = 200;
-const IDLE_WAIT_MS = 1000;
+const IDLE_LOOK_MS = 1000;
 
-/** The BullMQ worker of a lane's owner. It makes envelopes active, in order, while there is room. */
+/** The BullMQ worker of a lane's owner. It makes envelopes active, in order. It stands for `LaneFeed`. */
 export class Feed {
-  private readonly alarm: Alarm;
-  private isFull = false;
+  private isWaiting = false;
   private isStopped = false;
 
   constructor(
@@ -17,40 +14,44 @@ export class Feed {
     private readonly headSize: number,
     private readonly onChange: () => void,
   ) {
-    this.alarm = new Alarm(process);
-    void this.run();
+    this.lookNowAndThen();
   }
 
-  /** There may be room again. */
-  nudge(): void {
-    if (this.isFull) this.alarm.ring();
+  /** Runs in Redis. `passed` are envelopes that are being completed, which take no room. */
+  take(passed: string[]): void {
+    const envelopes = this.lane().envelopes.filter(({ id }) => !passed.includes(id));
+    for (const envelope of envelopes.slice(0, this.headSize)) envelope.isActive = true;
+  }
+
+  /** For a lane that had no envelope left to take. */
+  waitForEnvelope(): void {
+    if (this.isWaiting) return;
+    this.isWaiting = true;
+    const wake = (): void => {
+      this.isWaiting = false;
+      this.onChange();
+    };
+    this.process.call(() => this.takeNext()).then(wake, wake);
   }
 
   stop(): void {
     this.isStopped = true;
   }
 
-  private async run(): Promise<void> {
-    while (!this.isStopped) {
-      this.isFull = await this.process.call(() => this.take()).catch(() => true);
+  /** A worker that is frozen or dead may still take one envelope in this way. */
+  private async takeNext(): Promise<void> {
+    const lane = this.lane();
+    if (lane.envelopes.every(({ isActive }) => isActive))
+      await new Promise<void>((resolve) => lane.waiting.push(resolve));
+    const next = lane.envelopes.find(({ isActive }) => !isActive);
+    if (next && !this.isStopped) next.isActive = true;
+  }
+
+  private lookNowAndThen(): void {
+    this.process.after(IDLE_LOOK_MS, () => {
+      if (this.isStopped) return;
       this.onChange();
-      if (this.isFull) await this.alarm.sleep(POLL_MS);
-    }
-  }
-
-  /** Waits for an envelope if the lane has none to take. Says whether there is no more room. */
-  private take(): boolean | Promise<boolean> {
-    const { envelopes, waiting } = this.lane();
-    if (envelopes.at(-1)?.isActive === false) return this.activate();
-    return new Promise<void>((resolve) => {
-      const cancel = this.process.world.after(IDLE_WAIT_MS, resolve);
-      waiting.push(() => (cancel(), resolve()));
-    }).then(() => this.process.responds && !this.isStopped && this.activate());
-  }
-
-  private activate(): boolean {
-    const head = this.lane().envelopes.slice(0, this.headSize);
-    for (const envelope of head) envelope.isActive = true;
-    return head.length === this.headSize;
+      this.lookNowAndThen();
+    });
   }
 }

@@ -44,10 +44,13 @@ export class ModelQueues implements Queues {
 
   async read(lane: string): Promise<LaneHead> {
     const passed = [...this.completing];
+    const feed = this.feeds.get(lane);
     const { active, listed } = await this.process.call(() => {
+      feed?.take(passed);
       const all = this.redis.lane(lane).envelopes.filter(({ id }) => !passed.includes(id));
       return { active: all.filter(({ isActive }) => isActive), listed: all.length };
     });
+    if (active.length === listed) feed?.waitForEnvelope();
     const envelopes = active.map((stored) => this.parse(lane, stored));
     const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
     return {
@@ -89,7 +92,6 @@ export class ModelQueues implements Queues {
       this.wake(lane);
     }
     for (const id of ids) this.completing.delete(id);
-    this.feeds.get(lane)?.nudge();
   }
 
   private parse(lane: string, stored: Stored): Envelope {

@@ -21,6 +21,8 @@ interface Crowd extends Omit<Script, 'keys'> {
   keys: number;
   group?: string;
   areRowsLocked?: boolean;
+  /** Its jobs come one by one during this time. Without it, they all come at once. */
+  withinMs?: number;
 }
 
 const CROWDS: Record<string, Crowd> = {
@@ -29,6 +31,8 @@ const CROWDS: Record<string, Crowd> = {
   'a flood of handlers': { type: 'transfer', jobs: 50, keys: 1, takesMs: 80 },
   'a flood of tasks': { type: 'notify', jobs: 40, keys: 1, takesMs: 100 },
   'slow handlers': { type: 'report', jobs: 8, keys: 8, takesMs: 3000 },
+  'lines of slow handlers': { type: 'report', jobs: 4, keys: 2, takesMs: 2000, withinMs: 1500 },
+  'slow purchases': { type: 'sell', jobs: 2, keys: 2, takesMs: 3000, withinMs: 1500 },
   'many handlers': { type: 'report', jobs: 60, keys: 60, takesMs: 300 },
   'slow tasks': { type: 'export', jobs: 4, keys: 4, takesMs: 3000 },
   'a busy group': { type: 'fetch', jobs: 40, keys: 40, takesMs: 200, group: 'busy' },
@@ -45,7 +49,7 @@ function sendCrowd(
 ): { keys: string[]; sent: Promise<unknown> } {
   const { world } = deployment;
   const [kind, crowd] = world.pick(Object.entries(CROWDS));
-  const { type, group, areRowsLocked, takesMs, failures } = crowd;
+  const { type, group, areRowsLocked, takesMs, failures, withinMs = 0 } = crowd;
   const keys = range(crowd.keys).map((n) => `${name}-key${n}`);
   const jobs = range(crowd.jobs).map((n) => {
     const script = { keys: [keys[n % keys.length] as string], takesMs, failures };
@@ -53,8 +57,10 @@ function sendCrowd(
   });
   world.note(() => `crowd: ${kind}`);
   if (areRowsLocked) lockRowsForLong(deployment, keys);
-  const sends = range(Math.ceil(jobs.length / JOBS_PER_ENVELOPE)).map((n) => {
-    const envelope = jobs.slice(n * JOBS_PER_ENVELOPE, (n + 1) * JOBS_PER_ENVELOPE);
+  const size = withinMs > 0 ? 1 : JOBS_PER_ENVELOPE;
+  const sends = range(Math.ceil(jobs.length / size)).map(async (n) => {
+    await world.sleep(world.between(0, withinMs));
+    const envelope = jobs.slice(n * size, (n + 1) * size);
     return send(deployment, envelope, { isInCrowd: true });
   });
   return { keys, sent: Promise.all(sends) };
