@@ -1,5 +1,6 @@
 import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
 import type { Clock } from '../../platform/pacing/clock';
+import type { FinalJob } from '../jobs/job';
 import type { JobEnding } from '../operations/operation';
 import type { Entry, LaneJob, Release } from './ports';
 
@@ -28,10 +29,15 @@ export function restAfter(
 
 /** The first two lapses may be the doing of another job. After those, a suspect runs on its own. */
 const LAPSES_BEFORE_FAILING = SUSPECT_AFTER_LAPSES + 3;
+const KILLED = 'The job killed or stalled';
 
 export function endingAfterLapses(lapses: number): JobEnding | undefined {
   if (lapses < LAPSES_BEFORE_FAILING) return undefined;
-  return { status: 'failed', error: `The job killed or stalled ${lapses} workers` };
+  return { status: 'failed', error: `${KILLED} ${lapses} workers` };
+}
+
+export function isFailedForLapses(job: FinalJob): boolean {
+  return job.status === 'failed' && job.error.startsWith(KILLED);
 }
 
 export function waitsForDefinition(type: string): string {

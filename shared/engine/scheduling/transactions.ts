@@ -4,7 +4,7 @@ import type { JobEnding } from '../operations/operation';
 import { splitWaiting } from './batching';
 import type { LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
-import { endingAfterLapses, stuck, unreadable } from './retries';
+import { endingAfterLapses, isFailedForLapses, stuck, unreadable } from './retries';
 import type { Run } from './run';
 
 /** After this long a run is given back, so that other keys of its type get the slot. */
@@ -30,7 +30,7 @@ export class Transactions {
   private searching = false;
   private threwAlone?: string;
   /** For the first job that has not been settled, if workers keep dying in this run. */
-  private verdict?: JobEnding;
+  private readonly verdict?: JobEnding;
   /** For the very next job, which has thrown or taken too long. */
   private failure?: JobEnding;
 
@@ -110,12 +110,12 @@ export class Transactions {
       const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
       throw verdict && isOwnFault ? new BatchError('blocked', error.message) : error;
     });
-    if (final[0]?.status === 'failed') this.verdict = undefined;
     if (verdict) this.searching = false;
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
     run.finish(batch.map(({ id }) => id).filter((id) => !pending.has(id)));
-    this.jobs = this.jobs.slice(batch.length);
+    // The lapses are explained now. They must be cleared before another job can add to them.
+    this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(batch.length);
     for (const { job, error } of unfinished) this.stick(job, error);
   }
 

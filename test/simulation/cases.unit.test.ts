@@ -1,0 +1,46 @@
+// Each case is a fault that the simulation has found, cut down to the jobs that it takes.
+import { requestOf } from './deployment/operations';
+import { send } from './scenario/clients';
+import { crowd } from './scenario/crowd';
+import { range } from './scenario/scenario';
+import { storm } from './scenario/storm';
+import { simulate } from './simulate';
+
+const SEEDS = 5;
+
+/** Plays the case on one worker that has its lanes, and expects every check to pass. */
+async function expectNoFindings(like, settings, play) {
+  const scenario = {
+    patience: like.patience,
+    settingsFor: (world) => ({ ...crowd.settingsFor(world), leaseMs: 500, ...settings }),
+    async play(deployment) {
+      let count = 0;
+      const job = (type, keys, script = {}) =>
+        requestOf(`j${(count += 1)}`, type, { keys: keys.split(' '), ...script });
+      deployment.startWorker();
+      await deployment.world.sleep(400);
+      await play({
+        deployment,
+        job,
+        send: (jobs, options) => send(deployment, jobs, options),
+        sleep: (ms) => deployment.world.sleep(ms),
+      });
+    },
+  };
+  for (const seed of range(SEEDS))
+    expect((await simulate(seed, { scenario })).findings).toEqual([]);
+}
+
+describe('a job that kills workers', () => {
+  const kills = { kills: true };
+
+  test('is failed though a job before it in its entry has failed', () =>
+    expectNoFindings(storm, {}, ({ job, send }) =>
+      send([job('report', 'a', { failures: 1 }), job('report', 'a', kills), job('report', 'a')]),
+    ));
+
+  test('is failed though another killer is before it in its entry', () =>
+    expectNoFindings(storm, {}, ({ job, send }) =>
+      send([job('report', 'a', kills), job('report', 'a', kills), job('report', 'a')]),
+    ));
+});
