@@ -201,8 +201,9 @@ begin
           'waitedMs', extract(epoch from clock_timestamp() - since) * 1000,
           'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
           'known', case when want->'isTask' = 'true' then keylane.known_of_task(ids[1])
-                        -- It was withdrawn during its last try, and another try would wait for the same lock.
-                        when stuck and (select withdrawn from keylane.jobs where id = ids[1]) then 'ended' end)), requests
+                        -- It was withdrawn during its last try. That try's lock or lapse is not the next job's.
+                        when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1])
+                        then 'ended' end)), requests
         from keylane.waiting where position = any(taken.positions) order by since, position;
       end loop;
     end loop;

@@ -1,7 +1,10 @@
 // Each case is a fault that the simulation has found, cut down to the jobs that it takes.
+import { CANCELLED } from '../../shared/engine/operations/outcome';
 import { requestOf } from './deployment/operations';
-import { send } from './scenario/clients';
+import { withdraw } from './postgres/withdrawals';
+import { schedule, send } from './scenario/clients';
 import { crowd } from './scenario/crowd';
+import { lockRowsForLong } from './scenario/faults';
 import { range } from './scenario/scenario';
 import { storm } from './scenario/storm';
 import { simulate } from './simulate';
@@ -43,4 +46,14 @@ describe('a job that kills workers', () => {
     expectNoFindings(storm, {}, ({ job, send }) =>
       send([job('report', 'a', kills), job('report', 'a', kills), job('report', 'a')]),
     ));
+
+  test('takes no other job with it when it is cancelled after its fifth death', () =>
+    expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+      const { history, database } = deployment;
+      const killer = job('report', 'a', kills);
+      await send([killer, job('report', 'a')]);
+      while (history.casualties.get(killer.id)?.length !== 5) await sleep(10);
+      history.sent.get(killer.id).wasCancelled = true;
+      await withdraw(database, killer, { ending: CANCELLED });
+    }));
 });

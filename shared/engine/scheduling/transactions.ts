@@ -40,7 +40,7 @@ export class Transactions {
     private readonly terms: TransactionTerms,
   ) {
     if (run.first.known === 'ended') run.finish([run.job.id]);
-    this.jobs = run.jobs;
+    this.jobs = run.first.known === 'ended' ? [] : run.jobs;
     this.fullSize = ports.operations.ledgerOf(run.job) && !run.isSuspect ? terms.batchSize : 1;
     this.size = run.isRetry ? 1 : this.fullSize;
     this.verdict = endingAfterLapses(run.first.lapses);

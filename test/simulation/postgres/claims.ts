@@ -159,7 +159,7 @@ export class Claiming {
 
   private knownOfTransaction(row: Row): Entry['known'] {
     const record = this.database.records.byId.get(firstJobOf(row).id);
-    return row.stuck && record?.withdrawn ? 'ended' : undefined;
+    return (row.stuck || row.lapses > 0) && record?.withdrawn ? 'ended' : undefined;
   }
 
   private knownOfTask(row: Row): Entry['known'] {

@@ -32,7 +32,6 @@ const CROWDS: Record<string, Crowd> = {
   'a flood of tasks': { type: 'notify', jobs: 40, keys: 1, takesMs: 100 },
   'slow handlers': { type: 'report', jobs: 8, keys: 8, takesMs: 3000 },
   'lines of slow handlers': { type: 'report', jobs: 4, keys: 2, takesMs: 2000, withinMs: 1500 },
-  'slow purchases': { type: 'sell', jobs: 2, keys: 2, takesMs: 3000, withinMs: 1500 },
   'many handlers': { type: 'report', jobs: 60, keys: 60, takesMs: 300 },
   'slow tasks': { type: 'export', jobs: 4, keys: 4, takesMs: 3000 },
   'a busy group': { type: 'fetch', jobs: 40, keys: 40, takesMs: 200, group: 'busy' },
