@@ -56,4 +56,11 @@ describe('a job that kills workers', () => {
       history.sent.get(killer.id).wasCancelled = true;
       await withdraw(database, killer, { ending: CANCELLED });
     }));
+
+  test('takes no stuck job with it that came along in the same claim', () =>
+    expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+      lockRowsForLong(deployment, ['c']);
+      await send([job('report', 'a b'), job('report', 'a c'), job('report', 'b d', kills)]);
+      await sleep(5000);
+    }));
 });

@@ -136,5 +136,7 @@ export class Transactions {
     this.searching = false;
     this.run.putOff(job, how);
     [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
+    // If a later job killed this worker, the next claim would blame this one, as the first unsettled.
+    if (this.run.isSuspect) this.jobs = [];
   }
 }
