@@ -64,3 +64,19 @@ describe('a job that kills workers', () => {
       await sleep(5000);
     }));
 });
+
+describe('slow handlers', () => {
+  const slow = { takesMs: 3000 };
+  const inCrowd = { isInCrowd: true };
+
+  test.each([3, 4, 5, 6, 7, 10])('leave a slot for another type in a pool of %i', (databasePool) =>
+    expectNoFindings(crowd, { databasePool }, async ({ job, send, sleep }) => {
+      await send(
+        range(6).map((n) => job('report', `slow${n}`, slow)),
+        inCrowd,
+      );
+      await sleep(100);
+      await send([job('transfer', 'a')]);
+    }),
+  );
+});

@@ -32,7 +32,7 @@ export class Slots {
     private readonly clock: Clock,
   ) {
     this.shared = Math.max(poolSize >> 1, 1);
-    this.most = Math.max(poolSize - 3, Math.min(poolSize - 1, 2), this.shared);
+    this.most = Math.max(poolSize - 3, Math.min(poolSize - 1, this.shared + 1), this.shared);
     this.forRetries = poolSize >= 10 ? 2 : 1;
   }
 

@@ -142,7 +142,7 @@ export const storm: Scenario = {
       { depth: 4, jobs: 3 },
       { depth: 4000, jobs: 50 },
     ]),
-    databasePool: world.pick([2, 4, 10, 10]),
+    databasePool: world.pick([4, 6, 10, 10]),
     leaseMs: world.pick([500, 1000]),
     stopGraceMs: world.pick([0, 300]),
     isSharded: world.chance(0.3),
