@@ -79,4 +79,22 @@ describe('slow handlers', () => {
       await send([job('transfer', 'a')]);
     }),
   );
+
+  test('do not hold up the other keys of a job that they follow', () =>
+    expectNoFindings(crowd, {}, async ({ job, send, sleep }) => {
+      await send([job('report', 'a', { takesMs: 300 })]);
+      await send([job('transfer', 'a b')]);
+      await send([job('report', 'a', slow)], inCrowd);
+      await send([job('transfer', 'b')]);
+      await sleep(1000);
+      await send([job('sell', 'b'), job('transfer', 'c')]);
+    }));
 });
+
+test('a slow job of a ledger holds up its batch only while that is cut in halves', () =>
+  expectNoFindings({ patience: { ms: 5000, check: 'fairness' } }, { lanes: 1 }, ({ job, send }) =>
+    Promise.all([
+      send([job('sell', 'a', { takesMs: 15_000 })], { isInCrowd: true }),
+      send(range(5).map((n) => job('sell', `k${n}`))),
+    ]),
+  ));

@@ -27,6 +27,7 @@ export class Run {
   lapse?: 'stalled' | 'excused';
   /** The last renewal failed. */
   metOutage = false;
+  private keyCount?: number;
   private readonly aborting = new AbortController();
   private readonly ended: Ended[] = [];
   private readonly troubles: Report['troubles'] = [];
@@ -80,6 +81,13 @@ export class Run {
   /** The jobs that have not ended, in order. */
   get jobs(): LaneJob[] {
     return this.entries.flatMap(({ jobs }) => jobs).filter(({ id }) => !this.done.has(id));
+  }
+
+  /** Whether jobs that need not follow this one would have to wait for it, until the run is given back. */
+  wouldHoldUpOthers({ id, keys }: LaneJob): boolean {
+    if (this.heads.length === 1 && this.first.jobs.some((job) => job.id === id)) return false;
+    this.keyCount ??= new Set(this.entries.flatMap(({ jobs }) => (jobs[0] as LaneJob).keys)).size;
+    return this.keyCount > keys.length;
   }
 
   abort(why: string, name = 'AbortError'): void {

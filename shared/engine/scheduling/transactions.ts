@@ -103,7 +103,9 @@ export class Transactions {
       claim: run.hold,
       // A job must not be blamed for a death that came while it only waited.
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
-      brief: batch.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
+      brief:
+        run.wouldHoldUpOthers(first) ||
+        batch.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
     });
     const { final, unfinished } = await settling.catch((error) => {
       // None of the job's code ran, so trying again at once would not help.
@@ -122,6 +124,8 @@ export class Transactions {
   /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
     if (kind === 'blocked') this.stick(job, message);
+    // It had only a short time. As a retry it gets a run of its own, and all its time.
+    else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
     else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
     else this.failure = { status: 'failed', error: message };
   }
