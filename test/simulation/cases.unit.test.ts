@@ -98,3 +98,11 @@ test('a slow job of a ledger holds up its batch only while that is cut in halves
       send(range(5).map((n) => job('sell', `k${n}`))),
     ]),
   ));
+
+test('a scheduled job has its work after the commit, though its worker dies at the commit', () =>
+  expectNoFindings(storm, {}, async ({ deployment, job, sleep }) => {
+    const sale = job('sell', 'a');
+    schedule(deployment, [sale], deployment.world.now);
+    while (!deployment.database.records.byId.has(sale.id)) await sleep(0.01);
+    deployment.restart(deployment.workers[0]);
+  }));

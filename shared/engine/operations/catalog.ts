@@ -97,6 +97,10 @@ export class Catalog {
     return this.tasks.get(type);
   }
 
+  hasAfterCommit({ type }: { type: string }): boolean {
+    return this.get(type)?.afterCommit !== undefined;
+  }
+
   /** Jobs with the same ledger may share a transaction. */
   ledgerOf({ type }: { type: string }): object | undefined {
     const operation = this.get(type);

@@ -184,7 +184,12 @@ export class LaneScheduler {
     const now = clock.now();
     const batches = cutIntoBatches(jobs, {
       ledgerOf: (job) => operations.ledgerOf(job),
-      mustPark: (job) => parkAsSuspects || !operations.knows(job) || this.parkedKeys.holdUp(job),
+      mustPark: (job) =>
+        parkAsSuspects ||
+        !operations.knows(job) ||
+        this.parkedKeys.holdUp(job) ||
+        // A timer goes with the commit, so only an entry can remember the work that comes after it.
+        (job.timer === true && operations.hasAfterCommit(job)),
       imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
       batchSize: this.options.batchSize,
     });

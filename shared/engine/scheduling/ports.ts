@@ -260,6 +260,7 @@ export interface Operations {
   /** Jobs with the same ledger may share a transaction. Undefined for a handler or a task. */
   ledgerOf(job: { type: string }): object | undefined;
   taskOf(job: { type: string }): TaskTerms | undefined;
+  hasAfterCommit(job: { type: string }): boolean;
 }
 
 interface CommonPorts {

@@ -52,6 +52,7 @@ export function operationsOf({ isOlder }: { isOlder: boolean }): Operations {
     adapt: (job) => Promise.resolve(knows(job) ? job : undefined),
     ledgerOf: (job) => find(job)?.ledger,
     taskOf: (job) => find(job)?.task,
+    hasAfterCommit: (job) => find(job)?.afterCommit === true,
   };
 }
 
