@@ -36,6 +36,12 @@ export function changeLaneCount({ world, laneChange }: Deployment): void {
   laneChange.begin(world.between(1, MAX_LANES));
 }
 
+/** In the middle of its next send. */
+function freezeApi({ world, apis }: Deployment): void {
+  const { process } = world.pick(apis);
+  process.beforeNextReply = () => process.freeze(world.between(10, 2 * MAX_FAULT_MS));
+}
+
 function aWhile({ world }: Deployment): Promise<void> {
   return world.sleep(world.between(10, MAX_FAULT_MS));
 }
@@ -75,11 +81,7 @@ export const FAULTS: Record<string, Fault> = {
     world.pick(workers)?.freeze(ms);
     return world.sleep(ms);
   },
-  'freeze an API'({ world, apis }) {
-    const ms = world.between(10, 2 * MAX_FAULT_MS);
-    world.pick(apis).process.freeze(ms);
-    return world.sleep(ms);
-  },
+  'freeze an API': freezeApi,
   async 'lose many messages'(deployment) {
     deployment.network.loss += 0.25;
     await aWhile(deployment);
@@ -122,4 +124,8 @@ export const FAULTS: Record<string, Fault> = {
     await withdraw(deployment.database, sent.job, { ending: FAILED_BY_ADMIN, givesUp: true });
   },
   'change the lane count': changeLaneCount,
+  'change the lane count while an API is frozen'(deployment) {
+    freezeApi(deployment);
+    changeLaneCount(deployment);
+  },
 };

@@ -18,6 +18,8 @@ export class Process implements Clock {
   isDead = false;
   /** The times in which it was frozen, dead or without an answer from a store. */
   readonly mishaps: { from: number; to: number }[] = [];
+  /** Called once, just before the next reply from a store reaches it. */
+  beforeNextReply?: () => void;
   private frozen = { from: 0, to: 0 };
 
   constructor(
@@ -72,6 +74,9 @@ export class Process implements Clock {
         this.deliver(this.travelMs(), () => reject(error));
       };
       const answer = (value: T): void => {
+        const interrupt = this.beforeNextReply;
+        this.beforeNextReply = undefined;
+        interrupt?.();
         if (world.chance(network.loss)) fail(new Outage('The reply was lost'));
         else this.deliver(this.travelMs(), () => resolve(value));
       };
