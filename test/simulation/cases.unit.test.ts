@@ -106,3 +106,14 @@ test('a scheduled job has its work after the commit, though its worker dies at t
     while (!deployment.database.records.byId.has(sale.id)) await sleep(0.01);
     deployment.restart(deployment.workers[0]);
   }));
+
+test('an envelope that a frozen API adds to a lane that is gone stalls no other lane', () =>
+  expectNoFindings(storm, { lanes: 1 }, async ({ deployment: { redis }, job, send }) => {
+    const addLate = (lane, marks) => {
+      const requests = [job('sell', 'a')];
+      redis.add(lane, { number: redis.note(lane, requests), marks, requests });
+    };
+    addLate('operations-1', {});
+    addLate('operations-0', redis.mark(['operations-1']));
+    await send([job('sell', 'b')]);
+  }));

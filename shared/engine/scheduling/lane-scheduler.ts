@@ -3,6 +3,7 @@ import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
 import { DueTimers, TIMERS } from './due-timers';
 import { HeadReader } from './heads';
 import { Loop } from './loop';
+import { forgetDroppedLanes } from './marks';
 import { mergeHeads } from './merge';
 import { ParkedKeys } from './parked-keys';
 import type {
@@ -170,6 +171,7 @@ export class LaneScheduler {
       if ((first ? taken.has(first) : isWhole) && this.unproven.delete(lane))
         ports.onRecovered(lane);
     }
+    if (left.length > 0) await forgetDroppedLanes(ports, read);
     this.waits = envelopes.length > 0 || left.length === 0 ? 0 : this.waits + 1;
     if (this.awake.size > 0) return Math.min(this.waits, MAX_WAIT_REST_MS);
     return hasTimers ? this.timers.msUntilLook : IDLE_MS;

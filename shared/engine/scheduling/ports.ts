@@ -119,6 +119,8 @@ export interface LaneStore {
   settle(batch: Batch): Promise<Settlement>;
   readLines(keys: string[]): Promise<Line[]>;
   areAllPaused(): Promise<boolean>;
+  /** The lanes that exist now, which this worker may not have heard of yet. */
+  readLaneNames(): Promise<string[]>;
   /** The jobs whose time has come, earliest first. A timer stays until its job is settled or parked. */
   dueTimers(): Promise<{ jobs: LaneJob[]; areAll: boolean }>;
 }

@@ -7,6 +7,7 @@ import { versionIdOf } from '../operations/version';
 import { routeOfId } from '../routing/ids';
 import type { Lane, LaneMap, Route } from '../routing/lanes';
 import type { Batch, LaneJob, LaneStore, Line, Settlement } from '../scheduling/ports';
+import { readLaneNames } from '../stores/layout';
 import { readDueTimers } from '../timers/reads';
 import { bringBackTimers, setTimersAside } from '../timers/writes';
 import { readLines } from '../waiting/key-views';
@@ -41,6 +42,10 @@ export class PostgresLanes implements LaneStore {
     return (
       (await guard(() => query(db, 'select from keylane.lanes where not paused'))).length === 0
     );
+  }
+
+  readLaneNames(): Promise<string[]> {
+    return this.parts.guard(() => readLaneNames(this.parts.db));
   }
 
   /** A job that no worker can run is set aside, since nothing is ordered behind it yet. */

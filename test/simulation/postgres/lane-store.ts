@@ -39,6 +39,10 @@ export class ModelLaneStore implements LaneStore {
     return this.ask(() => this.session.database.areAllPaused);
   }
 
+  readLaneNames(): Promise<string[]> {
+    return this.ask(() => [...this.session.database.laneRows.keys()].sort());
+  }
+
   async dueTimers(): ReturnType<LaneStore['dueTimers']> {
     const { session, timersAtOnce } = this;
     const due = await this.ask(() =>
