@@ -4,7 +4,7 @@ import type { JobEnding } from '../operations/operation';
 import { splitWaiting } from './batching';
 import type { Batch, LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
-import { endingAfterLapses, stuck, unreadable } from './retries';
+import { endingAfterLapses, isFailedForLapses, stuck, unreadable } from './retries';
 import type { Run } from './run';
 
 /** After this long a run is given back, so that other keys of its type get the slot. */
@@ -107,7 +107,9 @@ export class Transactions {
       claim: run.hold,
       // A job must not be blamed for a death that came while it only waited.
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
-      brief: jobs.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
+      brief:
+        run.wouldHoldUpOthers(first) ||
+        jobs.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
     };
   }
 
@@ -127,12 +129,12 @@ export class Transactions {
       const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
       throw isVerdict && isOwnFault ? new BatchError('blocked', error.message) : error;
     });
-    if (final[0]?.status === 'failed') this.verdict = undefined;
     if (isVerdict) this.searching = false;
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
     this.run.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
-    this.jobs = this.jobs.slice(jobs.length);
+    // The lapses are explained now. They must be cleared before another job can add to them.
+    this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(jobs.length);
     for (const { job, error } of unfinished) this.stick(job, error);
     return unfinished.length === 0 ? batch.next : undefined;
   }

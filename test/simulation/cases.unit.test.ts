@@ -1,0 +1,119 @@
+// Each case is a fault that the simulation has found, cut down to the jobs that it takes.
+import { CANCELLED } from '../../shared/engine/operations/outcome';
+import { requestOf } from './deployment/operations';
+import { withdraw } from './postgres/withdrawals';
+import { schedule, send } from './scenario/clients';
+import { crowd } from './scenario/crowd';
+import { lockRowsForLong } from './scenario/faults';
+import { range } from './scenario/scenario';
+import { storm } from './scenario/storm';
+import { simulate } from './simulate';
+
+const SEEDS = 5;
+
+/** Plays the case on one worker that has its lanes, and expects every check to pass. */
+async function expectNoFindings(like, settings, play) {
+  const scenario = {
+    patience: like.patience,
+    settingsFor: (world) => ({ ...crowd.settingsFor(world), leaseMs: 500, ...settings }),
+    async play(deployment) {
+      let count = 0;
+      const job = (type, keys, script = {}) =>
+        requestOf(`j${(count += 1)}`, type, { keys: keys.split(' '), ...script });
+      deployment.startWorker();
+      await deployment.world.sleep(400);
+      await play({
+        deployment,
+        job,
+        send: (jobs, options) => send(deployment, jobs, options),
+        sleep: (ms) => deployment.world.sleep(ms),
+      });
+    },
+  };
+  for (const seed of range(SEEDS))
+    expect((await simulate(seed, { scenario })).findings).toEqual([]);
+}
+
+describe('a job that kills workers', () => {
+  const kills = { kills: true };
+
+  test('is failed though a job before it in its entry has failed', () =>
+    expectNoFindings(storm, {}, ({ job, send }) =>
+      send([job('report', 'a', { failures: 1 }), job('report', 'a', kills), job('report', 'a')]),
+    ));
+
+  test('is failed though another killer is before it in its entry', () =>
+    expectNoFindings(storm, {}, ({ job, send }) =>
+      send([job('report', 'a', kills), job('report', 'a', kills), job('report', 'a')]),
+    ));
+
+  test('takes no other job with it when it is cancelled after its fifth death', () =>
+    expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+      const { history, database } = deployment;
+      const killer = job('report', 'a', kills);
+      await send([killer, job('report', 'a')]);
+      while (history.casualties.get(killer.id)?.length !== 5) await sleep(10);
+      history.sent.get(killer.id).wasCancelled = true;
+      await withdraw(database, killer, { ending: CANCELLED });
+    }));
+
+  test('takes no stuck job with it that came along in the same claim', () =>
+    expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+      lockRowsForLong(deployment, ['c']);
+      await send([job('report', 'a b'), job('report', 'a c'), job('report', 'b d', kills)]);
+      await sleep(5000);
+    }));
+});
+
+describe('slow handlers', () => {
+  const slow = { takesMs: 3000 };
+  const inCrowd = { isInCrowd: true };
+
+  test.each([3, 4, 5, 6, 7, 10])('leave a slot for another type in a pool of %i', (databasePool) =>
+    expectNoFindings(crowd, { databasePool }, async ({ job, send, sleep }) => {
+      await send(
+        range(6).map((n) => job('report', `slow${n}`, slow)),
+        inCrowd,
+      );
+      await sleep(100);
+      await send([job('transfer', 'a')]);
+    }),
+  );
+
+  test('do not hold up the other keys of a job that they follow', () =>
+    expectNoFindings(crowd, {}, async ({ job, send, sleep }) => {
+      await send([job('report', 'a', { takesMs: 300 })]);
+      await send([job('transfer', 'a b')]);
+      await send([job('report', 'a', slow)], inCrowd);
+      await send([job('transfer', 'b')]);
+      await sleep(1000);
+      await send([job('sell', 'b'), job('transfer', 'c')]);
+    }));
+});
+
+test('a slow job of a ledger holds up its batch only while that is cut in halves', () =>
+  expectNoFindings({ patience: { ms: 5000, check: 'fairness' } }, { lanes: 1 }, ({ job, send }) =>
+    Promise.all([
+      send([job('sell', 'a', { takesMs: 15_000 })], { isInCrowd: true }),
+      send(range(5).map((n) => job('sell', `k${n}`))),
+    ]),
+  ));
+
+test('a scheduled job has its work after the commit, though its worker dies at the commit', () =>
+  expectNoFindings(storm, {}, async ({ deployment, job, sleep }) => {
+    const sale = job('sell', 'a');
+    schedule(deployment, [sale], deployment.world.now);
+    while (!deployment.database.records.byId.has(sale.id)) await sleep(0.01);
+    deployment.restart(deployment.workers[0]);
+  }));
+
+test('an envelope that a frozen API adds to a lane that is gone stalls no other lane', () =>
+  expectNoFindings(storm, { lanes: 1 }, async ({ deployment: { redis }, job, send }) => {
+    const addLate = (lane, marks) => {
+      const requests = [job('sell', 'a')];
+      redis.add(lane, { number: redis.note(lane, requests), marks, requests });
+    };
+    addLate('operations-1', {});
+    addLate('operations-0', redis.mark(['operations-1']));
+    await send([job('sell', 'b')]);
+  }));
