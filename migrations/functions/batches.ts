@@ -81,7 +81,8 @@ begin
     if exists (select from keylane.lines where family = of_family) then
       -- This is read before the table of jobs, because a job is recorded there before it leaves here.
       parked_ids := array(select id from keylane.waiting_jobs where id = any(ids));
-      parked_keys := array(select key from keylane.lines where family = of_family and key = any(keys));
+      parked_keys := array(select named from unnest(keys) named, lateral (
+        select from keylane.lines where family = of_family and key = named offset 0) l);
     end if;
   end if;
   perform set_config('lock_timeout', lock_ms::text, true),

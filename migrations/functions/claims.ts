@@ -13,6 +13,16 @@ const MAX_BYTES_PER_TYPE = 3 * 1024 * 1024;
 const MAY_RUN = `(paused = '{}' or keylane.lane_code(route, lanes) <> all(paused))
   and version <> all(refused_by)`;
 
+/** Why an entry's first task must not make its call: it has ended or expired, or another job has its idempotency key. */
+const KNOWN_OF_TASK = `select case
+    when exists (select from keylane.jobs where id = own.id offset 0) then 'ended'
+    when own.expires_at <= now() then 'expired'
+    when own.idempotency is null then null
+    when exists (select from keylane.jobs where idempotency = own.idempotency offset 0) then 'key-used'
+    when exists (select from keylane.waiting_jobs
+                 where idempotency = own.idempotency and position < own.position offset 0) then 'key-in-use' end
+  from keylane.waiting_jobs own where own.id = ids[1]`;
+
 /** How workers take entries from the waiting table, and give them back. */
 export const claimFunctions = `
 -- How many more tasks may start, where "most" is the rate limit or null.
@@ -200,7 +210,7 @@ begin
           'tries', tries, 'lapses', lapses, 'error', error, 'stopWith', stop_with,
           'waitedMs', extract(epoch from clock_timestamp() - since) * 1000,
           'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
-          'known', case when want->'isTask' = 'true' then keylane.known_of_task(ids[1])
+          'known', case when want->'isTask' = 'true' then (${KNOWN_OF_TASK})
                         -- It was withdrawn during its last try. That try's lock or lapse is not the next job's.
                         when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1])
                         then 'ended' end)), requests
@@ -222,21 +232,6 @@ begin
                      (select min(until) from keylane.task_starts where until > now()));
   return query select json_build_object('cursors', cursors,
     'askAgainInMs', extract(epoch from ask_again - clock_timestamp()) * 1000), null;
-end $$;
-
--- Why a task must not make its call: it has ended or expired, or another job has its idempotency key.
-create or replace function keylane.known_of_task(job uuid) returns text ${KEPT_PLANS} as $$
-declare
-  own keylane.waiting_jobs;
-begin
-  if exists (select from keylane.jobs where id = job) then return 'ended'; end if;
-  select * into own from keylane.waiting_jobs where id = job;
-  if own.expires_at <= now() then return 'expired'; end if;
-  if own.idempotency is null then return null; end if;
-  if exists (select from keylane.jobs where idempotency = own.idempotency) then return 'key-used'; end if;
-  if exists (select from keylane.waiting_jobs where idempotency = own.idempotency and position < own.position)
-  then return 'key-in-use'; end if;
-  return null;
 end $$;
 
 -- Gives the claims that still hold. A lease is written anew only when a fifth of it has passed.

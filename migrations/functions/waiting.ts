@@ -111,13 +111,19 @@ begin
       select ctid from keylane.line_entries
       where family = emptied.family and key = named and position = emptied.position offset 0) e));
 
-  for part in select * from unnest(moved) loop
-    delete from keylane.lines where family = part.family and key = part.key and jobs = part.jobs;
-    continue when found;
-    update keylane.lines set jobs = jobs - part.jobs where family = part.family and key = part.key;
-    next := next || (select position from keylane.line_entries
-                     where family = part.family and key = part.key order by position limit 1);
-  end loop;
+  -- The caller has locked these rows, so their addresses stay as they are.
+  with line as materialized (
+    select address, remaining, m.family, m.key from unnest(moved) m, lateral (
+      select ctid as address, jobs - m.jobs as remaining from keylane.lines
+      where family = m.family and key = m.key offset 0) l
+  ), emptied as (
+    delete from keylane.lines where ctid = any(array(select address from line where remaining = 0))
+  ), shortened as (
+    update keylane.lines set jobs = remaining from line where ctid = address and remaining > 0
+  )
+  select array_agg((select position from keylane.line_entries
+                    where family = line.family and key = line.key order by position limit 1))
+  into next from line where remaining > 0;
   if next is null then return false; end if;
 
   -- Two transactions may each free one key of the same entry. They take turns at this lock, so the

@@ -67,12 +67,14 @@ async function decisionsOn(
       ending ?? (earlier ? endingOfRepeat(job, earlier) : reject('idempotency_key_reused'));
     // Work that was done is recorded as done, even if another job has taken its key meanwhile.
     const request =
-      ending && usedKeys.has(job.idempotency) ? { ...job, idempotency: undefined } : job;
+      ending && job.idempotency && usedKeys.has(job.idempotency)
+        ? { ...job, idempotency: undefined }
+        : job;
     usedKeys.add(job.idempotency);
     return {
-      ...decisionOn(request, own, sequence ?? (spare.shift() as number)),
       withdrawn,
       isRepeat: !ending,
+      ...decisionOn(request, own, sequence ?? (spare.shift() as number)),
     };
   });
 }
@@ -101,9 +103,9 @@ async function write(
   const records = decisions.filter(leavesRecord).map((decision) => recordOf(parts, decision));
   const given = reports.flatMap(({ releases, ended: [first] }) =>
     releases.map((release) => ({
-      ...release,
       ends: first && release.claim !== undefined,
       refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
+      ...release,
     })),
   );
   const done = `{${reports.flatMap((report) => report.done).join()}}`;

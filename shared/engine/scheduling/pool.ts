@@ -118,6 +118,7 @@ export class Pool {
   /** The next queued run for which a slot is free. */
   next(): Run | undefined {
     const [first, retry] = [this.free(false) > 0, this.free(true) > 0];
+    if (!first && !retry) return undefined;
     const index = this.queued.findIndex((run) => (run.isRetry ? retry : first));
     return index < 0 ? undefined : this.queued.splice(index, 1)[0];
   }

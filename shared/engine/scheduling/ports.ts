@@ -230,6 +230,10 @@ export interface Report {
   troubles: { job: LaneJob; error: string; stuck?: boolean }[];
 }
 
+export interface Attempt extends Pick<TaskJob, 'attempt' | 'isProbe'> {
+  getSignal: () => AbortSignal;
+}
+
 export interface TaskResult {
   outcome: JobEnding | RetryLater;
   followUps: Submission[];
@@ -247,10 +251,7 @@ export interface WaitingTable {
   release(reports: Report[]): Promise<{ final: FinalJob[]; freed: boolean }>;
   settle(batch: Batch): Promise<Settlement>;
   /** Rejects if the task throws. */
-  runTask(
-    job: LaneJob,
-    attempt: Pick<TaskJob, 'attempt' | 'isProbe' | 'signal'>,
-  ): Promise<TaskResult>;
+  runTask(job: LaneJob, attempt: Attempt): Promise<TaskResult>;
   /** Calls `onFailure` for a notice, and gives what that enqueued. */
   runNotice(job: LaneJob): Submission[];
 }

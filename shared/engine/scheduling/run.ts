@@ -28,7 +28,7 @@ export class Run {
   /** The last renewal failed. */
   metOutage = false;
   private keyCount?: number;
-  private readonly aborting = new AbortController();
+  private aborting?: AbortController;
   private readonly ended: Ended[] = [];
   private readonly troubles: Report['troubles'] = [];
   private readonly rests = new Map<Entry, Omit<Release, 'position'>>();
@@ -45,8 +45,13 @@ export class Run {
     this.heldUntil = lease.claimedAt + lease.leaseMs * (1 - LEASE_MARGIN);
   }
 
+  /** Made when it is first asked for, since most tasks never use it and it is dear. */
   get signal(): AbortSignal {
-    return this.aborting.signal;
+    return (this.aborting ??= new AbortController()).signal;
+  }
+
+  get isAborted(): boolean {
+    return this.aborting?.signal.aborted === true;
   }
 
   get job(): LaneJob {
@@ -91,7 +96,7 @@ export class Run {
   }
 
   abort(why: string, name = 'AbortError'): void {
-    this.aborting.abort(new DOMException(why, name));
+    (this.aborting ??= new AbortController()).abort(new DOMException(why, name));
   }
 
   /** Without a renewal, the claim is lost. */
@@ -116,10 +121,8 @@ export class Run {
   /** This job is recorded when the run is given back. */
   end(ended: Ended): void {
     // The claim drew a number for the first job alone.
-    this.ended.push({
-      ...ended,
-      sequence: ended.job.id === this.job.id ? this.first.sequence : undefined,
-    });
+    const sequence = ended.job.id === this.job.id ? this.first.sequence : undefined;
+    this.ended.push({ sequence, ...ended });
     this.done.add(ended.job.id);
   }
 

@@ -44,6 +44,8 @@ export class Scheduler {
   private readonly slots: Slots;
   private readonly announcer: Announcer;
   private readonly loop: Loop;
+  /** Apart from the claims, so that PostgreSQL works on one while this process works on the other. */
+  private readonly reporting: Loop;
   private readonly renewing: Loop;
   private readonly finished: Run[] = [];
   private reportAt = Infinity;
@@ -67,6 +69,7 @@ export class Scheduler {
     );
     this.announcer = new Announcer(ports);
     this.loop = new Loop(ports, () => this.pass());
+    this.reporting = new Loop(ports, () => this.report());
     this.renewing = new Loop(ports, () => this.renew());
   }
 
@@ -87,7 +90,7 @@ export class Scheduler {
     abortAll([...this.held]);
     await Promise.all(this.transactions);
     await this.untilNoneHeld(STOP.abortMs);
-    await Promise.all([this.loop.stop(), this.renewing.stop()]);
+    await Promise.all([this.loop, this.reporting, this.renewing].map((loop) => loop.stop()));
     this.announcer.flush();
     for (const { breakers } of this.pools) for (const breaker of breakers.values()) breaker.clear();
   }
@@ -99,14 +102,13 @@ export class Scheduler {
       await sleep(clock, STOP.lookMs);
   }
 
-  /** Gives back what has ended, and claims what there is room for. Gives how long to rest. */
+  /** Claims what there is room for. Gives how long to rest. */
   private async pass(): Promise<number> {
     const { clock } = this.ports;
-    this.giveBackQueued(MAX_QUEUED_MS);
     this.fill();
-    if (clock.now() >= this.reportAt) await this.report();
     if (clock.now() >= this.claimAt) {
       this.claimAt = clock.now() + LOOK_EVERY_MS;
+      this.giveBackQueued(MAX_QUEUED_MS);
       for (const pool of this.pools) this.mayHaveMore.add(pool);
     }
     const wants = [...this.mayHaveMore].flatMap((pool) =>
@@ -119,10 +121,7 @@ export class Scheduler {
       return 0;
     }
     const { msUntilRetry } = this.slots;
-    return Math.min(
-      Math.min(this.reportAt, this.claimAt) - clock.now(),
-      msUntilRetry > 0 ? msUntilRetry : Infinity,
-    );
+    return Math.min(this.claimAt - clock.now(), msUntilRetry > 0 ? msUntilRetry : Infinity);
   }
 
   private async claim(wants: Want[]): Promise<void> {
@@ -137,8 +136,7 @@ export class Scheduler {
       for (const [state] of states)
         pool.cursors[state] = cursors[`${type} ${state}`] ?? (pool.cursors[state] as string);
       const given = entries.get(type) ?? [];
-      for (const run of pool.add(lease, given))
-        this.held.add(Object.assign(run, { queuedAt: clock.now() }));
+      this.hold(pool.add(lease, given));
       // Groups get equal shares, which may leave room unused though there is more.
       const wasFilled = states.some(
         ([wanted, most]) =>
@@ -212,15 +210,22 @@ export class Scheduler {
 
   private replace(pool: Pool, run: Run, halves: Run[]): void {
     this.held.delete(run);
-    for (const half of halves)
-      this.held.add(Object.assign(half, { queuedAt: this.ports.clock.now() }));
+    this.hold(halves);
     pool.queued.unshift(...halves);
+  }
+
+  private hold(runs: Run[]): void {
+    const now = this.ports.clock.now();
+    for (const run of runs) {
+      run.queuedAt = now;
+      this.held.add(run);
+    }
   }
 
   private finish(pool: Pool, run: Run): void {
     // While enough other runs are queued, the next job of this key is not needed at once.
     const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.holdsGroup;
-    this.reportAt = Math.min(this.reportAt, this.ports.clock.now() + (canWait ? GATHER_MS : 0));
+    this.reportWithin(canWait ? GATHER_MS : 0);
     this.finished.push(run);
     if (run.holdsGroup) this.giveBack(pool, ({ job }) => job.group === run.job.group);
   }
@@ -240,13 +245,20 @@ export class Scheduler {
     if (runs.length === 0) return false;
     pool.queued = pool.queued.filter((run) => !fits(run));
     this.finished.push(...runs);
-    this.reportAt = 0;
-    this.loop.wake();
+    this.reportWithin(0);
     return true;
   }
 
-  /** Reports stay until they are stored. */
-  private async report(): Promise<void> {
+  private reportWithin(ms: number): void {
+    const at = this.ports.clock.now() + ms;
+    if (at < this.reportAt) this.reporting.wake();
+    this.reportAt = Math.min(this.reportAt, at);
+  }
+
+  /** Reports stay until they are stored. Gives how long to rest. */
+  private async report(): Promise<number> {
+    const restMs = this.reportAt - this.ports.clock.now();
+    if (restMs > 0) return Math.min(restMs, LOOK_EVERY_MS);
     const runs = this.finished.slice(0, REPORTS_PER_TRANSACTION);
     if (runs.length === this.finished.length) this.reportAt = Infinity;
     try {
@@ -255,8 +267,8 @@ export class Scheduler {
       for (const run of runs) this.held.delete(run);
       this.ports.announce(final);
       // A job that now rests, or a place that is now free in a group, also changes when to claim.
-      if (freed || runs.some((run) => run.isPutOff || run.job.group !== undefined))
-        this.claimAt = 0;
+      if (freed || runs.some((run) => run.isPutOff || run.job.group !== undefined)) this.wake();
+      return 0;
     } catch (error) {
       this.reportAt = 0;
       throw error;

@@ -44,7 +44,7 @@ export class TaskAttempt {
 
   /** It was stopped from outside, so its error is no failure. */
   private get wasCutOff(): boolean {
-    return this.run.signal.aborted && !this.timedOut;
+    return this.run.isAborted && !this.timedOut;
   }
 
   /** An outcome stands even after an abort, since the work has been done. */
@@ -74,13 +74,15 @@ export class TaskAttempt {
   }
 
   private call(job: LaneJob, isProbe: boolean): Promise<TaskResult> {
-    const { signal, first } = this.run;
+    const { run } = this;
+    const attempt = {
+      attempt: run.first.tries + 1,
+      isProbe,
+      getSignal: (): AbortSignal => run.signal,
+    };
     return new Promise((resolve, reject) => {
       const stopWatching = this.watch(() => reject(new Error(this.timeoutError)));
-      void this.ports.table
-        .runTask(job, { attempt: first.tries + 1, isProbe, signal })
-        .then(resolve, reject)
-        .finally(stopWatching);
+      void this.ports.table.runTask(job, attempt).then(resolve, reject).finally(stopWatching);
     });
   }
 
@@ -95,7 +97,7 @@ export class TaskAttempt {
       if (now >= run.heldUntil) run.lose('This worker could not renew its claim on the task');
       if (now < timeoutAt) {
         cancel = clock.after(
-          Math.min(timeoutAt, run.signal.aborted ? Infinity : run.heldUntil) - now,
+          Math.min(timeoutAt, run.isAborted ? Infinity : run.heldUntil) - now,
           look,
         );
         return;

@@ -30,7 +30,7 @@ export class Transactions {
   private searching = false;
   private threwAlone?: string;
   /** For the first job that has not been settled, if workers keep dying in this run. */
-  private verdict?: JobEnding;
+  private readonly verdict?: JobEnding;
   /** For the very next job, which has thrown or taken too long. */
   private failure?: JobEnding;
 
@@ -40,7 +40,7 @@ export class Transactions {
     private readonly terms: TransactionTerms,
   ) {
     if (run.first.known === 'ended') run.finish([run.job.id]);
-    this.jobs = run.jobs;
+    this.jobs = run.first.known === 'ended' ? [] : run.jobs;
     this.fullSize = ports.operations.ledgerOf(run.job) && !run.isSuspect ? terms.batchSize : 1;
     this.size = run.isRetry ? 1 : this.fullSize;
     this.verdict = endingAfterLapses(run.first.lapses);
@@ -53,7 +53,7 @@ export class Transactions {
     const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
     const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
     let next: Batch | undefined;
-    while (this.jobs.length > 0 && !run.signal.aborted && (next || hasTime())) {
+    while (this.jobs.length > 0 && !run.isAborted && (next || hasTime())) {
       const jobs = next?.run ?? (await this.nextJobs());
       if (jobs.length === 0) continue;
       const batch = next ?? this.batchOf(jobs);
@@ -142,6 +142,8 @@ export class Transactions {
   /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
     if (kind === 'blocked') this.stick(job, message);
+    // It had only a short time. As a retry it gets a run of its own, and all its time.
+    else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
     else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
     else this.failure = { status: 'failed', error: message };
   }
@@ -156,5 +158,7 @@ export class Transactions {
     this.searching = false;
     this.run.putOff(job, how);
     [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
+    // If a later job killed this worker, the next claim would blame this one, as the first unsettled.
+    if (this.run.isSuspect) this.jobs = [];
   }
 }

@@ -66,7 +66,10 @@ export async function claimEntries(
     const jobs = JSON.parse(`[${body.replaceAll('\n', ',')}]`) as LaneJob[];
     const lane = presence.lanes?.of(routeOfId((jobs[0] as LaneJob).id) as Route)?.name ?? '';
     for (const job of jobs) job.lane = lane;
-    const entry = { ...about, jobs, stopWith: about.stopWith && endingOf(about.stopWith) };
+    const entry = Object.assign(about, {
+      jobs,
+      stopWith: about.stopWith && endingOf(about.stopWith),
+    });
     if (!entries.get(about.of)?.push(entry)) entries.set(about.of, [entry]);
   }
   return { token, entries, cursors, askAgainInMs: askAgainInMs ?? undefined };

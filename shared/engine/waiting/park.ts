@@ -34,7 +34,7 @@ export function chunksOf(jobs: LaneJob[]): Chunk[] {
   const chunks: Chunk[] = [];
   const lastOnKey = new Map<string | undefined, Chunk>();
   for (const job of jobs) {
-    const line = JSON.stringify({ ...job, lane: undefined });
+    const line = JSON.stringify(job);
     let chunk = lastOnKey.get(job.keys[0]);
     const isAlike =
       chunk &&
@@ -67,9 +67,20 @@ export function parkJobs(
   const entries = chunks.map((chunk) => {
     const { id, type, keys, group = '', acceptedAt } = chunk.jobs[0] as LaneJob;
     const route = routeCode(routeOfId(id) as Route);
-    const entry = { type, tenant: group, route, keys, jobs: chunk.jobs.length, first, lapses };
+    const [jobs, error] = [chunk.jobs.length, errorOf?.(type)];
+    const entry = {
+      type,
+      tenant: group,
+      route,
+      keys,
+      jobs,
+      first,
+      lapses,
+      error,
+      acceptedAt: isoTime(acceptedAt),
+    };
     first += entry.jobs;
-    return { ...entry, acceptedAt: isoTime(acceptedAt), error: errorOf?.(type) };
+    return entry;
   });
   const ordered = chunks.flatMap((chunk) => chunk.jobs);
   const extras = ordered

@@ -5,25 +5,18 @@ import type { QueuedRequest } from '../jobs/job';
 import type { Catalog } from '../operations/catalog';
 import { FollowUps } from '../operations/follow-ups';
 import { jobOf } from '../operations/job-of';
-import type {
-  AnyOutcome,
-  EndedJob,
-  Job,
-  JobEnding,
-  Tasked,
-  TaskJob,
-} from '../operations/operation';
+import type { AnyOutcome, EndedJob, Job, JobEnding, Tasked } from '../operations/operation';
 import type { RetryLater } from '../operations/outcome';
 import { succeed } from '../operations/outcome';
 import { taskOutcome } from '../operations/stored-outcomes';
 import type { Submission } from '../operations/submission';
-import type { TaskResult } from '../scheduling/ports';
+import type { Attempt, TaskResult } from '../scheduling/ports';
 
 /** One call of a task's code, in a span of the job's own trace. */
 export async function runTask(
   operations: Catalog,
   request: QueuedRequest,
-  attempt: Pick<TaskJob, 'attempt' | 'isProbe' | 'signal'>,
+  { attempt, isProbe, getSignal }: Attempt,
 ): Promise<TaskResult> {
   const { type } = request;
   const attributes = { 'messaging.system': 'keylane', 'keylane.job.type': type };
@@ -38,7 +31,14 @@ export async function runTask(
     request,
   );
   const run = (): ReturnType<Tasked<unknown, AnyOutcome>['run']> =>
-    (operations.get(type) as Tasked<unknown, AnyOutcome>).run({ ...outsideBatch(job), ...attempt });
+    (operations.get(type) as Tasked<unknown, AnyOutcome>).run({
+      attempt,
+      isProbe,
+      get signal() {
+        return getSignal();
+      },
+      ...outsideBatch(job),
+    });
   try {
     const outcome = endingOf(await (span ? withinSpan(span, run) : run()), type);
     span?.setAttribute('keylane.job.status', outcome.status);

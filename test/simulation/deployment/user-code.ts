@@ -1,10 +1,11 @@
 import type { QueuedRequest } from '../../../shared/engine/jobs/job';
-import type { JobEnding, TaskJob } from '../../../shared/engine/operations/operation';
+import type { JobEnding } from '../../../shared/engine/operations/operation';
 import { retryLater, succeed } from '../../../shared/engine/operations/outcome';
 import type { Submission } from '../../../shared/engine/operations/submission';
 import { defaultFamily } from '../../../shared/engine/routing/lanes';
 import type { TaskResult } from '../../../shared/engine/scheduling/ports';
 import { BatchError } from '../../../shared/engine/scheduling/ports';
+import type { Attempt } from '../../../shared/platform/locks/lock-server';
 import type { Call, History } from '../history';
 import { routeOf, scriptOf } from '../jobs';
 import type { Process } from '../world/process';
@@ -43,10 +44,7 @@ export class UserCode {
     return failing.map(({ id }) => id);
   }
 
-  async runTask(
-    job: QueuedRequest,
-    { attempt, signal }: Pick<TaskJob, 'attempt' | 'signal'>,
-  ): Promise<TaskResult> {
+  async runTask(job: QueuedRequest, { attempt, getSignal }: Attempt): Promise<TaskResult> {
     const { process } = this;
     const { kills, defers, failures = 0 } = scriptOf(job);
     const startedAt = process.now();
@@ -54,7 +52,7 @@ export class UserCode {
     const runs = this.countRun(job);
     process.world.note(() => `${process.name} calls ${job.id}`);
     this.history.calls.push(call);
-    await this.work(call, signal);
+    await this.work(call, getSignal());
     if (kills) return this.die(job);
     call.endedAt = process.now();
     call.stoppedAt = Math.min(call.stoppedAt, call.endedAt);
