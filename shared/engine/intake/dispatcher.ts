@@ -121,6 +121,7 @@ export class Dispatcher {
       new Gatherer((submissions) => this.asMember(() => this.send(routing, target, submissions)), {
         maxWeight: MAX_ENVELOPE_CHARS,
         weigh: (submission) => submission.size,
+        sourceOf: ({ route }) => route.keyHash,
       });
     const target: Target = {
       lane,

@@ -7,6 +7,8 @@ interface Entry<Item, Answer> {
 export interface GatherLimits<Item> {
   maxWeight: number;
   weigh?: (item: Item) => number;
+  /** Items of one source keep their order. Sources take turns when not all items fit in one group. */
+  sourceOf?: (item: Item) => unknown;
 }
 
 /**
@@ -14,7 +16,8 @@ export interface GatherLimits<Item> {
  * loop, and a group is whatever arrived while the previous one was away.
  */
 export class Gatherer<Item, Answer> {
-  private waiting: Entry<Item, Answer>[] = [];
+  private readonly waiting = new Map<unknown, Entry<Item, Answer>[]>();
+  private count = 0;
   private busy = false;
 
   constructor(
@@ -23,7 +26,7 @@ export class Gatherer<Item, Answer> {
   ) {}
 
   get size(): number {
-    return this.waiting.length;
+    return this.count;
   }
 
   get isIdle(): boolean {
@@ -32,7 +35,9 @@ export class Gatherer<Item, Answer> {
 
   add(item: Item): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      this.waiting.push({ item, resolve, reject });
+      const [source, entry] = [this.limits.sourceOf?.(item), { item, resolve, reject }];
+      if (!this.waiting.get(source)?.push(entry)) this.waiting.set(source, [entry]);
+      this.count += 1;
       if (this.busy) return;
       this.busy = true;
       setImmediate(() => void this.drain());
@@ -40,28 +45,36 @@ export class Gatherer<Item, Answer> {
   }
 
   private async drain(): Promise<void> {
-    while (this.waiting.length > 0) {
-      const group = this.takeGroup();
+    while (this.count > 0) {
+      const group = this.takeGroup(this.limits.maxWeight);
       try {
         const answers = await this.send(group.map((entry) => entry.item));
         group.forEach((entry, index) => entry.resolve(answers[index] as Answer));
       } catch (error) {
         // Fail the waiting items too: each group would otherwise wait out its own deadline.
-        for (const entry of [...group, ...this.waiting.splice(0)]) entry.reject(error);
+        for (const entry of [...group, ...this.takeGroup(Infinity)]) entry.reject(error);
       }
     }
     this.busy = false;
   }
 
-  private takeGroup(): Entry<Item, Answer>[] {
-    const { maxWeight, weigh } = this.limits;
+  /** A source that has more than fits goes to the back. */
+  private takeGroup(maxWeight: number): Entry<Item, Answer>[] {
+    const group: Entry<Item, Answer>[] = [];
     let weight = 0;
-    let count = 0;
-    for (const { item } of this.waiting) {
-      weight += weigh?.(item) ?? 1;
-      if (weight > maxWeight && count > 0) break;
-      count += 1;
+    for (const [source, entries] of this.waiting) {
+      const before = group.length;
+      for (const entry of entries) {
+        weight += this.limits.weigh?.(entry.item) ?? 1;
+        if (weight > maxWeight && group.length > 0) break;
+        group.push(entry);
+      }
+      entries.splice(0, group.length - before);
+      this.waiting.delete(source);
+      if (entries.length > 0) this.waiting.set(source, entries);
+      if (weight > maxWeight) break;
     }
-    return this.waiting.splice(0, count);
+    this.count -= group.length;
+    return group;
   }
 }

@@ -73,6 +73,13 @@ export async function runFlood(rig: Rig, backlog: number): Promise<Run> {
       await Promise.all([flood(), sell()]);
       deepest = Math.max(deepest, await waiting());
     }
+    console.log(
+      'DBG',
+      percentile(waits, 0.5),
+      percentile(waits, 0.99),
+      accepted,
+      waits.length / 200,
+    );
     while (
       (await drainSlice(drained.beside, sell)) &&
       (await drainSlice(drained.alone, () => pause(SLICE_SECONDS * 1000)))
