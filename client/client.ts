@@ -30,12 +30,14 @@ import type * as Stock from './inventory';
 import type { AnyRefusal, AnyResult, Cancellation, FailedJob, FinalJob, Job } from './jobs';
 import type { Erasure, ErasureRequest } from './erasures';
 import type { Lane, ParkedKey } from './lanes';
+import type * as OnCall from './on-call';
 import type {
   JobMethod,
   JobOptions,
   KeyedOptions,
   ListMethod,
   Method,
+  Repeatable,
   WaitOptions,
 } from './routes';
 import { Routes } from './routes';
@@ -51,6 +53,11 @@ type MethodOf<Defined, Input = InputOf<Defined>> = JobMethod<
   ResultOf<Defined>,
   RefusalOf<Defined>
 >;
+
+interface ResubmitOptions extends Omit<JobOptions, 'runAt' | 'expiresAt'> {
+  /** True also takes a job whose `onFailure` has enqueued jobs, such as a refund. */
+  force?: boolean;
+}
 
 export interface KeylaneClient {
   purchase: MethodOf<typeof purchase>;
@@ -91,7 +98,7 @@ export interface KeylaneClient {
     claims: ListMethod<{ code: string } & Partial<User>, Coupons.Claim>;
   };
   carts: {
-    add: Method<User & Stock.WantedLine, Stock.Line, KeyedOptions>;
+    add: Method<User & Stock.WantedLine, Stock.Line & Repeatable, KeyedOptions>;
     set: Method<User & Stock.Choice & { quantity: number }, Stock.Line>;
     remove: Method<User & Stock.Choice, void>;
     clear: Method<Stock.Identifier, void>;
@@ -129,13 +136,24 @@ export interface KeylaneClient {
     /** Up to 100. Unknown ids are left out. */
     getMany: Method<string[], Job[]>;
     wait: Method<string, FinalJob>;
-    failed: ListMethod<object, FailedJob>;
+    failed: ListMethod<OnCall.JobFilter, FailedJob>;
+    parked: ListMethod<OnCall.JobFilter, Job>;
+    scheduled: ListMethod<OnCall.JobFilter, Job>;
+    count: Method<OnCall.JobFilter & { status: OnCall.JobState }, OnCall.JobCounts>;
+    /** The jobs that cannot end. Those that hold up the most come first. */
+    stuck: ListMethod<object, OnCall.StuckJob>;
+    /** With its input, its resubmission and the stuck job that it waits for. */
+    details: Method<string, OnCall.JobDetails>;
     /** Has a queued job recorded as failed, so that its key goes on without it. */
     fail: Method<string, Job>;
     /** Safe to repeat. `cancelled` says whether it came in time. */
     cancel: Method<string, Cancellation, WaitOptions>;
-    resubmit: JobMethod<string, AnyResult, AnyRefusal, Omit<JobOptions, 'runAt' | 'expiresAt'>>;
+    resubmit: JobMethod<string, AnyResult, AnyRefusal, ResubmitOptions>;
+    /** Up to 500 that match. Call it again with `nextCursor` until that is null. */
+    resubmitMany: Method<OnCall.ResubmitMany, OnCall.ResubmitManyReceipt>;
+    cancelMany: Method<OnCall.CancelMany, OnCall.CancelManyReceipt>;
   };
+  schedules: { list: ListMethod<object, OnCall.Schedule> };
   erasures: {
     /** Resolves once it is recorded. Workers then carry it out. */
     create: Method<ErasureRequest, Erasure>;
@@ -144,7 +162,7 @@ export interface KeylaneClient {
   lanes: {
     list: ListMethod<object, Lane>;
     /** The keys that have parked jobs. */
-    parked: ListMethod<object, ParkedKey>;
+    parked: ListMethod<{ stuck?: boolean }, ParkedKey>;
     /** Every lane, unless one is named. */
     pause(lane?: string, options?: CallOptions): Promise<{ lanes: string[] }>;
     resume(lane?: string, options?: CallOptions): Promise<{ lanes: string[] }>;
@@ -253,11 +271,19 @@ export function createClient(options: ClientOptions): KeylaneClient {
       getMany: async (ids, options) => (await findJobs({ ids: ids.join() }, options)).data,
       wait: (id, options) => routes.waitFor(id, options),
       failed: routes.list('GET /v1/jobs', { status: 'failed' }),
+      parked: routes.list('GET /v1/jobs', { status: 'parked' }),
+      scheduled: routes.list('GET /v1/jobs', { status: 'scheduled' }),
+      count: routes.plain('GET /v1/job-counts'),
+      stuck: routes.list('GET /v1/stuck-jobs'),
+      details: routes.byId('GET /v1/jobs/:id/details'),
       fail: routes.byId('POST /v1/jobs/:id/fail'),
       cancel: (id, options) => routes.cancel(id, options),
-      resubmit: ((id: string, options: JobOptions = {}) =>
-        resubmit({ id }, options)) as JobMethod<string>,
+      resubmit: ((id: string, { force, ...options }: ResubmitOptions = {}) =>
+        resubmit({ id, force }, options)) as JobMethod<string>,
+      resubmitMany: routes.plain('POST /v1/jobs/resubmit'),
+      cancelMany: routes.plain('POST /v1/jobs/cancel'),
     },
+    schedules: { list: routes.list('GET /v1/schedules') },
     lanes: {
       list: routes.list('GET /v1/lanes'),
       parked: routes.list('GET /v1/parked'),

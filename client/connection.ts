@@ -57,8 +57,10 @@ export function errorOf({
 }
 
 function bodyOf(response: Response, text: string): unknown {
-  const { status, ok } = response;
+  const { status, ok, headers } = response;
   const body = parseJson(text);
+  // A list of jobs has this field in place of the header, so a call gives the same either way.
+  if (ok && body && headers.get('keylane-repeat') === 'true') return { ...body, repeat: true };
   if (status === 204 || (ok && body)) return body;
   const { code, detail, field } = Object(body) as Record<string, string | undefined>;
   throw errorOf({ code, detail, field, status, retryAfterSeconds: retryAfterSecondsOf(response) });

@@ -8,7 +8,16 @@ export type * from './events';
 export type * from './inventory';
 export type * from './jobs';
 export type * from './lanes';
-export type { JobMethod, JobOptions, ListMethod, Page, PageQuery, WaitOptions } from './routes';
+export type * from './on-call';
+export type {
+  JobMethod,
+  JobOptions,
+  ListMethod,
+  Page,
+  PageQuery,
+  Repeatable,
+  WaitOptions,
+} from './routes';
 export type { CallOptions, ClientOptions } from './transport';
 export type * from './verification';
 export type * from './waitlist';

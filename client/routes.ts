@@ -20,9 +20,17 @@ export interface JobOptions extends KeyedOptions, WaitOptions {
   expiresAt?: Date | string;
 }
 
+export interface Repeatable {
+  /** Present if the API had this request already. That includes a try of this call whose answer was lost. */
+  repeat?: true;
+}
+
 export interface JobMethod<Input, Result = AnyResult, Refusal = AnyRefusal, Options = JobOptions> {
-  (input: Input, options?: Options & { wait?: true }): Promise<FinalJob<Result, Refusal>>;
-  (input: Input, options: Options): Promise<Job<Result, Refusal>>;
+  (
+    input: Input,
+    options?: Options & { wait?: true },
+  ): Promise<FinalJob<Result, Refusal> & Repeatable>;
+  (input: Input, options: Options): Promise<Job<Result, Refusal> & Repeatable>;
 }
 
 export type Method<Input, Reply, Options = CallOptions> = (
@@ -106,7 +114,7 @@ export class Routes {
   }
 
   /** For a request that would apply twice if it were sent again without a key. */
-  keyed<Input, Reply>(route: Route): Method<Input, Reply, KeyedOptions> {
+  keyed<Input, Reply>(route: Route): Method<Input, Reply & Repeatable, KeyedOptions> {
     return async (input, { idempotencyKey = crypto.randomUUID(), ...options } = {}) =>
       this.transport.send({ ...this.callOf(route, input, options), idempotencyKey });
   }
@@ -133,15 +141,17 @@ export class Routes {
   /** With the `type` of its jobs, calls to the route may be gathered into lists. */
   job<Input, Result, Refusal>(route: Route, type?: string): JobMethod<Input, Result, Refusal> {
     const inPath = route.match(PATH_FIELD)?.map((field) => field.slice(1)) ?? [];
-    const submit = async (input: Input, options: JobOptions = {}): Promise<Job> => {
+    const submit = async (input: Input, options: JobOptions = {}): Promise<Job & Repeatable> => {
       const { wait = true, idempotencyKey = crypto.randomUUID() } = options;
       const call = this.callOf(route, input, options);
       call.wait = wait;
       call.idempotencyKey = idempotencyKey;
       if (type) call.entry = { type, input: wholeInput(call, input as Fields, inPath) };
       const sentAt = performance.now();
-      const job = await this.transport.send<Job>(call);
-      return wait && job.status === 'queued' ? this.untilFinal(job, call, sentAt) : job;
+      const job = await this.transport.send<Job & Repeatable>(call);
+      if (!wait || job.status !== 'queued') return job;
+      const final = await this.untilFinal(job, call, sentAt);
+      return job.repeat ? { ...final, repeat: true } : final;
     };
     return submit as JobMethod<Input, Result, Refusal>;
   }

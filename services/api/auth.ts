@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { Guarded } from '../../shared/engine/endpoints/scopes';
-import { isOpenToEveryKey, scopesFor } from '../../shared/engine/endpoints/scopes';
+import { isOpenToEveryKey, OWN_OPERATIONS, scopesFor } from '../../shared/engine/endpoints/scopes';
 import type { NamedKey } from '../../shared/engine/stores/named-keys';
 import { parseNamedKey } from '../../shared/engine/stores/named-keys';
 import type { EngineSettings } from '../../shared/engine/stores/settings';
@@ -55,8 +55,7 @@ export function adminKeysOf(settings: KeySettings): NamedKey[] {
 /** A misspelt scope would otherwise show only as a 403 in production. */
 export function assertScopesExist(settings: KeySettings, routes: Guarded[]): void {
   // An API that was given no operations shares its settings with those that were.
-  const own = { method: 'post', path: '/v1/operations' };
-  const known = new Set([...routes, own].flatMap(scopesFor));
+  const known = new Set([...routes, OWN_OPERATIONS].flatMap(scopesFor));
   const index = settings.namedKeys?.findIndex(
     (entry) => !parseNamedKey(entry).scopes.every((scope) => known.has(scope)),
   );
@@ -92,6 +91,16 @@ export function authorizer(settings: KeySettings): Authorize {
     const detail = `This route needs ${admin ? 'an admin key, or ' : ''}a key with the scope ${opening[0]}.`;
     throw new Problem(403, 'forbidden', detail);
   };
+}
+
+export function isAllowed(authorize: Authorize, request: IncomingMessage, route: Guarded): boolean {
+  try {
+    authorize(request, route);
+    return true;
+  } catch (error) {
+    if (error instanceof Problem) return false;
+    throw error;
+  }
 }
 
 /** Metrics show how a business is doing, so with no key set nobody reads them. */

@@ -3,17 +3,15 @@ import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
 import { bodyOf } from '../../shared/platform/http/body';
-import { jsonReader, readJson } from '../../shared/platform/http/json-reader';
+import { readJson } from '../../shared/platform/http/json-reader';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
 import { assertStorable } from '../../shared/platform/input/parse';
-import { invalid, Problem } from '../../shared/platform/input/problem';
-import type { Authorize } from './auth';
-import { assertScopesExist, authorizer } from './auth';
+import { invalid } from '../../shared/platform/input/problem';
+import { assertScopesExist, authorizer, isAllowed } from './auth';
 import { consoleSessions } from './console/session';
 import type { ApiContext } from './context';
-import { JOB_LIST_PATH, jobListEndpoint } from './job-list/endpoint';
-import { MAX_LIST_BYTES } from './job-list/schemas';
+import { jobListEndpoint } from './job-list/endpoint';
 import { monitoringRouter } from './monitoring';
 import { pagesRouter } from './pages';
 import { referenceRouter } from './reference/router';
@@ -48,16 +46,6 @@ function assertNoTimes(request: Request): void {
     throw invalid(sent, "is only for an operation's own route; a list has it in each entry");
 }
 
-function isAllowed(authorize: Authorize, request: Request, endpoint: Endpoint): boolean {
-  try {
-    authorize(request, endpoint);
-    return true;
-  } catch (error) {
-    if (error instanceof Problem) return false;
-    throw error;
-  }
-}
-
 /** Every route of the API. Requests for other paths pass through untouched. */
 export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const router = Router({ caseSensitive: true });
@@ -70,7 +58,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
 
   router.use(consoleSessions(api));
   for (const endpoint of endpoints) {
-    const read = endpoint.path === JOB_LIST_PATH ? jsonReader(MAX_LIST_BYTES) : readJson;
+    const read = endpoint.readBody ?? readJson;
     router[endpoint.method](
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
@@ -78,7 +66,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
         response.locals.actor = authorize(request, endpoint);
         noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
         if (!endpoint.operation && endpoint.method !== 'get') assertNoTimes(request);
-        read(request, response, next);
+        return read(request, response, next);
       },
       async (request: Request, response: Response) => {
         const actor = response.locals.actor as string;

@@ -210,7 +210,7 @@ test('own operations, and failed jobs', async () => {
   ]);
   const again = await client.jobs.resubmit(failed.id);
   expect(again.result).toEqual({ n: 8 });
-  expect(await client.jobs.resubmit(failed.id)).toEqual(again);
+  expect(await client.jobs.resubmit(failed.id)).toEqual({ ...again, repeat: true });
   expect(await client.jobs.getMany([again.id, 'unknown', failed.id])).toEqual([again, failed]);
   expect(await client.jobs.getMany([])).toEqual([]);
 });
@@ -247,7 +247,7 @@ test('any text serves as an idempotency key', async () => {
   const run = (idempotencyKey) => client.operation('double')({ n: 1 }, { idempotencyKey });
   const keys = ['주문 1', '주문 2', 'a', '"a"', 'a ', 'a\\'];
   const [first, second] = [await Promise.all(keys.map(run)), await Promise.all(keys.map(run))];
-  expect(second).toEqual(first);
+  expect(second).toEqual(first.map((job) => ({ ...job, repeat: true })));
   expect(new Set(first.map(({ id }) => id)).size).toBe(keys.length);
 });
 
@@ -302,7 +302,7 @@ test('every job method gives the same job in a list as on its own route', async 
   const gathered = await Promise.all(calls.map(run));
   expect(sent[0]).toBe('/v1/jobs');
   for (const [index, call] of calls.entries())
-    expect(await run(call, index)).toEqual(gathered[index]);
+    expect(await run(call, index)).toEqual({ ...gathered[index], repeat: true });
 });
 
 test('a call is answered while another of its list still waits', async () => {

@@ -57,6 +57,15 @@ export const inline = defineOperation({
   decide: ({ rooms }, { input }) => succeed({ turn: rooms.indexOf(input.room) }),
 });
 
+export async function onCall() {
+  const { jobs, purchase } = createClient({ url: 'http://127.0.0.1', apiKey: 'key' });
+  const job = await purchase({ sku: 'cap', userId: 1 });
+  job.repeat satisfies true | undefined;
+  (await jobs.resubmitMany({ group: 'acme', force: true })).resubmitted satisfies number;
+  // @ts-expect-error A job that has failed cannot be cancelled.
+  await jobs.cancelMany({ status: 'failed', all: true });
+}
+
 export async function embedded() {
   const keylane = await createKeylane({ operations: [simple, batched, inline] });
   express().use('/queue', keylane.router());

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint, found } from '../../../shared/engine/endpoints/endpoint';
-import type { JobView } from '../../../shared/engine/jobs/job';
-import { jobView } from '../../../shared/engine/jobs/job';
+import type { JobDetails } from '../../../shared/engine/endpoints/on-call';
+import { failure, jobDetails } from '../../../shared/engine/endpoints/on-call';
 import { findRecords } from '../../../shared/engine/jobs/records';
 import { jobFilter } from '../../../shared/engine/jobs/selection';
 import { findParkedJob } from '../../../shared/engine/waiting/job-views';
-import { findRootOf, stuckJobView } from '../../../shared/engine/waiting/stuck';
+import { findRootOf } from '../../../shared/engine/waiting/stuck';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
 import type { ApiContext } from '../context';
@@ -16,33 +16,6 @@ import { inputOfScheduled } from './scheduled-jobs';
 
 /** The rest of a verification's input is its sealed code, its digest or the secret id of its pass. */
 const SHOWN_OF_VERIFICATION = ['channel', 'to', 'purpose', 'locale'];
-
-const failure = z.object({
-  job: jobView.describe('The job, as `GET /v1/jobs/{id}` gives it.'),
-  resubmission: jobView.optional().describe('The job that a failed one was submitted again as.'),
-});
-
-const jobDetails = failure.extend({
-  root: stuckJobView
-    .optional()
-    .describe('The stuck job that it waits for, also by way of other keys. It may be this job.'),
-  input: z
-    .unknown()
-    .optional()
-    .describe('Kept while a job is scheduled or parked, and once it has failed.'),
-  parked: z
-    .object({
-      tries: z.int().describe('How often it has been tried.'),
-      error: z.string().optional().describe('Why it cannot end.'),
-    })
-    .optional()
-    .describe('Present while it is parked. A decided job is, if its work after the commit fails.'),
-});
-
-export interface JobDetails extends Pick<z.output<typeof jobDetails>, 'input' | 'parked' | 'root'> {
-  job: JobView;
-  resubmission?: JobView;
-}
 
 function shownInput(type: string, input: unknown): unknown {
   if (input == null || !type.startsWith('verification.')) return input ?? undefined;

@@ -14,7 +14,6 @@ const DATABASE_DEADLINE_MS = 2000;
 const overview = z.object({
   at: z.iso.datetime().describe('When this was read.'),
   dev: z.boolean().describe('Whether this is `keylane dev`.'),
-  features: z.array(z.string()).describe('The names of the features that this API runs.'),
   reachesDatabase: z.boolean().describe('Whether PostgreSQL answered in time.'),
   workers: z.int().describe('How many are running.'),
   lanes: z.array(laneView).nullable().describe('Null while Redis cannot be asked.'),
@@ -40,13 +39,11 @@ function shared<T>(read: () => Promise<T>): () => Promise<T> {
 
 /** However many watch, the stores are asked about once a second; if nobody does, never. */
 export function overviewEndpoint(api: ApiContext): Endpoint {
-  const features = api.features.map(({ name }) => name);
+  const delivers = api.features.some(({ name }) => name === 'deliveries');
   const timeline = new Timeline(api.db, api.settings.batchTimeoutMs);
   // Shared in its own right, since a refresh that misses its deadline goes on.
   const refresh = shared(() =>
-    timeline
-      .refresh()
-      .then(() => (features.includes('deliveries') ? findDeliveryTroubles(api) : [])),
+    timeline.refresh().then(() => (delivers ? findDeliveryTroubles(api) : [])),
   );
   const read = shared(async (): Promise<Overview> => {
     const [lanes, troubles] = await Promise.all([
@@ -56,7 +53,6 @@ export function overviewEndpoint(api: ApiContext): Endpoint {
     return {
       at: new Date().toISOString(),
       dev: api.dev ?? false,
-      features,
       reachesDatabase: troubles !== undefined,
       workers: api.presence.members.filter(({ work }) => work).length,
       lanes,

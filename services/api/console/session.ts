@@ -2,10 +2,10 @@ import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
 import type { Request, RequestHandler } from 'express';
 import { Router } from 'express';
 import type { NamedKey } from '../../../shared/engine/stores/named-keys';
-import type { Stores } from '../../../shared/engine/stores/stores';
 import { sendJson } from '../../../shared/platform/http/replies';
 import { noteSession } from '../../../shared/platform/http/rights';
 import { adminKeysOf, authorizer, grant, sentKey } from '../auth';
+import type { ApiContext } from '../context';
 import { endSession, hasEnded } from './ended-sessions';
 
 export const SESSION_SECONDS = 12 * 3600;
@@ -23,6 +23,8 @@ interface Session {
 export interface SessionView {
   /** The name of the key that it was opened with. */
   name: string;
+  /** The built-in features that this API runs. The console has screens only for these. */
+  features: string[];
 }
 
 /** The key signs its own sessions, so every API process knows them, until the key is removed. */
@@ -44,8 +46,9 @@ function isFromConsole({ headers }: Request): boolean {
 }
 
 /** Serves /v1/session, and lets a request of the console act with its session's key. */
-export function consoleSessions(stores: Stores): RequestHandler {
-  const { settings } = stores;
+export function consoleSessions(api: ApiContext): RequestHandler {
+  const { settings } = api;
+  const features = api.features.map(({ name }) => name);
   const authorize = authorizer(settings);
   const keys = adminKeysOf(settings);
 
@@ -69,23 +72,26 @@ export function consoleSessions(stores: Stores): RequestHandler {
       const session = { id: randomUUID(), expiresAt: Date.now() + SESSION_SECONDS * 1000, key };
       const value = [session.id, session.expiresAt, signatureOf(session, settings.redisPrefix)];
       const cookie = cookieOf(request, value.join('.'), SESSION_SECONDS);
-      sendJson(response, 200, { name } satisfies SessionView, cookie);
+      sendJson(response, 200, { name, features } satisfies SessionView, cookie);
     })
     .delete('/v1/session', async (request, response) => {
       const session = sessionOf(request);
-      if (session) await endSession(stores, session.id, session.expiresAt);
+      if (session) await endSession(api, session.id, session.expiresAt);
       response.writeHead(204, cookieOf(request, '', 0)).end();
     })
     .use(async (request, _response, next) => {
       const session = sessionOf(request);
-      if (session && !(await hasEnded(stores, session.id))) {
+      if (session && !(await hasEnded(api, session.id))) {
         grant(request, session.key);
         noteSession(request);
       }
       next();
     })
     .get('/v1/session', (request, response) => {
-      sendJson(response, 200, { name: authorize(request, 'admin') } satisfies SessionView);
+      sendJson(response, 200, {
+        name: authorize(request, 'admin'),
+        features,
+      } satisfies SessionView);
     });
 
   return (request, response, next) =>

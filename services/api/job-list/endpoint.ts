@@ -1,22 +1,33 @@
 import type { Request } from 'express';
 import { z } from 'zod';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { actorOf, callerOf, traceHeadersOf } from '../../../shared/engine/endpoints/endpoint';
+import { actorOf, traceHeadersOf } from '../../../shared/engine/endpoints/endpoint';
 import type { Intake } from '../../../shared/engine/intake/intake';
 import { familyOf } from '../../../shared/engine/operations/operation';
 import { assertFitsBody, objectOf, rawBodyOf } from '../../../shared/platform/http/body';
 import { asHeaderText, preferredMs, preferredWaitMs } from '../../../shared/platform/http/headers';
+import { jsonReader } from '../../../shared/platform/http/json-reader';
 import type { Refuse } from '../../../shared/platform/http/replies';
 import { parseShape } from '../../../shared/platform/input/parse';
 import { invalid, Problem } from '../../../shared/platform/input/problem';
 import { checkedTrace, isTraceparent } from '../../../shared/platform/tracing/tracing';
 import type { Authorize } from '../auth';
+import { ListAdmission } from './admission';
 import type { Queueable } from './rounds';
-import { entrySchema, listOutline, listReply, listSchema, MAX_ENTRIES } from './schemas';
+import {
+  entrySchema,
+  listOutline,
+  listReply,
+  listSchema,
+  MAX_ENTRIES,
+  MAX_LIST_BYTES,
+  MAX_LIST_VALUES,
+} from './schemas';
 import { submitList } from './submit';
-import { assertFewValues, mapInSlices } from './work';
+import { mapInSlices } from './slices';
 
-export const JOB_LIST_PATH = '/v1/jobs';
+const JOB_LIST_PATH = '/v1/jobs';
 
 const noQuery = z.strictObject({});
 
@@ -63,6 +74,8 @@ export function jobListEndpoint(
   const routes = new Map(
     endpoints.flatMap((route) => (route.operation ? [[route.operation.name, route] as const] : [])),
   );
+  const admission = new ListAdmission();
+  const read = jsonReader(MAX_LIST_BYTES, MAX_LIST_VALUES);
   return {
     method: 'post',
     path: JOB_LIST_PATH,
@@ -70,19 +83,23 @@ export function jobListEndpoint(
     headers: ['Prefer'],
     body: listSchema,
     reply: listReply,
+    async readBody(request, response, next) {
+      await admission.enter(request);
+      read(request, response, next);
+    },
     async answer(request, intake) {
       if (request.url.includes('?')) parseShape(noQuery, { ...request.query });
       if (request.get('idempotency-key') !== undefined) {
         throw invalid('Idempotency-Key', 'belongs in each entry, as a field');
       }
       const { jobs, ordered } = parseShape(listOutline, rawBodyOf(request));
-      assertFewValues(jobs);
       const checks = await mapInSlices(jobs, entryChecker(request, intake, routes, authorize));
       const answers = await submitList(intake, checks, {
         ordered,
         waitMs: preferredWaitMs(request),
         lingerMs: preferredMs(request, 'linger'),
-        caller: callerOf(request, false),
+        caller: callerOf(request, jobs.length),
+        onQueued: () => admission.leave(request),
       });
       const data = answers.map(({ job, error, isRepeat }) =>
         job && isRepeat ? { ...job, repeat: true } : (job ?? refuse(error, JOB_LIST_PATH)),

@@ -5,6 +5,8 @@ import { problemView } from '../../../shared/platform/input/problem';
 
 export const MAX_ENTRIES = 1000;
 export const MAX_LIST_BYTES = 4 * 1024 * 1024;
+/** The work of reading a list grows with its JSON values. A thousand checkouts of 25 lines each fit. */
+export const MAX_LIST_VALUES = 100_000;
 
 const text = z.string({ error: 'must be text' });
 
@@ -46,10 +48,17 @@ export const listOutline = listOf(z.unknown());
 
 export const listSchema = listOf(entrySchema);
 
+const repeat = z
+  .literal(true)
+  .optional()
+  .describe('Present if the job is that of an earlier request with the same `idempotencyKey`.');
+
+const listedJob = z
+  .union(jobView.options.map((job) => (job as z.ZodObject).extend({ repeat })))
+  .meta({ title: 'ListedJob' });
+
 export const listReply = z.object({
   data: z
-    .array(z.union([jobView, problemView]))
-    .describe(
-      'For each entry, in order, its job or its problem. A problem has a `code`. The job of an earlier request has `repeat: true`.',
-    ),
+    .array(z.union([listedJob, problemView]))
+    .describe('For each entry, in order, its job or its problem. A problem has a `code`.'),
 });

@@ -1,5 +1,5 @@
 import type { Intake } from '../../../shared/engine/intake/intake';
-import { isRepeatOf } from '../../../shared/engine/intake/intake';
+import { isRepeatOf } from '../../../shared/engine/intake/repeats';
 import type { Connected, Watch } from '../../../shared/engine/intake/waiters';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import { Problem } from '../../../shared/platform/input/problem';
@@ -18,6 +18,8 @@ export interface ListTerms {
   /** How long entries that have their answer wait for those that have not. */
   lingerMs?: number;
   caller?: Connected;
+  /** Called when every entry has been accepted or turned away. */
+  onQueued?(): void;
 }
 
 /** One entry's job, or else what was thrown for it. */
@@ -64,7 +66,7 @@ async function checkAll(
   return entries;
 }
 
-async function withoutRepeats(intake: Intake, entries: Entry[]): Promise<Entry[]> {
+async function answerRepeats(intake: Intake, entries: Entry[]): Promise<void> {
   await Promise.all(
     entries.map(({ submission, answer }) =>
       intake.findRepeat(submission).then(
@@ -73,7 +75,6 @@ async function withoutRepeats(intake: Intake, entries: Entry[]): Promise<Entry[]
       ),
     ),
   );
-  return entries.filter(({ answer }) => !answer.job && !answer.error);
 }
 
 function dispatch(
@@ -125,14 +126,14 @@ async function awaitOutcomes(
   intake: Intake,
   entries: Entry[],
   othersAreAnswered: boolean,
-  lingerMs?: number,
+  { lingerMs, caller }: ListTerms,
 ): Promise<void> {
   let waiting = true;
   const outcomes = entries.map(async ({ answer, watch }) => {
     if (!answer.job) return;
     const settled = await watch?.settled;
     if (!waiting) return;
-    answer.job = settled ?? (await intake.refresh(answer.job));
+    answer.job = settled ?? (await intake.refresh(answer.job, caller));
   });
   await linger(othersAreAnswered ? [...outcomes, Promise.resolve()] : outcomes, { lingerMs });
   waiting = false;
@@ -147,7 +148,12 @@ export async function submitList(
 ): Promise<Answer[]> {
   const { ordered, waitMs, lingerMs, caller } = terms;
   const answers = checks.map((): Answer => ({}));
-  const entries = await withoutRepeats(intake, await checkAll(checks, answers, lingerMs));
+  const checked = await checkAll(checks, answers, lingerMs);
+  await answerRepeats(intake, checked);
+  const entries = checked.filter(({ answer }) => !answer.job && !answer.error);
+  const parked = checked.filter(({ answer }) => answer.job?.status === 'queued');
+  for (const entry of parked)
+    entry.watch = intake.waiters.watch(entry.submission.request.id, waitMs, caller);
   // A scheduled entry takes its place in line at its time, not now.
   const inOrder = ({ submission }: Entry): boolean => ordered && submission.runAt === undefined;
   await Promise.all([
@@ -156,6 +162,8 @@ export async function submitList(
       .filter((entry) => !inOrder(entry))
       .map((entry) => dispatch(intake, entry, waitMs, caller)),
   ]);
-  if (waitMs > 0) await awaitOutcomes(intake, entries, entries.length < answers.length, lingerMs);
+  terms.onQueued?.();
+  const awaited = [...entries, ...parked];
+  if (waitMs > 0) await awaitOutcomes(intake, awaited, awaited.length < answers.length, terms);
   return answers;
 }

@@ -32,3 +32,16 @@ export function headerParameter(name: string, route: string): object {
   const { Prefer } = HEADERS;
   return { name, in: 'header', ...Prefer, description: `${Prefer.description} ${LINGER}` };
 }
+
+export const REPEAT_REPLY_HEADER = {
+  'Keylane-Repeat': {
+    description:
+      '`true` if this is the answer to an earlier request that was the same. Nothing was applied again.',
+    schema: { type: 'boolean' },
+  },
+};
+
+export const JOB_REPLY_HEADERS = {
+  Location: { description: 'Where to poll.', required: true, schema: text },
+  ...REPEAT_REPLY_HEADER,
+};

@@ -1,5 +1,5 @@
 import { MAX_BODY_BYTES } from '../../../shared/platform/http/body';
-import { MAX_LIST_BYTES } from '../job-list/schemas';
+import { MAX_LIST_BYTES, MAX_LIST_VALUES } from '../job-list/schemas';
 
 export const COMMON_PROBLEMS = {
   400: '`invalid`: a field is wrong or unknown.',
@@ -16,16 +16,28 @@ export const COMMON_PROBLEMS = {
 
 const CURSOR_EXPIRED = '`cursor_expired`: events after that point have passed the retention.';
 const CART_LIMITS = '`cart_full`, `quantity_too_large`: the cart or the line would pass its limit.';
+const NO_FILTER = `${COMMON_PROBLEMS[400]} That includes a request with no filter and no \`"all": true\`.`;
 const NOT_CONFIGURED = `${COMMON_PROBLEMS[400]} \`not_configured\`: a setting that it needs is missing.`;
 
 /** What a route answers besides, or in place of, the common ones. */
 export const ROUTE_PROBLEMS: Record<string, Record<number, string>> = {
-  'POST /v1/jobs': { 413: `\`too_large\`: the body has more than ${MAX_LIST_BYTES} bytes.` },
+  'POST /v1/jobs': {
+    413: `\`too_large\`: the body has more than ${MAX_LIST_BYTES} bytes, or ${MAX_LIST_VALUES} JSON values.`,
+    429: '`backlog_full`: the API was busy with other lists for 10 s.',
+  },
   'POST /v1/jobs/{id}/cancel': { 409: "`not_cancellable`: it is one of Keylane's own timers." },
   'POST /v1/jobs/{id}/fail': { 409: '`already_final`: the job has been decided.' },
   'POST /v1/jobs/{id}/resubmit': {
-    409: '`not_failed`: the job did not fail. `erased`: its request has been erased.',
+    409: [
+      '`not_failed`: the job did not fail.',
+      '`compensated`: its `onFailure` has enqueued jobs, and `force` is not true.',
+      '`erased`: its request has been erased.',
+      '`still_in_lane`: it was failed in its lane, and no worker has passed it yet.',
+      "`background_job`: it is one of Keylane's own chores.",
+    ].join(' '),
   },
+  'POST /v1/jobs/resubmit': { 400: NO_FILTER },
+  'POST /v1/jobs/cancel': { 400: NO_FILTER },
   'POST /v1/checkouts': {
     422: `${COMMON_PROBLEMS[422]} \`cart_too_large\`: the cart has too many lines for one order.`,
   },

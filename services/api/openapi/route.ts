@@ -1,11 +1,10 @@
-import type { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { isOpenToEveryKey, scopesFor } from '../../../shared/engine/endpoints/scopes';
 import { finalJobView, jobView } from '../../../shared/engine/jobs/job';
 import { problemView } from '../../../shared/platform/input/problem';
 import type { Example } from './examples';
 import { exampleOf } from './examples';
-import { headerParameter } from './headers';
+import { headerParameter, JOB_REPLY_HEADERS, REPEAT_REPLY_HEADER } from './headers';
 import { outcomeTables, withTitles } from './outcomes';
 import { ROUTE_PROBLEMS } from './problems';
 import type { JsonSchema, Schemas } from './schemas';
@@ -13,12 +12,19 @@ import type { JsonSchema, Schemas } from './schemas';
 const PATH_PARAMETER = /:(\w+)/g;
 
 /** Areas that are listed under another's heading. */
-const HEADINGS: Record<string, string> = {
-  ...{ purchases: 'orders', checkouts: 'orders', 'latest-orders': 'orders' },
-  ...{ 'waitlist-entries': 'items' },
-  ...{ claims: 'coupons', contacts: 'verifications', 'failed-jobs': 'jobs', parked: 'lanes' },
-  ...{ overview: 'admin', search: 'admin', 'admin-changes': 'admin', erasures: 'admin' },
+const HEADINGS: Record<string, string[]> = {
+  orders: ['purchases', 'checkouts', 'latest-orders'],
+  items: ['waitlist-entries'],
+  coupons: ['claims'],
+  verifications: ['contacts'],
+  jobs: ['failed-jobs', 'scheduled-jobs', 'stuck-jobs', 'job-counts', 'schedules'],
+  lanes: ['parked'],
+  admin: ['overview', 'search', 'admin-changes', 'erasures'],
 };
+
+function headingOf(area: string): string {
+  return Object.keys(HEADINGS).find((heading) => HEADINGS[heading]?.includes(area)) ?? area;
+}
 
 export function templateOf({ path }: Endpoint): string {
   return path.replace(PATH_PARAMETER, '{$1}');
@@ -66,12 +72,14 @@ function json(description: string, schema: JsonSchema): object {
   return { description, content: { 'application/json': { schema } } };
 }
 
-function plainSuccess(reply: z.ZodType | undefined, schemas: Schemas): object {
-  return reply ? { 200: json('OK.', schemas.reply(reply)) } : { 204: { description: 'Done.' } };
+function plainSuccess({ reply, headers: honoured }: Endpoint, schemas: Schemas): object {
+  if (!reply) return { 204: { description: 'Done.' } };
+  const headers = honoured?.includes('Idempotency-Key') ? REPEAT_REPLY_HEADER : undefined;
+  return { 200: { ...json('OK.', schemas.reply(reply)), headers } };
 }
 
 function jobSuccesses(final: JsonSchema, schemas: Schemas): object {
-  const headers = { Location: { description: 'Where to poll.', schema: { type: 'string' } } };
+  const headers = JOB_REPLY_HEADERS;
   // A repeat of a job that has been decided is final even in a 202.
   const accepted = { anyOf: [schemas.reply(jobView.options[0]), final] };
   return {
@@ -129,7 +137,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
     operationId,
     summary,
     description: paragraphs.filter(Boolean).join('\n\n') || undefined,
-    tags: [HEADINGS[area] ?? area],
+    tags: [headingOf(area)],
     security: admin ? [{ adminKey: [] }] : undefined,
     'x-scope': scope,
     parameters: [
@@ -141,7 +149,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
     responses: {
       ...(final
         ? jobSuccesses(schemas.add(operationId, 'outcome', final), schemas)
-        : plainSuccess(endpoint.reply, schemas)),
+        : plainSuccess(endpoint, schemas)),
       ...problemsOf(route, problems, schemas),
     },
   };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint, Reply } from '../../../shared/engine/endpoints/endpoint';
 import { found } from '../../../shared/engine/endpoints/endpoint';
 import { cancelJob } from '../../../shared/engine/intake/cancel';
@@ -37,7 +38,7 @@ export function cancelEndpoint(
       authorize(request, route ?? 'admin');
       let answer = async (): Promise<Reply> => ({
         status: 200,
-        body: await cancelJob(api, intake, job, preferredWaitMs(request)),
+        body: await cancelJob(api, intake, job, preferredWaitMs(request), callerOf(request)),
       });
       const call = { actor, action: `POST ${PATH}`, input: { id } };
       for (const feature of !route || route.admin || isInSession(request) ? api.features : []) {

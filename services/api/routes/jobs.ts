@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
-import { callerOf, endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
+import { endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import { jobView } from '../../../shared/engine/jobs/job';
+import { forcing } from '../../../shared/engine/endpoints/on-call';
 import { findRecords } from '../../../shared/engine/jobs/records';
 import type { JobFilter, JobState } from '../../../shared/engine/jobs/selection';
 import { jobFilter, jobStates, selectJobs } from '../../../shared/engine/jobs/selection';
@@ -21,6 +23,8 @@ import type { Database } from '../../../shared/platform/postgres/connect';
 import type { Authorize } from '../auth';
 import { checkResubmission, findResubmissions } from '../console/resubmission';
 import type { ApiContext } from '../context';
+import type { ShowJob } from './job-visibility';
+import { shownJob } from './job-visibility';
 
 const MAX_IDS = 100;
 
@@ -39,13 +43,6 @@ const search = pageQuery.extend({
       'Lists these jobs in place of `ids`, the failed ones newest first. It needs an admin key.',
     ),
   ...jobFilter.shape,
-});
-
-export const forcing = z.strictObject({
-  force: z
-    .boolean()
-    .default(false)
-    .describe('True also takes a job whose `onFailure` has enqueued jobs, such as a refund.'),
 });
 
 /** Jobs that PostgreSQL holds: the failed ones newest first, and the others in the order of their turns. */
@@ -93,7 +90,7 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
   };
 }
 
-export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] {
+export function jobEndpoints(api: ApiContext, authorize: Authorize, show: ShowJob): Endpoint[] {
   const { db, intake } = api;
   return [
     endpoint({
@@ -101,16 +98,18 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
       path: '/v1/jobs/:id',
       summary: 'Read a job, or wait for it',
       headers: ['Prefer'],
-      reply: jobView,
+      reply: shownJob,
       params,
-      handle: async ({ params, request }) =>
-        found(await intake.read(params.id, preferredWaitMs(request), callerOf(request)), 'job'),
+      async handle({ params, request }) {
+        const job = await intake.read(params.id, preferredWaitMs(request), callerOf(request));
+        return show(request, found(job, 'job'));
+      },
     }),
     endpoint({
       method: 'get',
       path: '/v1/jobs',
       summary: 'Read several jobs by id, or list the failed, parked or scheduled ones (admin)',
-      reply: pageOf(jobView),
+      reply: pageOf(shownJob),
       query: search,
       async handle({ query, request }) {
         if (!query.ids === !query.status) throw invalid('ids', 'give either ids or status');
@@ -118,8 +117,10 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize): Endpoint[] 
           authorize(request, 'admin');
           return listJobs(db, query.status, query);
         }
+        const filter = Object.keys(jobFilter.shape).find((name) => name in query);
+        if (filter) throw invalid(filter, 'goes with status, and not with ids');
         const jobs = await Promise.all((query.ids ?? []).map((id) => intake.read(id)));
-        return { data: jobs.filter(Boolean), nextCursor: null };
+        return { data: jobs.flatMap((job) => (job ? show(request, job) : [])), nextCursor: null };
       },
     }),
     endpoint({

@@ -8,7 +8,7 @@ import type { Stores } from '../../../shared/engine/stores/stores';
 import { listParkedKeys, parkedKeyView } from '../../../shared/engine/waiting/key-views';
 import { listStuckJobs, stuckJobView } from '../../../shared/engine/waiting/stuck';
 import { issuedId } from '../../../shared/platform/input/fields';
-import { pageOf, pageQuery } from '../../../shared/platform/input/paging';
+import { pageAmong, pageOf, pageQuery } from '../../../shared/platform/input/paging';
 
 const switched = z.object({ lanes: z.array(z.string()).describe('The names of the lanes.') });
 
@@ -53,7 +53,12 @@ export function laneEndpoints(api: Stores & { presence: Presence }): Endpoint[] 
       summary: 'List the keys that have parked jobs, each with its first job',
       reply: pageOf(parkedKeyView),
       admin: true,
-      query: pageQuery,
+      query: pageQuery.extend({
+        stuck: z
+          .stringbool({ error: 'must be true or false' })
+          .optional()
+          .describe('True lists only the keys whose first job cannot end.'),
+      }),
       handle: ({ query }) => listParkedKeys(api.db, query),
     }),
     endpoint({
@@ -62,7 +67,8 @@ export function laneEndpoints(api: Stores & { presence: Presence }): Endpoint[] 
       summary: 'List the jobs that cannot end, with how many jobs and keys wait behind each',
       reply: pageOf(stuckJobView),
       admin: true,
-      handle: async () => ({ data: await listStuckJobs(api.db), nextCursor: null }),
+      query: pageQuery,
+      handle: async ({ query }) => pageAmong(await listStuckJobs(api.db), query),
     }),
     ...switches,
   ];

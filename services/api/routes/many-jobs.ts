@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint } from '../../../shared/engine/endpoints/endpoint';
+import {
+  cancelReceipt,
+  cancelRequest,
+  resubmitReceipt,
+  resubmitRequest,
+} from '../../../shared/engine/endpoints/on-call';
+import type { JobRecord } from '../../../shared/engine/jobs/records';
 import { findRecords } from '../../../shared/engine/jobs/records';
 import type { JobFilter } from '../../../shared/engine/jobs/selection';
 import {
@@ -12,52 +19,24 @@ import {
 } from '../../../shared/engine/jobs/selection';
 import { listSchedules, scheduleView } from '../../../shared/engine/schedules/views';
 import { cancelling, withdraw } from '../../../shared/engine/endings/withdraw';
-import { cursorOf, pageOf, readCursor } from '../../../shared/platform/input/paging';
+import {
+  cursorOf,
+  pageAmong,
+  pageOf,
+  pageQuery,
+  readCursor,
+} from '../../../shared/platform/input/paging';
 import { invalid, Problem } from '../../../shared/platform/input/problem';
 import { query } from '../../../shared/platform/postgres/connect';
 import { checkResubmission, findResubmissions } from '../console/resubmission';
 import type { ApiContext } from '../context';
+import type { Queueable } from '../job-list/rounds';
+import type { Answer } from '../job-list/submit';
 import { submitList } from '../job-list/submit';
-import { forcing } from './jobs';
 
 const JOBS_PER_CALL = 500;
 
-const cursor = z.string().optional().describe('The `nextCursor` of the previous call.');
-const nextCursor = z
-  .string()
-  .nullable()
-  .describe('Pass it as `cursor` for the rest. Null at the end.');
-const all = z.boolean().optional().describe('Must be true where no filter is given.');
-
-const resubmitRequest = jobFilter.extend({ ...forcing.shape, all, cursor });
-
-const cancelRequest = jobFilter.extend({
-  status: z
-    .enum(['parked', 'scheduled'], { error: 'must be parked or scheduled' })
-    .describe('Which jobs to cancel.'),
-  all,
-  cursor,
-});
-
-const resubmitReceipt = z.object({
-  resubmitted: z.int().describe('How many were queued again by this call.'),
-  skipped: z
-    .record(z.string(), z.int())
-    .describe(
-      'How many were not, by reason: `already_resubmitted`, or the code that the route for one job gives.',
-    ),
-  nextCursor,
-});
-
-const cancelReceipt = z.object({
-  cancelled: z.int().describe('How many have ended with `job_cancelled`.'),
-  notCancelled: z
-    .int()
-    .describe(
-      'Those that were decided first, may not be cancelled, or are running and have been told to stop.',
-    ),
-  nextCursor,
-});
+const ALREADY_RESUBMITTED = new Problem(409, 'already_resubmitted', 'It has been submitted again.');
 
 /** A filter that was left empty by mistake must not reach every job. */
 function assertMeant({ type, group, key, all }: JobFilter & { all?: boolean }): void {
@@ -65,11 +44,22 @@ function assertMeant({ type, group, key, all }: JobFilter & { all?: boolean }): 
     throw invalid('type', 'give type, group or key, or else "all": true');
 }
 
+/** Undefined if the job was queued by this call. */
+function skipReasonOf({ job, isRepeat, error }: Answer): string | undefined {
+  if (job) return isRepeat ? ALREADY_RESUBMITTED.code : undefined;
+  // The operation has changed, and cannot take the job's input.
+  if (!(error instanceof Problem)) return 'invalid';
+  // The cursor must not move past a job that could not be queued just now.
+  if (error.status >= 429) throw error;
+  return error.code;
+}
+
 /** Oldest first, so that jobs keep their order on each key. Jobs that fail after the first call are left alone. */
 async function resubmitMany(
   api: ApiContext,
   request: z.output<typeof resubmitRequest>,
 ): Promise<z.output<typeof resubmitReceipt>> {
+  assertMeant(request);
   const { db, intake, operations } = api;
   const page = { limit: JOBS_PER_CALL, cursor: request.cursor };
   const resumed = readCursor(page, z.tuple([z.int(), z.string()]));
@@ -89,22 +79,20 @@ async function resubmitMany(
   const failed = (await findRecords(db, 'id', selected.data)).flatMap((record) => record ?? []);
   const earlier = await findResubmissions(api, failed);
 
-  const checks = failed.map(async (record, index) => {
-    if (earlier[index])
-      throw new Problem(409, 'already_resubmitted', 'It has been submitted again already.');
+  const check = (record: JobRecord, index: number): Queueable => {
+    if (earlier[index]) throw ALREADY_RESUBMITTED;
     const submission = checkResubmission(record, operations, request.force);
-    return Promise.resolve({ submission, family: submission.family });
-  });
+    return { submission, family: submission.family };
+  };
+  const checks = failed.map((record, index) => Promise.resolve().then(() => check(record, index)));
   const answers = await submitList(intake, checks, { ordered: true, waitMs: 0 });
-  const skipped: Record<string, number> = {};
-  for (const { error } of answers.filter(({ job }) => !job)) {
-    // The cursor must not move past a job that could not be queued just now.
-    if (error instanceof Problem && error.status >= 429) throw error;
-    const code = error instanceof Problem ? error.code : 'invalid';
-    skipped[code] = (skipped[code] ?? 0) + 1;
+  const receipt = { resubmitted: 0, skipped: {} as Record<string, number> };
+  for (const answer of answers) {
+    const reason = skipReasonOf(answer);
+    if (reason) receipt.skipped[reason] = (receipt.skipped[reason] ?? 0) + 1;
+    else receipt.resubmitted += 1;
   }
-  const next = selected.nextCursor && cursorOf([upTo, selected.nextCursor]);
-  return { resubmitted: answers.filter(({ job }) => job).length, skipped, nextCursor: next };
+  return { ...receipt, nextCursor: selected.nextCursor && cursorOf([upTo, selected.nextCursor]) };
 }
 
 /** Newest first, so that cancelling a job does not start one behind it that is about to be cancelled. */
@@ -112,6 +100,7 @@ async function cancelMany(
   api: ApiContext,
   request: z.output<typeof cancelRequest>,
 ): Promise<z.output<typeof cancelReceipt>> {
+  assertMeant(request);
   const selection = { ...request, limit: JOBS_PER_CALL, state: request.status, newestFirst: true };
   const { data: ids, nextCursor } = await selectJobs(api.db, selection);
   const ended = ids.length > 0 ? await withdraw(api, ids, { ...cancelling, byCaller: true }) : [];
@@ -136,7 +125,7 @@ export function manyJobsEndpoints(api: ApiContext): Endpoint[] {
       admin: true,
       body: resubmitRequest,
       reply: resubmitReceipt,
-      handle: ({ body }) => (assertMeant(body), resubmitMany(api, body)),
+      handle: ({ body }) => resubmitMany(api, body),
     }),
     endpoint({
       method: 'post',
@@ -145,7 +134,7 @@ export function manyJobsEndpoints(api: ApiContext): Endpoint[] {
       admin: true,
       body: cancelRequest,
       reply: cancelReceipt,
-      handle: ({ body }) => (assertMeant(body), cancelMany(api, body)),
+      handle: ({ body }) => cancelMany(api, body),
     }),
     endpoint({
       method: 'get',
@@ -153,7 +142,8 @@ export function manyJobsEndpoints(api: ApiContext): Endpoint[] {
       summary: 'List the operations that run by a schedule, with their last and next runs',
       admin: true,
       reply: pageOf(scheduleView),
-      handle: async () => ({ data: await listSchedules(api), nextCursor: null }),
+      query: pageQuery,
+      handle: async ({ query }) => pageAmong(await listSchedules(api), query),
     }),
   ];
 }

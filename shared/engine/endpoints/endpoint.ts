@@ -1,4 +1,4 @@
-import type { Request } from 'express';
+import type { Request, RequestHandler } from 'express';
 import { z } from 'zod';
 import { bodyOf } from '../../platform/http/body';
 import { idempotencyKeyOf, preferredWaitMs } from '../../platform/http/headers';
@@ -8,9 +8,9 @@ import { invalid, notFound } from '../../platform/input/problem';
 import { withDeadline } from '../../platform/pacing/waits';
 import type { Trace } from '../../platform/tracing/tracing';
 import type { Answered, Intake } from '../intake/intake';
-import type { Connected } from '../intake/waiters';
 import type { Operation } from '../operations/operation';
 import { readTime } from '../operations/times';
+import { callerOf } from './caller';
 
 const ANSWER_DEADLINE_MS = 5000;
 
@@ -46,6 +46,8 @@ export interface Endpoint extends Description {
   operation?: Operation;
   /** Answers like a job route, though it has no operation of its own. */
   queuesJob?: boolean;
+  /** For a route whose body has other limits than the usual ones. */
+  readBody?: RequestHandler;
   /** `actor` is the name of the request's key. */
   answer(request: Request, intake: Intake, actor: string): Promise<Reply>;
 }
@@ -93,17 +95,6 @@ export function found<T>(value: T | undefined, what: string): T {
   return value;
 }
 
-export function callerOf({ res, socket }: Request, isAlone = true): Connected {
-  const ends: (() => void)[] = [];
-  return {
-    isAlone,
-    onGone(end) {
-      if (socket.destroyed) end();
-      else if (ends.push(end) === 1) res?.once('close', () => ends.forEach((each) => each()));
-    },
-  };
-}
-
 export function traceHeadersOf({ headers }: Request): Trace {
   return {
     traceparent: headers.traceparent as string | undefined,
@@ -111,7 +102,12 @@ export function traceHeadersOf({ headers }: Request): Trace {
   };
 }
 
-export const REPEAT_HEADER = { 'Keylane-Repeat': 'true' };
+const REPEAT_HEADER = { 'Keylane-Repeat': 'true' };
+
+/** Lets a plain route say that it replays the answer to an earlier request. */
+export function markRepeat(request: Request): void {
+  request.res?.set(REPEAT_HEADER);
+}
 
 export function jobReply(request: Request, { job, isRepeat }: Answered, waitMs: number): Reply {
   const status = waitMs > 0 && job.status !== 'queued' ? 200 : 202;

@@ -5,6 +5,9 @@ export interface Guarded {
   admin?: boolean;
 }
 
+/** Stands for the route of any of the user's own operations that is not for admins. */
+export const OWN_OPERATIONS: Guarded = { method: 'post', path: '/v1/operations' };
+
 /** Any one of these opens the route, narrowest first. They are named after its path. */
 export function scopesFor({ method, path, admin }: Guarded): string[] {
   const area = path.split('/')[2] as string;

@@ -6,6 +6,7 @@ import { CANCELLED } from '../operations/outcome';
 import type { WithdrawalParts } from '../endings/withdraw';
 import { cancelling, notedOf, withdraw } from '../endings/withdraw';
 import type { Intake } from './intake';
+import type { Connected } from './waiters';
 
 /** Enough for a task's worker to hear of it, and for a task that heeds its signal to stop. */
 const TASK_STOP_WAIT_MS = 2000;
@@ -25,6 +26,7 @@ export async function cancelJob(
   intake: Intake,
   job: JobView,
   waitMs = 0,
+  caller?: Connected,
 ): Promise<Cancellation> {
   const { id } = job;
   const inTime = <T>(step: Promise<T>): Promise<T> =>
@@ -34,7 +36,7 @@ export async function cancelJob(
     if (parts.operations.get(job.type)?.cancellable === false)
       throw new Problem(409, 'not_cancellable', `A job of ${job.type} cannot be cancelled.`);
     await inTime(withdraw(parts, [id], { ...cancelling, byCaller: true, noted: notedOf(job) }));
-    latest = (await intake.read(id, Math.max(waitMs, TASK_STOP_WAIT_MS))) ?? job;
+    latest = (await intake.read(id, Math.max(waitMs, TASK_STOP_WAIT_MS), caller)) ?? job;
   }
   const [record] = await inTime(findRecords(parts.db, 'id', [id]));
   if (!record) return { cancelled: null, job: latest };

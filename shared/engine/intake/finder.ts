@@ -4,8 +4,6 @@ import { withDeadline } from '../../platform/pacing/waits';
 import { Connection } from '../../platform/postgres/connection';
 import { redisUnavailable } from '../../platform/redis/promptly';
 import type { JobView, QueuedJob } from '../jobs/job';
-import type { JobRecord } from '../jobs/records';
-import { findRecords } from '../jobs/records';
 import type { Presence } from '../membership/presence';
 import { laneKeys } from '../queues/keys';
 import { readNotes } from '../queues/notes';
@@ -13,6 +11,8 @@ import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
 import type { Stores } from '../stores/stores';
 import { findStoredJobs } from '../waiting/job-views';
+import type { Keyed, KeyUse } from './repeats';
+import { findKeyUses } from './repeats';
 
 const IDS_PER_READ = { maxWeight: 1000 };
 const REDIS_DEADLINE_MS = 700;
@@ -24,7 +24,7 @@ const KEY_LOOKUP_REST_MS = 1000;
 /** Looks jobs up. Look-ups that arrive together share one read of each store. */
 export class JobFinder {
   private readonly stored: Gatherer<string, JobView | undefined>;
-  private readonly keyUses: Gatherer<string, JobRecord | undefined>;
+  private readonly keyUses: Gatherer<Keyed, KeyUse>;
   private readonly notes = new Map<string, Gatherer<string, QueuedJob | undefined>>();
   private restUntil = 0;
 
@@ -35,9 +35,9 @@ export class JobFinder {
       IDS_PER_READ,
     );
     this.keyUses = new Gatherer(
-      (keys) =>
+      (requests) =>
         withDeadline(
-          Connection.using(db, (sql) => findRecords(sql, 'idempotency', keys)),
+          Connection.using(db, (sql) => findKeyUses(sql, requests)),
           KEY_LOOKUP_DEADLINE_MS,
           'PostgreSQL',
         ),
@@ -64,14 +64,14 @@ export class JobFinder {
     return this.stored.add(id);
   }
 
-  /** The settled job that used this key, where the database can say so at once. */
-  async findKeyUse(idempotency: string): Promise<JobRecord | undefined> {
-    if (performance.now() < this.restUntil) return undefined;
+  /** Empty unless the database can answer at once. */
+  async findKeyUse(request: Keyed): Promise<KeyUse> {
+    if (performance.now() < this.restUntil) return {};
     try {
-      return await this.keyUses.add(idempotency);
+      return await this.keyUses.add(request);
     } catch {
       this.restUntil = performance.now() + KEY_LOOKUP_REST_MS;
-      return undefined;
+      return {};
     }
   }
 

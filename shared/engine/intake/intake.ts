@@ -5,7 +5,6 @@ import type { Trace } from '../../platform/tracing/tracing';
 import { callerTrace } from '../../platform/tracing/tracing';
 import type { JobView } from '../jobs/job';
 import { viewOf } from '../jobs/records';
-import { isoTime } from '../jobs/times';
 import type { Presence } from '../membership/presence';
 import type { Catalog } from '../operations/catalog';
 import type { Operation } from '../operations/operation';
@@ -20,6 +19,7 @@ import type { CallerTransaction } from '../timers/intake';
 import { TimerIntake } from '../timers/intake';
 import type { Dispatcher } from './dispatcher';
 import { JobFinder } from './finder';
+import { isRepeatOf, Twins } from './repeats';
 import type { Connected, Watch } from './waiters';
 import { Waiters } from './waiters';
 
@@ -41,16 +41,12 @@ export interface Answered {
   isRepeat: boolean;
 }
 
-/** An earlier request was accepted at another time than this one. */
-export function isRepeatOf({ request }: Submission, job: JobView): boolean {
-  return request.idempotency !== undefined && job.acceptedAt !== isoTime(request.acceptedAt);
-}
-
 /** Requests in, jobs out. It knows nothing of HTTP. */
 export class Intake {
   readonly finder: JobFinder;
   readonly waiters: Waiters;
   private readonly timers: TimerIntake;
+  private readonly twins = new Twins();
   private refreshing = 0;
 
   constructor(
@@ -98,7 +94,7 @@ export class Intake {
     const input = operation.enrich
       ? await operation.enrich(schema ? structuredClone(cleaned) : cleaned)
       : cleaned;
-    return submissionOf(operation, input, {
+    const submission = submissionOf(operation, input, {
       idempotencyKey,
       cleaned,
       sent,
@@ -108,12 +104,16 @@ export class Intake {
       runAt,
       expiresAt,
     });
+    return this.twins.mark(submission);
   }
 
-  /** The settled job that this request repeats, if there is one. */
+  /** The settled or parked job that this request repeats, if there is one. */
   async findRepeat({ request }: Submission): Promise<JobView | undefined> {
-    const earlier = request.idempotency && (await this.finder.findKeyUse(request.idempotency));
-    if (!earlier) return undefined;
+    const { id, idempotency } = request;
+    if (!idempotency) return undefined;
+    const { earlier, isParked } = await this.finder.findKeyUse({ id, idempotency });
+    // A parked job has left its lane, so the lane would take its repeat for a new request.
+    if (!earlier) return isParked ? this.finder.find(id) : undefined;
     if (!isSameRequest(earlier, request)) throw idempotencyKeyReused();
     return viewOf(earlier);
   }
@@ -133,16 +133,20 @@ export class Intake {
     // The worker finds a repeat too, so a caller who waits for it is spared a look-up.
     const leftToWorker = waitMs > 0 && runAt === undefined && request.meaning === undefined;
     const repeat = leftToWorker ? undefined : await this.findRepeat(submission);
-    if (repeat) return { job: repeat, isRepeat: true };
+    if (repeat) {
+      const mustWait = repeat.status === 'queued' && waitMs > 0;
+      const latest = mustWait ? await this.read(repeat.id, waitMs, caller) : undefined;
+      return { job: latest ?? repeat, isRepeat: true };
+    }
     const watch = this.waiters.watch(request.id, waitMs, caller);
     let queued: JobView;
     let job: JobView;
     try {
       queued = await this.dispatch(submission);
-      job = await this.outcomeOr(queued, watch);
+      job = await this.outcomeOr(queued, watch, caller);
     } catch (error) {
-      const settled = leftToWorker ? await this.findRepeat(submission) : undefined;
-      if (settled) return { job: settled, isRepeat: true };
+      const earlier = leftToWorker ? await this.findRepeat(submission) : undefined;
+      if (earlier) return { job: earlier, isRepeat: true };
       throw error;
     } finally {
       watch?.cancel();
@@ -152,7 +156,8 @@ export class Intake {
       job.status === 'rejected' &&
       job.reason === 'idempotency_key_reused'
     ) {
-      const earlier = await this.finder.findKeyUse(request.idempotency);
+      const { id, idempotency } = request;
+      const { earlier } = await this.finder.findKeyUse({ id, idempotency });
       if (earlier && Date.parse(earlier.finished_at) <= request.acceptedAt)
         throw idempotencyKeyReused();
     }
@@ -164,15 +169,15 @@ export class Intake {
     const watch = this.waiters.watch(id, waitMs, caller);
     try {
       const job = await this.finder.find(id);
-      return job?.status === 'queued' ? await this.outcomeOr(job, watch) : job;
+      return job?.status === 'queued' ? await this.outcomeOr(job, watch, caller) : job;
     } finally {
       watch?.cancel();
     }
   }
 
   /** The job as it is now, unless so many waits are ending at once that other requests would suffer. */
-  async refresh(queued: JobView): Promise<JobView> {
-    if (this.refreshing >= MAX_REFRESHING) return queued;
+  async refresh(queued: JobView, caller?: Connected): Promise<JobView> {
+    if (caller?.isGone() || this.refreshing >= MAX_REFRESHING) return queued;
     this.refreshing += 1;
     const job = await this.finder.find(queued.id).catch(() => undefined);
     this.refreshing -= 1;
@@ -188,8 +193,8 @@ export class Intake {
     return this.waiters.close();
   }
 
-  private async outcomeOr(queued: JobView, watch?: Watch): Promise<JobView> {
+  private async outcomeOr(queued: JobView, watch?: Watch, caller?: Connected): Promise<JobView> {
     if (!watch) return queued;
-    return (await watch.settled) ?? this.refresh(queued);
+    return (await watch.settled) ?? this.refresh(queued, caller);
   }
 }

@@ -7,15 +7,15 @@ import type { FinalJob } from '../jobs/job';
 import { findRecords, viewOf } from '../jobs/records';
 import type { Presence } from '../membership/presence';
 import { settledChannel } from '../queues/keys';
-import { isId, routePartOf } from '../routing/ids';
+import { isId } from '../routing/ids';
 import type { Stores } from '../stores/stores';
 
 /**
- * A wait takes one place, and a wait that keeps a connection of its own open takes several. When
- * there is no place, a request is answered as if it had not asked to wait. Callers over HTTP never
- * take all places for one key, so that a stuck key leaves room for the others.
+ * The memory that callers over HTTP may hold while they wait, which leaves room in a heap of 256 MB.
+ * Above it, those who have waited longest are answered as if their time had run out. They are the
+ * ones whose keys are stuck or slow, so a caller whose key moves can always wait.
  */
-const PLACES = { all: 100_000, forOneKey: 70_000, perConnection: 7 };
+export const MAX_WAITING_BYTES = 96 * 1024 * 1024;
 const IDS_PER_LOOK_UP = 1000;
 const LOOK_UP_DEADLINE_MS = 3000;
 /** Looking up awaited jobs gets no more than this share of the time. */
@@ -31,8 +31,9 @@ export interface Watch {
 
 /** A caller over HTTP. */
 export interface Connected {
-  /** Whether it waits for one job, and not for a list. */
-  isAlone: boolean;
+  /** About how much memory each of its waits holds. */
+  bytesPerWait: number;
+  isGone(): boolean;
   /** Calls `end` when the caller has hung up, or at once if that has happened. */
   onGone(end: () => void): void;
 }
@@ -47,9 +48,9 @@ export class Waiters {
   private readonly byJob = new Map<string, Set<Waiter>>();
   private readonly loop: Stoppable;
   private subscription?: Subscription;
-  private taken = 0;
-  /** By the part of a job's id that stands for its key. */
-  private readonly takenByKey = new Map<string, number>();
+  /** The waiters that have a caller over HTTP, oldest first. */
+  private readonly connected = new Set<Waiter>();
+  private heldBytes = 0;
   private lookingUp?: Promise<void>;
   private released = false;
 
@@ -65,10 +66,6 @@ export class Waiters {
   /** Call it before the job can settle, or look the job up afterwards. */
   watch(id: string, ms: number, caller?: Connected): Watch | undefined {
     if (ms <= 0 || this.released) return undefined;
-    const key = routePartOf(id);
-    const places = caller?.isAlone ? PLACES.perConnection : 1;
-    const isKeyFull = caller && (this.takenByKey.get(key) ?? 0) >= PLACES.forOneKey;
-    if (isKeyFull || this.taken >= PLACES.all) return undefined;
     this.listen();
     const waiters = this.byJob.get(id) ?? new Set();
     this.byJob.set(id, waiters);
@@ -77,15 +74,14 @@ export class Waiters {
     const end = (job?: FinalJob): void => {
       if (!waiters.delete(waiter)) return;
       if (waiters.size === 0) this.byJob.delete(id);
-      this.take(key, -places);
+      if (this.connected.delete(waiter)) this.heldBytes -= caller?.bytesPerWait ?? 0;
       clearTimeout(timer);
       resolve(job);
     };
     const waiter = { since: performance.now(), end };
     const timer = setTimeout(end, ms);
     waiters.add(waiter);
-    this.take(key, places);
-    caller?.onGone(() => end());
+    if (caller) this.admit(waiter, caller);
     return { settled, cancel: end };
   }
 
@@ -101,11 +97,15 @@ export class Waiters {
     this.subscription?.close();
   }
 
-  private take(key: string, places: number): void {
-    const onKey = (this.takenByKey.get(key) ?? 0) + places;
-    this.taken += places;
-    if (onKey > 0) this.takenByKey.set(key, onKey);
-    else this.takenByKey.delete(key);
+  private admit(waiter: Waiter, caller: Connected): void {
+    this.connected.add(waiter);
+    this.heldBytes += caller.bytesPerWait;
+    caller.onGone(() => waiter.end());
+    if (this.heldBytes <= MAX_WAITING_BYTES) return;
+    for (const oldest of this.connected) {
+      oldest.end();
+      if (this.heldBytes <= MAX_WAITING_BYTES) return;
+    }
   }
 
   private listen(): void {
@@ -115,7 +115,8 @@ export class Waiters {
       settings.redisUrl,
       settledChannel(settings.redisPrefix, presence.layout.deployment),
       (message) => {
-        if (this.taken > 0) for (const job of JSON.parse(message) as FinalJob[]) this.wake(job);
+        if (this.byJob.size > 0)
+          for (const job of JSON.parse(message) as FinalJob[]) this.wake(job);
       },
       () => void this.catchUp(0).catch(() => undefined),
     );

@@ -10,10 +10,12 @@ export const jobStates = z
     '`parked` is every job in the waiting table. Jobs that are still in a lane are in none of these.',
   );
 
+const EMPTY = 'must not be empty; leave it out to match any';
+
 export const jobFilter = z.strictObject({
-  type: z.string().trim().optional().describe('Only jobs of this operation.'),
-  group: z.string().optional().describe('Only jobs of this group.'),
-  key: z.string().optional().describe('Only jobs that have this key.'),
+  type: z.string().trim().min(1, EMPTY).optional().describe('Only jobs of this operation.'),
+  group: z.string().min(1, EMPTY).optional().describe('Only jobs of this group.'),
+  key: z.string().min(1, EMPTY).optional().describe('Only jobs that have this key.'),
 });
 
 export type JobState = z.output<typeof jobStates>;

@@ -28,6 +28,8 @@ export interface Submission {
   size: number;
   /** When it is to join its line, in milliseconds since 1970. */
   runAt?: number;
+  /** This process took the very same request just before, in the same millisecond. */
+  isTwin?: true;
 }
 
 function withSortedFields(value: unknown): unknown {

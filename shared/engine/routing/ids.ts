@@ -94,8 +94,3 @@ export function isSameRequest(a: Identity, b: Identity): boolean {
 export function isBackground(jobId: string): boolean {
   return routeOfId(jobId)?.set === backgroundFamily.singleKey.number;
 }
-
-/** The characters of an id that hold its route. Jobs of one key have the same. */
-export function routePartOf(id: string): string {
-  return id.slice(15, 22);
-}

@@ -65,6 +65,17 @@ export async function readVerification(
   return viewOf(verification, deliveries.get(verification.id)?.[0]);
 }
 
+/** A provider's own answer, of which only the status and the error's number are kept. */
+const PROVIDER_STATUS = /^(HTTP|SMTP) \d{3}\b/;
+
+/** For a key without admin rights. Any other error may name hosts, addresses or certificates. */
+export function withoutNetworkDetails(view: VerificationView): VerificationView {
+  const { delivery } = view;
+  if (!delivery?.error || PROVIDER_STATUS.test(delivery.error)) return view;
+  const error = 'It could not be handed to the provider. An admin key shows why.';
+  return { ...view, delivery: { ...delivery, error } };
+}
+
 /** Newest first. */
 export async function listVerifications(
   reader: DeliveryReader,

@@ -2,12 +2,19 @@ import { z } from 'zod';
 import type { FeatureParts } from '../../engine/deployment/feature';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found, jobEndpoint } from '../../engine/endpoints/endpoint';
+import { hasAdminRights } from '../../platform/http/rights';
 import { issuedId, time } from '../../platform/input/fields';
 import { pageOf } from '../../platform/input/paging';
 import { Problem } from '../../platform/input/problem';
 import { verificationOperations } from './operations';
 import type { Mailbox } from './providers/mailbox';
-import { listedVerification, listVerifications, readVerification, verificationView } from './reads';
+import {
+  listedVerification,
+  listVerifications,
+  readVerification,
+  verificationView,
+  withoutNetworkDetails,
+} from './reads';
 import type { Recipient } from './recipient';
 import { channelOf, recipientOf } from './recipient';
 import { searchRequest } from './requests';
@@ -73,7 +80,10 @@ export function verificationEndpoints(parts: FeatureParts<VerificationSettings>)
       summary: "Read a verification's state and that of its latest delivery",
       params,
       reply: verificationView,
-      handle: async ({ params }) => found(await readVerification(parts, params.id), 'verification'),
+      async handle({ params, request }) {
+        const view = found(await readVerification(parts, params.id), 'verification');
+        return hasAdminRights(request) ? view : withoutNetworkDetails(view);
+      },
     }),
     endpoint({
       method: 'get',

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage } from 'node:http';
 import type { RequestHandler } from 'express';
 import express from 'express';
-import { invalid } from '../input/problem';
+import { invalid, Problem } from '../input/problem';
 import { MAX_BODY_BYTES } from './body';
 
 /** Decoding would turn every bad byte into U+FFFD, and so make different names the same. */
@@ -14,12 +15,48 @@ function assertUtf8Query(url: string): void {
   }
 }
 
-export function jsonReader(maxBytes = MAX_BODY_BYTES): RequestHandler {
+export interface BodySize {
+  bytes: number;
+  /** Objects, lists, texts, numbers and so on. The work and memory of a body grow with these. */
+  values: number;
+}
+
+const sizes = new WeakMap<IncomingMessage, BodySize>();
+
+/** Where an application read the body before Keylane's router did, only its length is known. */
+export function bodySizeOf(request: IncomingMessage): BodySize {
+  return sizes.get(request) ?? { bytes: Number(request.headers['content-length'] ?? 0), values: 0 };
+}
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT] = Buffer.from('"\\,[{');
+
+/** Counts without parsing, which is many times quicker. An empty object or list counts as two. */
+function countValues(json: Buffer): number {
+  let values = 1;
+  let inText = false;
+  for (let at = 0; at < json.length; at += 1) {
+    const byte = json[at];
+    if (byte === QUOTE) inText = !inText;
+    else if (inText) at += Number(byte === BACKSLASH);
+    else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) values += 1;
+  }
+  return values;
+}
+
+export function jsonReader(maxBytes = MAX_BODY_BYTES, maxValues = Infinity): RequestHandler {
   const parseJson = express.json({
     limit: maxBytes,
     strict: false,
-    verify(_request, _response, bytes, charset) {
+    verify(request, _response, bytes, charset) {
       if (charset === 'utf-8' && !isUtf8(bytes)) throw invalid('body', 'is not valid UTF-8');
+      const values = countValues(bytes);
+      if (values > maxValues)
+        throw new Problem(
+          413,
+          'too_large',
+          `A body may hold at most ${maxValues} JSON values. Send it in parts.`,
+        );
+      sizes.set(request, { bytes: bytes.length, values });
     },
   });
   return (request, response, next) => {

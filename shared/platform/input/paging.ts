@@ -46,6 +46,12 @@ export function toPage<Row>(
   return { data, nextCursor: last ? cursorOf(positionOf(last)) : null };
 }
 
+/** A page of a short list that is read whole. */
+export function pageAmong<Row>(rows: Row[], page: PageQuery): Page<Row> {
+  const start = readCursor(page, z.int().min(0)) ?? 0;
+  return toPage(rows.slice(start), page, () => start + page.limit);
+}
+
 export function cursorOf(position: unknown): string {
   return Buffer.from(JSON.stringify(position)).toString('base64url');
 }

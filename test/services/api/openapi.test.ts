@@ -38,6 +38,7 @@ const operations = [
 const stack = new Stack();
 const ajv = addFormats(new Ajv({ allowUnionTypes: true }));
 const WAIT = { prefer: 'wait=30' };
+const READER_KEY = 'reader-key-0123456789';
 const NO_WAIT = { prefer: null };
 let api;
 let mail;
@@ -57,7 +58,7 @@ async function validated(candidate) {
 afterAll(() => stack.stop());
 beforeAll(async () => {
   mail = stack.adopt(await new MailServer().start());
-  await stack.open(mail.env);
+  await stack.open({ ...mail.env, KEYLANE_NAMED_KEYS: `reader:events:${READER_KEY}` });
   await stack.worker({ operations });
   api = await stack.api({ operations });
   document = (await api.send('GET', '/openapi.json', undefined, { authorization: null })).body;
@@ -101,9 +102,10 @@ async function call(route, { status = 200, headers, id, code, ...own } = {}) {
   });
   expect([route, reply.status, reply.body]).toMatchObject([route, status, expect.anything()]);
   const response = described.responses[status];
-  for (const name of Object.keys(response.headers ?? {})) {
-    expect(reply.headers).toHaveProperty([name.toLowerCase()]);
+  for (const [name, { required = status >= 400 }] of Object.entries(response.headers ?? {})) {
+    if (required) expect(reply.headers).toHaveProperty([name.toLowerCase()]);
   }
+  if (reply.headers['keylane-repeat']) expect(response.headers).toHaveProperty('Keylane-Repeat');
   const type = reply.headers['content-type']?.split(';')[0];
   expect(Object.keys(response.content ?? {})).toEqual(type ? [type] : []);
   if (type) expect(faultsOf(closed(response.content[type].schema), reply.body)).toEqual([]);
@@ -130,6 +132,8 @@ test('the document is valid OpenAPI 3.1, with a unique id for each route', async
   await expect(validated({ ...document, info: {} })).rejects.toThrow(/title/);
   expect(document).toMatchObject({ openapi: '3.1.0', servers: [{ url: '/' }] });
   expect(new Set(routes().map(({ operationId }) => operationId)).size).toBe(routes().length);
+  const headings = new Set(routes().map(({ tags }) => tags[0]));
+  expect([...headings].filter((each) => /job|schedule/.test(each))).toEqual(['jobs']);
   expect(Object.keys(document.paths).filter((each) => each.startsWith('/v1/dev'))).toEqual([]);
   expect(document.paths['/v1/items'].get.parameters[0]).toEqual({
     name: 'limit',
@@ -205,6 +209,7 @@ test("every route's example succeeds, and is answered as described", async () =>
   const { orderId } = (await call('POST /v1/checkouts')).result;
   await calls({ id: orderId }, 'POST /v1/orders/{orderId}/cancel', 'GET /v1/orders/{orderId}');
   expect(tally((await call('POST /v1/jobs')).data)).toEqual({ succeeded: 2 });
+  expect((await call('POST /v1/jobs')).data[0].repeat).toBe(true);
   await call('POST /v1/jobs', { body: { jobs: [{ type: 'unknown', input: {} }] } });
 
   await calls({}, 'POST /v1/items/{sku}/waitlist', 'GET /v1/items/{sku}/waitlist/{userId}');
@@ -216,6 +221,8 @@ test("every route's example succeeds, and is answered as described", async () =>
   );
 
   await calls({}, 'POST /v1/carts/{userId}/items', 'PUT /v1/carts/{userId}/items/{sku}');
+  const keyed = { headers: { 'idempotency-key': 'add' } };
+  await calls(keyed, 'POST /v1/carts/{userId}/items', 'POST /v1/carts/{userId}/items');
   await call('GET /v1/carts/{userId}');
   await call('POST /v1/checkouts', { body: { userId: 'ada' } });
   await calls(
@@ -251,12 +258,17 @@ test("every route's example succeeds, and is answered as described", async () =>
   await call('GET /v1/jobs', { query: { status: 'failed' } });
   await calls({ id: failed.id }, 'POST /v1/jobs/{id}/resubmit', 'GET /v1/jobs/{id}/details');
   await calls({ id: job.id }, 'GET /v1/jobs/{id}', 'GET /v1/jobs');
+  const reader = { authorization: `Bearer ${READER_KEY}` };
+  for (const { id } of [job, failed])
+    expect(await call('GET /v1/jobs/{id}', { id, headers: reader })).toHaveProperty('withheld');
   await call('POST /v1/lanes/pause');
   const accept = (headers?) =>
     call('POST /v1/purchases', { headers: { ...NO_WAIT, ...headers }, status: 202 });
   await call('POST /v1/jobs/{id}/fail', { id: (await accept()).id, headers: NO_WAIT });
   const scheduled = await accept({ 'keylane-run-at': new Date(Date.now() + 1e6).toISOString() });
+  await call('GET /v1/jobs', { query: { status: 'scheduled' } });
   await call('POST /v1/jobs/{id}/cancel', { id: scheduled.id });
+  await calls({}, 'POST /v1/jobs/resubmit', 'POST /v1/jobs/cancel');
   await calls({}, 'POST /v1/lanes/{lane}/pause', 'POST /v1/lanes/{lane}/resume');
   await call('POST /v1/lanes/resume');
   await stack.sql(`insert into keylane.webhooks (name, target, position) values ('erp', 'x', 0)`);

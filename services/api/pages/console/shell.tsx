@@ -5,14 +5,14 @@ import { OpenForm } from './changes/form';
 import { announce, Notices } from './changes/notices';
 import { address, linkTo } from './data/address';
 import type { ApiError } from './data/api';
-import { call, session } from './data/api';
+import { call, hasFeature, session } from './data/api';
 import { plural } from './data/format';
 import type { Health } from './data/health';
 import { useHealth } from './data/health';
 import { refreshAll, useLive } from './data/live';
 import { useStore } from './data/store';
 import { Action, Name } from './parts/text';
-import { ScreenAt, SECTIONS } from './screens';
+import { ScreenAt, sections } from './screens';
 import { openLaneSwitch } from './screens/lanes';
 
 const SESSION_EVERY_MS = 10_000;
@@ -43,6 +43,14 @@ function HealthPill({ overview, troubles: [worst, ...others] }: Health): JSX.Ele
   );
 }
 
+function searchable(): string[] {
+  return [
+    'ids',
+    ...(hasFeature('shop') ? ['users', 'SKUs', 'coupons'] : []),
+    ...(hasFeature('verification') ? ['addresses'] : []),
+  ];
+}
+
 function SearchBox(): JSX.Element {
   const box = useRef<HTMLInputElement>(null);
   const search = (event: Event): void => {
@@ -58,7 +66,7 @@ function SearchBox(): JSX.Element {
         ref={box}
         type="search"
         aria-label="Search"
-        placeholder="Search an id, user, address, SKU or coupon"
+        placeholder={`Search ${searchable().join(', ')}`}
       />
     </form>
   );
@@ -72,7 +80,9 @@ export function Shell({ name }: { name: string }): JSX.Element {
   const main = useRef<HTMLElement>(null);
   const lanes = health.overview?.lanes ?? [];
   const paused = lanes.filter((lane) => lane.paused).length;
-  const menu = SECTIONS.filter(({ label, devOnly }) => label && (!devOnly || health.overview?.dev));
+  const menu = sections().filter(
+    ({ label, devOnly }) => label && (!devOnly || health.overview?.dev),
+  );
   // As a page load would, so that a screen reader starts at the new screen.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });

@@ -29,6 +29,12 @@ export interface CartSnapshot {
   deducted?: string[];
 }
 
+export interface ChangedLine {
+  line: Line;
+  /** An earlier request with the same idempotency key made the change. */
+  isRepeat: boolean;
+}
+
 function fieldOf({ sku, variant }: Omit<Line, 'quantity'>): string {
   return pair(sku, variant);
 }
@@ -49,14 +55,14 @@ export class Carts {
     this.dispatcher = dispatcher;
   }
 
-  add(userId: string, line: Line, idempotencyKey?: string): Promise<Line> {
+  add(userId: string, line: Line, idempotencyKey?: string): Promise<ChangedLine> {
     return promptly(this.change('add', userId, line, idempotencyKey));
   }
 
   /** A quantity of 0 removes the line. */
   async set(userId: string, line: Line): Promise<Line> {
     if (line.quantity === 0 && !line.variant) await promptly(this.assertPlain(userId, line.sku));
-    return promptly(this.change('set', userId, line));
+    return (await promptly(this.change('set', userId, line))).line;
   }
 
   async clear(userId: string): Promise<void> {
@@ -111,7 +117,7 @@ export class Carts {
     userId: string,
     line: Line,
     idempotencyKey?: string,
-  ): Promise<Line> {
+  ): Promise<ChangedLine> {
     const { cartIdleSeconds, cartLines, retentionDays } = this.settings;
     const keyed = idempotencyKey !== undefined;
     const request = keyed ? checkIdempotencyKey(idempotencyKey) : randomUUID();
@@ -125,7 +131,8 @@ export class Carts {
         ...[cartLines, MAX_QUANTITY, keyed ? retentionDays * 86_400 : RESEND_MEMORY_SECONDS],
       ],
     );
-    if (status === 'ok') return { ...line, quantity };
+    if (status === 'ok' || status === 'repeat')
+      return { line: { ...line, quantity }, isRepeat: keyed && status === 'repeat' };
     if (status === 'key_reused') throw idempotencyKeyReused();
     throw status === 'cart_full'
       ? new Problem(422, status, `A cart holds at most ${cartLines} lines.`, { field: 'sku' })

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../engine/endpoints/endpoint';
-import { endpoint } from '../../../engine/endpoints/endpoint';
+import { endpoint, markRepeat } from '../../../engine/endpoints/endpoint';
 import { idempotencyKeyOf } from '../../../platform/http/headers';
 import { wholeNumber } from '../../../platform/input/fields';
 import { pageOf, pageQuery } from '../../../platform/input/paging';
@@ -38,8 +38,11 @@ export function cartEndpoints(carts: Carts): Endpoint[] {
       reply: lineView,
       params: cart,
       body: line,
-      handle: ({ params, body, request }) =>
-        carts.add(params.userId, body, idempotencyKeyOf(request)),
+      async handle({ params, body, request }) {
+        const added = await carts.add(params.userId, body, idempotencyKeyOf(request));
+        if (added.isRepeat) markRepeat(request);
+        return added.line;
+      },
     }),
     endpoint({
       method: 'put',

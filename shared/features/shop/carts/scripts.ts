@@ -14,7 +14,8 @@ const PRELUDE = `
     redis.call('EXPIRE', meta, idleSeconds)
   end`;
 
-export type ChangeReply = ['ok', number] | ['cart_full' | 'quantity_too_large' | 'key_reused'];
+export type ChangeReply =
+  ['ok' | 'repeat', number] | ['cart_full' | 'quantity_too_large' | 'key_reused'];
 
 /** KEYS[3] remembers the request, so that one sent again changes nothing and gets the same reply. */
 export const changeLine = script<ChangeReply>(`${PRELUDE}
@@ -25,7 +26,7 @@ export const changeLine = script<ChangeReply>(`${PRELUDE}
   if earlier then
     local quantity, asked = string.match(earlier, '^(%d+) (.*)$')
     if asked ~= request then return { 'key_reused' } end
-    return { 'ok', tonumber(quantity) }
+    return { 'repeat', tonumber(quantity) }
   end
   local before = tonumber(redis.call('HGET', cart, line) or 0)
   local after = mode == 'add' and before + amount or amount

@@ -4,7 +4,7 @@ import { Problem, unavailable } from '../../../../shared/platform/input/problem'
 import { Dispatcher } from '../../../../shared/engine/intake/dispatcher';
 import { API_KEY } from '../../../support/caller';
 import { sharedStack } from '../../../support/stack';
-import { range, tally } from '../../../support/until';
+import { range, tally, until } from '../../../support/until';
 
 const SHOP_KEY = 'test-shop-key-0123456789';
 const WAREHOUSE_KEY = 'test-warehouse-key-0123456789';
@@ -247,4 +247,36 @@ test('a wait that runs out gives the final jobs and the queued ones', async () =
   const data = await submit(jobs, { prefer: 'wait=1' });
   open();
   expect(labels(data)).toEqual(['queued', 'unknown_item']);
+});
+
+test('a list of too many values is refused before it is parsed, and marks within text do not count', async () => {
+  const checkout = job('checkout', { userId: 1, lines: range(1000).map(() => ({})) });
+  const body = JSON.stringify({ jobs: range(1000).map(() => checkout) });
+  const parse = jest.spyOn(JSON, 'parse');
+  expect((await t.api.send('POST', '/v1/jobs', body)).body).toMatchObject({
+    status: 413,
+    detail: expect.stringContaining('100000 JSON values'),
+  });
+  expect(parse.mock.calls.filter(([text]) => text.length === body.length)).toHaveLength(0);
+
+  const metadata = { note: `\\"${',[{'.repeat(1000)}\\` };
+  const wordy = range(100).map(() => job('purchase', { sku: 'none', userId: 1, metadata }));
+  expect(tally(await submit(wordy))).toEqual({ unknown_item: 100 });
+});
+
+test('too many lines are refused for their number, before any is checked', async () => {
+  const input = { userId: 1, lines: range(80_000).map(() => ({})) };
+  const { body } = await t.api.send('POST', '/v1/checkouts', input);
+  expect(body.detail).toBe('lines: may have at most 1000 entries');
+});
+
+test('long lists that wait for their outcomes hold back no other list', async () => {
+  let open;
+  gate = new Promise((resolve) => (open = resolve));
+  const long = (input) => [job('step', { ...input, padding: 'x'.repeat(200_000) })];
+  const waiting = range(5).map(() => submit(long({ keys: ['held'], trick: 'block' })));
+  await until(async () => (await t.api.get('/v1/job-counts?status=parked&key=held')).total === 5);
+  expect(labels(await submit(long({ keys: ['free'] })))).toEqual(['succeeded']);
+  open();
+  expect(tally((await Promise.all(waiting)).flat())).toEqual({ succeeded: 5 });
 });

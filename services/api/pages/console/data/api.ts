@@ -25,6 +25,11 @@ export class ApiError extends Error {
 /** Null while nobody is signed in. `ended` once the API has refused it. */
 export const session = new Store<(SessionView & { ended?: true }) | null>(null);
 
+/** Whether the API runs this built-in feature, and so has its routes. */
+export function hasFeature(name: string): boolean {
+  return session.value?.features.includes(name) ?? false;
+}
+
 /** A tag for paths: each value becomes one segment. A URL drops "." and "..", and the API trims. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
   const segments = values.map((value) => encodeURIComponent(value.replace(/^\.{0,2}$/, '$& ')));

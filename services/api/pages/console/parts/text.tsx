@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { linkTo } from '../data/address';
+import { hasFeature } from '../data/api';
 import { moment, shortId } from '../data/format';
 
 export type Tone = 'plain' | 'accent' | 'cool' | 'good' | 'warn' | 'bad';
@@ -54,7 +55,7 @@ export function IdLink({ screen, id }: { screen: string; id: string }): JSX.Elem
 export function Key({ of }: { of: string }): JSX.Element {
   const [, kind, id] = /^(item|coupon|order):(.+)$/.exec(of) ?? [];
   const name = <Name of={of} />;
-  return kind ? <a href={linkTo(`${kind}s`, id)}>{name}</a> : name;
+  return kind && hasFeature('shop') ? <a href={linkTo(`${kind}s`, id)}>{name}</a> : name;
 }
 
 export function Time({ at }: { at: string | null | undefined }): JSX.Element {

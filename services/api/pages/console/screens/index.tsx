@@ -1,6 +1,7 @@
 import type { ComponentType, JSX } from 'preact';
 import type { Address } from '../data/address';
 import { linkTo } from '../data/address';
+import { hasFeature } from '../data/api';
 import type { Health } from '../data/health';
 import { Screen } from '../parts/layout';
 import { CouponScreen } from './coupons/coupon';
@@ -26,31 +27,43 @@ interface Section {
   /** In the menu. */
   label?: string;
   devOnly?: boolean;
+  /** It exists only while the API runs this feature. */
+  feature?: string;
   /** At `#/name`. */
   all?: ComponentType<Address & { health: Health }>;
   /** At `#/name/id`. */
   one?: ComponentType<{ id: string }>;
 }
 
-export const SECTIONS: Section[] = [
+const SECTIONS: Section[] = [
   { name: '', label: 'Overview', all: OverviewScreen },
-  { name: 'items', label: 'Items', all: ItemsScreen, one: ItemScreen },
-  { name: 'coupons', label: 'Coupons', all: CouponsScreen, one: CouponScreen },
-  { name: 'orders', label: 'Orders', all: OrdersScreen, one: OrderScreen },
+  { name: 'items', feature: 'shop', label: 'Items', all: ItemsScreen, one: ItemScreen },
+  { name: 'coupons', feature: 'shop', label: 'Coupons', all: CouponsScreen, one: CouponScreen },
+  { name: 'orders', feature: 'shop', label: 'Orders', all: OrdersScreen, one: OrderScreen },
   { name: 'jobs', label: 'Jobs', all: JobsScreen, one: JobScreen },
-  { name: 'deliveries', label: 'Deliveries', all: DeliveriesScreen, one: DeliveryScreen },
+  {
+    name: 'deliveries',
+    feature: 'deliveries',
+    label: 'Deliveries',
+    all: DeliveriesScreen,
+    one: DeliveryScreen,
+  },
   { name: 'lanes', label: 'Lanes', all: LanesScreen },
-  { name: 'trail', label: 'Admin trail', all: TrailScreen },
-  { name: 'mailbox', label: 'Mailbox', all: MailboxScreen, devOnly: true },
+  { name: 'trail', feature: 'admin-trail', label: 'Admin trail', all: TrailScreen },
+  { name: 'mailbox', feature: 'verification', label: 'Mailbox', all: MailboxScreen, devOnly: true },
   { name: 'search', all: SearchScreen },
-  { name: 'users', one: UserScreen },
-  { name: 'recipients', one: RecipientScreen },
-  { name: 'verifications', one: VerificationScreen },
+  { name: 'users', feature: 'shop', one: UserScreen },
+  { name: 'recipients', feature: 'verification', one: RecipientScreen },
+  { name: 'verifications', feature: 'verification', one: VerificationScreen },
 ];
+
+export function sections(): Section[] {
+  return SECTIONS.filter(({ feature }) => !feature || hasFeature(feature));
+}
 
 export function ScreenAt({ address, health }: { address: Address; health: Health }): JSX.Element {
   const { screen, id } = address;
-  const { all: All, one: One } = SECTIONS.find(({ name }) => name === screen) ?? {};
+  const { all: All, one: One } = sections().find(({ name }) => name === screen) ?? {};
   if (id !== undefined && One) return <One key={id} id={id} />;
   if (id === undefined && All) return <All {...address} health={health} />;
   return (

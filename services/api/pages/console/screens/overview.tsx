@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { perform } from '../changes/notices';
 import { linkTo } from '../data/address';
-import { post } from '../data/api';
+import { hasFeature, post } from '../data/api';
 import { count } from '../data/format';
 import type { Health, Trouble } from '../data/health';
 import { Card, Screen } from '../parts/layout';
@@ -42,7 +42,8 @@ export function OverviewScreen({
     <Screen
       title="Overview"
       actions={
-        overview?.dev && (
+        overview?.dev &&
+        hasFeature('shop') && (
           <Action primary run={runSampleSale}>
             Run a sample sale
           </Action>
@@ -52,14 +53,16 @@ export function OverviewScreen({
       {(overview || troubles.length > 0) && (
         <div class="overview">
           {overview && <Charts overview={overview} />}
-          <div class="stack">
-            <Card title="Items" actions={<a href={linkTo('items')}>All items</a>}>
-              <ItemList pageSize={ROWS_SHOWN} />
-            </Card>
-            <Card title="Coupons" actions={<a href={linkTo('coupons')}>All coupons</a>}>
-              <CouponList pageSize={ROWS_SHOWN} />
-            </Card>
-          </div>
+          {hasFeature('shop') && (
+            <div class="stack">
+              <Card title="Items" actions={<a href={linkTo('items')}>All items</a>}>
+                <ItemList pageSize={ROWS_SHOWN} />
+              </Card>
+              <Card title="Coupons" actions={<a href={linkTo('coupons')}>All coupons</a>}>
+                <CouponList pageSize={ROWS_SHOWN} />
+              </Card>
+            </div>
+          )}
           <div class="stack aside">
             {troubles.length > 0 && <Troubles of={troubles} />}
             <Card title="Lanes" actions={<a href={linkTo('lanes')}>All lanes</a>}>

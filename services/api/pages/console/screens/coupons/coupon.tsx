@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { ClaimView, CouponView } from '../../../../../../shared/features/shop/coupons/schemas';
 import { linkTo } from '../../data/address';
-import { path } from '../../data/api';
+import { hasFeature, path } from '../../data/api';
 import { count } from '../../data/format';
 import { useLive } from '../../data/live';
 import { Card, Facts, Loaded, Screen } from '../../parts/layout';
@@ -63,9 +63,11 @@ function Coupon({ coupon }: { coupon: CouponView }): JSX.Element {
       <Card
         title="Winners"
         actions={
-          <a href={linkTo('trail', undefined, { key: `coupon:${code}` })}>
-            Who changed this coupon
-          </a>
+          hasFeature('admin-trail') && (
+            <a href={linkTo('trail', undefined, { key: `coupon:${code}` })}>
+              Who changed this coupon
+            </a>
+          )
         }
       >
         <List

@@ -3,7 +3,7 @@ import type { DeliveryView } from '../../../../../../shared/features/deliveries/
 import type { WebhookView } from '../../../../../../shared/features/webhooks/routes';
 import type { Address } from '../../data/address';
 import { linkTo } from '../../data/address';
-import { path, withQuery } from '../../data/api';
+import { hasFeature, path, withQuery } from '../../data/api';
 import { count, plural } from '../../data/format';
 import { STRANDED } from '../../data/health';
 import { useLive } from '../../data/live';
@@ -97,15 +97,17 @@ export function DeliveriesScreen({ filter: { status = 'undelivered' } }: Address
           none={`There are no ${which ?? ''} emails, SMS or webhooks.`}
         />
       </div>
-      <Card title="Webhook endpoints">
-        <List
-          of="endpoints"
-          route="webhooks"
-          none="No worker has been given an endpoint."
-          columns={ENDPOINT_COLUMNS}
-          keyOf={({ name }) => name}
-        />
-      </Card>
+      {hasFeature('webhooks') && (
+        <Card title="Webhook endpoints">
+          <List
+            of="endpoints"
+            route="webhooks"
+            none="No worker has been given an endpoint."
+            columns={ENDPOINT_COLUMNS}
+            keyOf={({ name }) => name}
+          />
+        </Card>
+      )}
     </Screen>
   );
 }

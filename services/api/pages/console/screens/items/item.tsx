@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { ItemView } from '../../../../../../shared/features/shop/inventory/schemas';
 import { linkTo } from '../../data/address';
-import { path } from '../../data/api';
+import { hasFeature, path } from '../../data/api';
 import { count, plural } from '../../data/format';
 import { useLive } from '../../data/live';
 import { Card, Facts, Loaded, Screen } from '../../parts/layout';
@@ -76,7 +76,9 @@ function Item({ item }: { item: ItemView }): JSX.Element {
       <Card
         title="Latest orders"
         actions={
-          <a href={linkTo('trail', undefined, { key: `item:${sku}` })}>Who changed this item</a>
+          hasFeature('admin-trail') && (
+            <a href={linkTo('trail', undefined, { key: `item:${sku}` })}>Who changed this item</a>
+          )
         }
       >
         <OrderList filter={{ sku }} pageSize={5} />

@@ -5,7 +5,7 @@ import { openForm } from '../../changes/form';
 import { linkTo } from '../../data/address';
 import { get, path, post } from '../../data/api';
 import { shortId } from '../../data/format';
-import type { JobDetails } from '../../../../console/job-details';
+import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
 
 type Named = Pick<JobView, 'id' | 'type' | 'key'>;
 

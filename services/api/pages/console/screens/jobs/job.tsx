@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { JobView, QueuedJob } from '../../../../../../shared/engine/jobs/job';
-import type { JobDetails } from '../../../../console/job-details';
-import { path } from '../../data/api';
+import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
+import { hasFeature, path } from '../../data/api';
 import { count, plural } from '../../data/format';
 import { useLive } from '../../data/live';
 import { Card, Facts, Loaded, Screen } from '../../parts/layout';
@@ -30,7 +30,9 @@ function statusFacts(job: JobView): FactList {
   const orderId = job.status === 'succeeded' && job.result?.orderId;
   return {
     Decided: <Time at={job.finishedAt} />,
-    Order: typeof orderId === 'string' && <IdLink screen="orders" id={orderId} />,
+    Order: hasFeature('shop') && typeof orderId === 'string' && (
+      <IdLink screen="orders" id={orderId} />
+    ),
     Reason: job.status === 'rejected' && <Name of={job.reason} />,
     Cause: job.status === 'failed' && <Name of={job.error} />,
   };
@@ -66,9 +68,11 @@ function Job({ job, input, parked, resubmission }: JobDetails): JSX.Element {
           <Json of={job} />
         </Card>
       </div>
-      <Card title="Deliveries">
-        <DeliveryList filter={{ jobId: job.id }} none="It has caused no email, SMS or webhook." />
-      </Card>
+      {hasFeature('deliveries') && (
+        <Card title="Deliveries">
+          <DeliveryList filter={{ jobId: job.id }} none="It has caused no email, SMS or webhook." />
+        </Card>
+      )}
     </>
   );
 }

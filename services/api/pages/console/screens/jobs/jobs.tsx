@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { ParkedKey } from '../../../../../../shared/engine/waiting/key-views';
-import type { JobDetails } from '../../../../console/job-details';
+import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
 import type { ScheduledJob } from '../../../../console/scheduled-jobs';
 import type { Address } from '../../data/address';
 import { linkTo } from '../../data/address';
