@@ -80,6 +80,21 @@ describe('slow handlers', () => {
     }),
   );
 
+  test('leave the last slot to a flood and a third type in turn', () =>
+    expectNoFindings(crowd, { databasePool: 6 }, async ({ job, send, sleep }) => {
+      await send(
+        range(3).map((n) => job('report', `slow${n}`, { takesMs: 8000 })),
+        inCrowd,
+      );
+      await sleep(100);
+      await send(
+        range(80).map(() => job('transfer', 'hot', { takesMs: 80 })),
+        inCrowd,
+      );
+      await sleep(100);
+      await send([job('refund', 'a')]);
+    }));
+
   test('do not hold up the other keys of a job that they follow', () =>
     expectNoFindings(crowd, {}, async ({ job, send, sleep }) => {
       await send([job('report', 'a', { takesMs: 300 })]);

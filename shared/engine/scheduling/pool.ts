@@ -26,7 +26,7 @@ export class Pool {
   retrying = 0;
   lastStartAt = 0;
   lastRunMs = Infinity;
-  /** After it had to give claims back, it leaves them to other workers until this time. */
+  /** After it had to give claims back, it leaves them to other workers until this time, or a free slot. */
   claimAt = 0;
   readonly cursors: Record<string, string> = { ready: '', retry: '' };
   readonly breakers = new Map<string, Breaker>();

@@ -110,7 +110,7 @@ export class Scheduler {
       for (const pool of this.pools) this.mayHaveMore.add(pool);
     }
     const wants = [...this.mayHaveMore].flatMap((pool) =>
-      clock.now() < pool.claimAt ? [] : (pool.want() ?? []),
+      clock.now() < pool.claimAt && pool.free(false) <= 0 ? [] : (pool.want() ?? []),
     );
     if (wants.length > 0 && !this.stopping) {
       this.claiming = true;
