@@ -2,7 +2,7 @@ import { describeError } from '../../platform/logs/logger';
 import type { FinalJob } from '../jobs/job';
 import type { JobEnding } from '../operations/operation';
 import { splitWaiting } from './batching';
-import type { LaneJob, Release, WaitingPorts } from './ports';
+import type { Batch, LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
 import { endingAfterLapses, isFailedForLapses, stuck, unreadable } from './retries';
 import type { Run } from './run';
@@ -30,7 +30,7 @@ export class Transactions {
   private searching = false;
   private threwAlone?: string;
   /** For the first job that has not been settled, if workers keep dying in this run. */
-  private readonly verdict?: JobEnding;
+  private verdict?: JobEnding;
   /** For the very next job, which has thrown or taken too long. */
   private failure?: JobEnding;
 
@@ -40,7 +40,7 @@ export class Transactions {
     private readonly terms: TransactionTerms,
   ) {
     if (run.first.known === 'ended') run.finish([run.job.id]);
-    this.jobs = run.first.known === 'ended' ? [] : run.jobs;
+    this.jobs = run.jobs;
     this.fullSize = ports.operations.ledgerOf(run.job) && !run.isSuspect ? terms.batchSize : 1;
     this.size = run.isRetry ? 1 : this.fullSize;
     this.verdict = endingAfterLapses(run.first.lapses);
@@ -52,20 +52,24 @@ export class Transactions {
     // A suspect's run goes to its end, because the next claim would not know of the suspicion.
     const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
     const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
-    while (this.jobs.length > 0 && !run.signal.aborted && hasTime()) {
-      const batch = await this.nextBatch();
-      if (batch.length === 0) continue;
+    let next: Batch | undefined;
+    while (this.jobs.length > 0 && !run.signal.aborted && (next || hasTime())) {
+      const jobs = next?.run ?? (await this.nextJobs());
+      if (jobs.length === 0) continue;
+      const batch = next ?? this.batchOf(jobs);
+      this.size = Math.min(this.size * 2, this.fullSize);
+      if (hasTime()) batch.next = this.batchAfter(batch);
       try {
-        await this.settle(batch);
-        this.size = Math.min(this.size * 2, this.fullSize);
+        next = await this.settle(batch, jobs);
       } catch (error) {
+        next = undefined;
         if (!(error instanceof BatchError)) ports.onPass(error);
         if (!(error instanceof BatchError) || error.kind === 'paused' || error.kind === 'lost')
           break;
-        const halves = batch.length > 1 ? run.halves() : undefined;
+        const halves = jobs.length > 1 ? run.halves() : undefined;
         if (halves) return halves;
         this.searching = true;
-        if (batch.length === 1) this.blame(batch[0] as LaneJob, error);
+        if (jobs.length === 1) this.blame(jobs[0] as LaneJob, error);
         this.size = 1;
       }
     }
@@ -73,7 +77,7 @@ export class Transactions {
   }
 
   /** The next jobs, as this worker's schemas read them. It ends before one that they cannot read. */
-  private async nextBatch(): Promise<LaneJob[]> {
+  private async nextJobs(): Promise<LaneJob[]> {
     const { operations } = this.ports;
     const batch: LaneJob[] = [];
     for (const job of this.jobs.slice(0, this.verdict ? 1 : this.size)) {
@@ -90,13 +94,13 @@ export class Transactions {
     return batch;
   }
 
-  private async settle(batch: LaneJob[]): Promise<void> {
+  private batchOf(jobs: LaneJob[]): Batch {
     const { run } = this;
     const verdict = this.failure ?? this.verdict;
+    const first = jobs[0] as LaneJob;
     this.failure = undefined;
-    const first = batch[0] as LaneJob;
-    const settling = this.ports.table.settle({
-      run: verdict ? [] : batch,
+    return {
+      run: verdict ? [] : jobs,
       park: [],
       end: verdict ? [{ job: first, ending: verdict }] : [],
       epochs: new Map(),
@@ -105,27 +109,39 @@ export class Transactions {
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
       brief:
         run.wouldHoldUpOthers(first) ||
-        batch.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
-    });
-    const { final, unfinished } = await settling.catch((error) => {
+        jobs.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
+    };
+  }
+
+  /** Only where nothing has to be awaited or found out between the two. */
+  private batchAfter({ run: { length } }: Batch): Batch | undefined {
+    const jobs = this.jobs.slice(length, length + this.size);
+    const isPlain =
+      length > 0 && jobs.length > 0 && jobs.every((job) => this.ports.operations.knows(job));
+    return isPlain ? this.batchOf(jobs) : undefined;
+  }
+
+  /** Gives the batch that is to follow, if that still holds. */
+  private async settle(batch: Batch, jobs: LaneJob[]): Promise<Batch | undefined> {
+    const isVerdict = batch.end.length > 0;
+    const { final, unfinished } = await this.ports.table.settle(batch).catch((error) => {
       // None of the job's code ran, so trying again at once would not help.
       const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
-      throw verdict && isOwnFault ? new BatchError('blocked', error.message) : error;
+      throw isVerdict && isOwnFault ? new BatchError('blocked', error.message) : error;
     });
-    if (verdict) this.searching = false;
+    if (isVerdict) this.searching = false;
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
-    run.finish(batch.map(({ id }) => id).filter((id) => !pending.has(id)));
+    this.run.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
     // The lapses are explained now. They must be cleared before another job can add to them.
-    this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(batch.length);
+    this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(jobs.length);
     for (const { job, error } of unfinished) this.stick(job, error);
+    return unfinished.length === 0 ? batch.next : undefined;
   }
 
   /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
     if (kind === 'blocked') this.stick(job, message);
-    // It had only a short time. As a retry it gets a run of its own, and all its time.
-    else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
     else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
     else this.failure = { status: 'failed', error: message };
   }
@@ -140,7 +156,5 @@ export class Transactions {
     this.searching = false;
     this.run.putOff(job, how);
     [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
-    // If a later job killed this worker, the next claim would blame this one, as the first unsettled.
-    if (this.run.isSuspect) this.jobs = [];
   }
 }
