@@ -3,7 +3,7 @@ import { CANCELLED, EXPIRED, SUPERSEDED } from '../../../shared/engine/operation
 import { OPERATIONS } from '../deployment/operations';
 import { scriptOf } from '../jobs';
 import { KEY_REUSED } from '../postgres/records';
-import { FAILED_BY_ADMIN } from '../scenario/faults';
+import { FAILED_BY_ADMIN } from '../postgres/withdrawals';
 import type { Evidence } from './evidence';
 
 type Decided = Evidence['decided'][number];

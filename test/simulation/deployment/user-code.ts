@@ -37,9 +37,10 @@ export class UserCode {
   /** Gives the ids of the jobs for which it failed. */
   afterCommit(jobs: QueuedRequest[]): string[] {
     const due = jobs.filter(({ type }) => OPERATIONS[type]?.afterCommit);
-    const failing = due.filter(
-      (job) => this.process.now() < (scriptOf(job).afterCommitFailsUntil ?? 0),
-    );
+    const fails = (job: QueuedRequest): boolean =>
+      this.process.now() < (scriptOf(job).afterCommitFailsUntil ?? 0);
+    // One call takes all the jobs of a type.
+    const failing = due.filter(({ type }) => due.some((job) => job.type === type && fails(job)));
     for (const job of due) if (!failing.includes(job)) this.history.finished.add(job.id);
     return failing.map(({ id }) => id);
   }

@@ -1,4 +1,5 @@
 import type { FinalJob, QueuedRequest, Unsuccessful } from '../../../shared/engine/jobs/job';
+import { isoTime } from '../../../shared/engine/jobs/times';
 import type { JobEnding } from '../../../shared/engine/operations/operation';
 import { reject, SUPERSEDED } from '../../../shared/engine/operations/outcome';
 import { outcomeOf } from '../../../shared/engine/operations/stored-outcomes';
@@ -22,14 +23,16 @@ export interface JobRecord extends Decision {
   at: number;
 }
 
-export function viewOf({ job, ending, sequence }: Decision): FinalJob {
-  const { id, type, keys } = job;
+export function viewOf({ job, ending, sequence, at }: JobRecord): FinalJob {
+  const { id, type, keys, acceptedAt } = job;
+  const times = { acceptedAt: isoTime(acceptedAt), finishedAt: isoTime(Math.floor(at)) };
   return {
     id,
     type,
     key: keys[0],
     status: ending.status,
     sequence,
+    ...times,
     ...outcomeOf(ending),
   } as FinalJob;
 }

@@ -6,6 +6,7 @@ import { Transaction } from './locks';
 import { firstJobOf } from './table';
 
 const KEY_WAIT_MS = 2000;
+export const FAILED_BY_ADMIN = { status: 'failed', error: 'Failed by an administrator' } as const;
 
 export interface Withdrawal {
   ending: JobEnding;

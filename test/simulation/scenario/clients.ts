@@ -29,6 +29,7 @@ export async function send(
   const { world, history } = deployment;
   const sent = jobs.map((job) => ({ job, sentAt: world.now, acceptedAt: Infinity, isInCrowd }));
   for (const each of sent) history.sent.set(each.job.id, each);
+  for (const job of jobs) job.acceptedAt = Math.floor(world.now);
   world.note(() => `sent: ${jobs.map((job) => JSON.stringify(job)).join('\n                 ')}`);
   const copies = world.chance(SENT_TWICE) ? [sent, sent] : [sent];
   await Promise.all(copies.map((copy) => sendUntilAccepted(deployment, copy)));

@@ -2,9 +2,8 @@ import { CANCELLED } from '../../../shared/engine/operations/outcome';
 import type { Deployment } from '../deployment/deployment';
 import type { Sent } from '../history';
 import { Transaction } from '../postgres/locks';
-import { withdraw } from '../postgres/withdrawals';
+import { FAILED_BY_ADMIN, withdraw } from '../postgres/withdrawals';
 
-export const FAILED_BY_ADMIN = { status: 'failed', error: 'Failed by an administrator' } as const;
 const MAX_FAULT_MS = 1200;
 const MAX_LANES = 4;
 
