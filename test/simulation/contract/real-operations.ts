@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { Job, Operation } from '../../../shared/engine/operations/operation';
 import { succeed } from '../../../shared/engine/operations/outcome';
 import type { Sql } from '../../../shared/platform/postgres/connect';
-import { query } from '../../../shared/platform/postgres/connect';
 import { OPERATIONS } from '../deployment/operations';
 import { THREW } from '../deployment/user-code';
 import type { Script } from '../jobs';
@@ -11,8 +10,8 @@ import { termsOf, UNFINISHED_KEY, UNKNOWN_TYPE } from './stores';
 /** The user's table. Jobs lock its rows, and so do other programs. */
 export const ROWS_TABLE = `create table rows as select unnest('{a,b,c,d}'::text[]) as key`;
 
-export function lockRows(sql: Sql, keys: string[]): Promise<unknown> {
-  return query(sql, 'select from rows where key = any(?::text[]) for update', [keys]);
+export async function lockRows(sql: Sql, keys: string[]): Promise<unknown> {
+  return sql.raw('select from rows where key = any(?::text[]) for update', [keys]);
 }
 
 function decide({ input }: Job<Script>): ReturnType<typeof succeed> {
@@ -24,7 +23,7 @@ const ledgers = new Map<object, object>();
 
 function formOf(name: string, ledger?: object): object {
   const terms = termsOf(name);
-  if (terms) return { ...terms, run: async () => undefined };
+  if (terms) return { ...terms, group: () => 'any', run: async () => undefined };
   if (!ledger)
     return {
       handle: (trx: Sql, job: Job<Script>) => lockRows(trx, job.keys).then(() => decide(job)),

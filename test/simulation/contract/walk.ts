@@ -20,7 +20,7 @@ import { World } from '../world/world';
 import type { Stores } from './stores';
 import { jobOf, LANES, nameOf, TICK_MS, UNFINISHED_KEY, UNKNOWN_TYPE } from './stores';
 
-const KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
+const KEYS = [...'abcdefghijklmnop'];
 const GROUPS = ['east', 'north', 'west'];
 const EMPTY_BATCH: Batch = {
   run: [],
@@ -30,6 +30,17 @@ const EMPTY_BATCH: Batch = {
   lockWaitMs: 10,
   brief: false,
 };
+const OFTEN = ['admit', 'claim', 'claim', 'work', 'work', 'giveBack', 'withdraw', 'renew'] as const;
+const SELDOM = [
+  'repeatReport',
+  'expire',
+  'pause',
+  'takeLane',
+  'setTimer',
+  'admitTimers',
+  'lockRow',
+  'readLines',
+] as const;
 const FAILED = { status: 'failed', error: 'Imposed' } as const;
 
 function followUpOf(request: LaneJob): Submission {
@@ -68,31 +79,17 @@ export class Walk {
     seed: number,
   ) {
     const dice = (this.dice = new World(seed));
-    this.types = range(3).map(() =>
-      dice.pick(Object.keys(OPERATIONS).filter((type) => type !== 'confirm')),
-    );
+    const types = Object.keys(OPERATIONS).filter((type) => !OPERATIONS[type]?.namesId);
+    const tasks = types.filter((type) => OPERATIONS[type]?.task);
+    this.types = [tasks[seed % tasks.length] as string, dice.pick(types)];
   }
 
   /** For each step: what was done, the answer, and what PostgreSQL then held. */
   async diary(steps: number): Promise<object[]> {
     const { stores, dice } = this;
-    const often = ['admit', 'claim', 'claim', 'work', 'work', 'giveBack'] as const;
-    const seldom = [
-      'renew',
-      'repeatReport',
-      'withdraw',
-      'withdraw',
-      'expire',
-      'pause',
-      'takeLane',
-      'setTimer',
-      'admitTimers',
-      'lockRow',
-      'readLines',
-    ] as const;
     const diary = [];
     for (const step of range(steps)) {
-      const action = dice.pick(dice.chance(0.7) ? often : seldom);
+      const action = dice.pick(dice.chance(0.75) ? OFTEN : SELDOM);
       const answer = await this[action]();
       await stores.tick();
       const rows = (await stores.readRows()).map(({ jobs, ...row }) => ({
@@ -113,7 +110,7 @@ export class Walk {
       { keys: dice.chance(0.04) ? [UNFINISHED_KEY] : keys, failures: dice.chance(0.1) ? 1000 : 0 },
       {
         group: type === 'fetch' || type === 'mail' ? dice.pick(GROUPS) : undefined,
-        idempotency: dice.chance(0.2) ? idempotencyDigest(dice.pick(['x', 'y'])) : undefined,
+        idempotency: dice.chance(0.4) ? idempotencyDigest(`key ${jobs.length >> 2}`) : undefined,
         expiresAt: dice.chance(0.07) ? 1 : undefined,
       },
     );
