@@ -3,9 +3,8 @@ import type { JobEnding } from '../../../shared/engine/operations/operation';
 import { retryLater, succeed } from '../../../shared/engine/operations/outcome';
 import type { Submission } from '../../../shared/engine/operations/submission';
 import { defaultFamily } from '../../../shared/engine/routing/lanes';
-import type { TaskResult } from '../../../shared/engine/scheduling/ports';
+import type { Attempt, TaskResult } from '../../../shared/engine/scheduling/ports';
 import { BatchError } from '../../../shared/engine/scheduling/ports';
-import type { Attempt } from '../../../shared/platform/locks/lock-server';
 import type { Call, History } from '../history';
 import { routeOf, scriptOf } from '../jobs';
 import type { Process } from '../world/process';
@@ -37,9 +36,10 @@ export class UserCode {
   /** Gives the ids of the jobs for which it failed. */
   afterCommit(jobs: QueuedRequest[]): string[] {
     const due = jobs.filter(({ type }) => OPERATIONS[type]?.afterCommit);
-    const failing = due.filter(
-      (job) => this.process.now() < (scriptOf(job).afterCommitFailsUntil ?? 0),
-    );
+    const fails = (job: QueuedRequest): boolean =>
+      this.process.now() < (scriptOf(job).afterCommitFailsUntil ?? 0);
+    // One call takes all the jobs of a type.
+    const failing = due.filter(({ type }) => due.some((job) => job.type === type && fails(job)));
     for (const job of due) if (!failing.includes(job)) this.history.finished.add(job.id);
     return failing.map(({ id }) => id);
   }
