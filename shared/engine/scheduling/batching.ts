@@ -1,7 +1,7 @@
 import type { JobEnding } from '../operations/operation';
 import type { Batch, Imposed, LaneJob } from './ports';
 
-type Parts = Pick<Batch, 'run' | 'park' | 'end'>;
+export type Parts = Pick<Batch, 'run' | 'park' | 'end'>;
 
 export interface BatchingRules {
   ledgerOf(job: LaneJob): object | undefined;

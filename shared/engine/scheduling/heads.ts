@@ -2,7 +2,7 @@ import type { Heads } from './merge';
 import type { Envelope, LaneHead, Queues } from './ports';
 
 /** Under load each round brings new envelopes. What is still in doubt waits for the next pass. */
-const MAX_ROUNDS = 3;
+const MAX_ROUNDS = 2;
 
 /** Reads the heads of a family's lanes, and remembers in which order it saw what. */
 export class HeadReader implements Heads {
@@ -11,7 +11,11 @@ export class HeadReader implements Heads {
   private readonly readIn = new Map<string, number>();
   private readonly firstSeenIn = new WeakMap<Envelope, number>();
 
-  constructor(private readonly queues: Pick<Queues, 'read'>) {}
+  /** An envelope for which `isDone` holds is left out, as if it had left its lane. */
+  constructor(
+    private readonly queues: Pick<Queues, 'read'>,
+    private readonly isDone: (envelope: Envelope) => boolean,
+  ) {}
 
   /**
    * Reads the lanes named, and then those that their envelopes have marked, where `mayRead` allows.
@@ -51,7 +55,10 @@ export class HeadReader implements Heads {
   }
 
   private note(lane: string, head: LaneHead): void {
-    this.byLane.set(lane, head);
+    this.byLane.set(lane, {
+      ...head,
+      envelopes: head.envelopes.filter((each) => !this.isDone(each)),
+    });
     this.readIn.set(lane, this.round);
     for (const envelope of head.envelopes)
       if (!this.firstSeenIn.has(envelope)) this.firstSeenIn.set(envelope, this.round);

@@ -1,6 +1,8 @@
 import type { Family, Lane } from '../routing/lanes';
+import type { Parts } from './batching';
 import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
 import { DueTimers, TIMERS } from './due-timers';
+import { FLOOD_FROM_JOBS, FloodParking } from './flood';
 import { HeadReader } from './heads';
 import { Loop } from './loop';
 import { forgetDroppedLanes } from './marks';
@@ -12,6 +14,7 @@ import type {
   Epochs,
   Imposed,
   LaneHead,
+  LaneJob,
   LanePorts,
   Queues,
   Settlement,
@@ -27,6 +30,8 @@ const MAX_WAIT_REST_MS = 20;
 const PASS_MS = 750;
 /** Takeovers with no recovery between them, before the jobs at the head are parked as suspects. */
 const TAKEOVERS_BEFORE_SUSPICION = 3;
+
+const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
 
 export interface LaneOptions {
   family: Family;
@@ -49,6 +54,7 @@ export class LaneScheduler {
   private readonly heads: HeadReader;
   private readonly timers: DueTimers;
   private readonly parkedKeys: ParkedKeys;
+  private readonly flood: FloodParking;
   private readonly loop: Loop;
   /** The envelopes that are being settled. */
   private current?: Promise<void>;
@@ -65,7 +71,14 @@ export class LaneScheduler {
     private readonly ports: LanePorts,
     private readonly options: LaneOptions,
   ) {
-    this.heads = new HeadReader(ports.queues);
+    this.flood = new FloodParking(
+      (park, epochs) => this.settle({ run: [], park, end: [], epochs, ...FROM_A_LANE }),
+      (envelopes, areStored) => {
+        if (areStored) ports.queues.complete(envelopes);
+        for (const { lane } of envelopes) this.wake(lane);
+      },
+    );
+    this.heads = new HeadReader(ports.queues, (envelope) => this.flood.has(envelope));
     this.timers = new DueTimers(ports);
     this.parkedKeys = new ParkedKeys(ports, options.batchSize);
     this.loop = new Loop(ports, () => this.pass());
@@ -84,6 +97,7 @@ export class LaneScheduler {
     this.epochs = new Map([...this.epochs].filter(([name]) => name !== lane));
     this.unproven.delete(lane);
     await Promise.allSettled([this.current]);
+    await this.flood.untilEnded();
   }
 
   /** Has the lane read again. */
@@ -98,8 +112,9 @@ export class LaneScheduler {
     this.loop.wake();
   }
 
-  stop(): Promise<void> {
-    return this.loop.stop();
+  async stop(): Promise<void> {
+    await this.loop.stop();
+    await this.flood.untilEnded();
   }
 
   /** The owner of this lane also sees to the family's timers. */
@@ -144,6 +159,7 @@ export class LaneScheduler {
     mayRead: (lane: string) => Promise<boolean>,
   ): Promise<number> {
     const { heads, ports } = this;
+    if (this.flood.hasFailed || !this.flood.accepts(epochs)) await this.flood.finish();
     const hasTimers = epochs.has(this.firstLane);
     if (!hasTimers) this.timers.forget();
     const due = hasTimers ? await this.timers.read() : undefined;
@@ -184,29 +200,33 @@ export class LaneScheduler {
     this.parkedKeys.add(this.floodedKeys(envelopes));
     const parkAsSuspects = Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION;
     const now = clock.now();
+    const flooded = this.flood.keys;
+    const isFlooded = ({ keys }: LaneJob): boolean => keys.some((key) => flooded.has(key));
     const batches = cutIntoBatches(jobs, {
       ledgerOf: (job) => operations.ledgerOf(job),
       mustPark: (job) =>
         parkAsSuspects ||
         !operations.knows(job) ||
         this.parkedKeys.holdUp(job) ||
+        isFlooded(job) ||
         // A timer goes with the commit, so only an entry can remember the work that comes after it.
         (job.timer === true && operations.hasAfterCommit(job)),
       imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
       batchSize: this.options.batchSize,
     });
+    const hasTimers = envelopes.some(({ lane }) => lane === TIMERS);
+    const { park } = batches.at(-1) as Parts;
+    const isFlood = park.length >= FLOOD_FROM_JOBS || park.some(isFlooded);
+    const parkLater = isFlood && !hasTimers && !parkAsSuspects ? park.splice(0) : [];
+    if (park.some(isFlooded)) await this.flood.finish();
     for (let parts = batches.shift(); parts; parts = batches.shift()) {
       if (clock.now() > now + PASS_MS) parts = parkAll([parts, ...batches.splice(0)]);
-      await this.settle({
-        ...parts,
-        epochs,
-        parkAsSuspects,
-        lockWaitMs: LANE_LOCK_WAIT_MS,
-        brief: true,
-      });
+      if (parts.run.length + parts.park.length + parts.end.length > 0)
+        await this.settle({ ...FROM_A_LANE, epochs, parkAsSuspects, ...parts });
     }
-    if (envelopes.some(({ lane }) => lane === TIMERS)) this.timers.forget();
-    queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
+    if (hasTimers) this.timers.forget();
+    if (parkLater.length > 0) this.flood.add({ jobs: parkLater, envelopes, epochs });
+    else queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
   }
 
   /** Parking a flood in chunks is several times quicker than deciding it, so its lane stays short. */
@@ -229,7 +249,8 @@ export class LaneScheduler {
       const park = unfinished.map(({ job }) => job);
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
-    if (batch.park.length + parkedKeys.length + unfinished.length > 0) this.ports.onParked();
+    if (batch.park.length + parkedKeys.length + unfinished.length > 0)
+      this.ports.onParked(batch.park.length >= FLOOD_FROM_JOBS);
   }
 
   /** If a lane is paused or any job is at fault, the whole batch is parked and sorted out from there. */

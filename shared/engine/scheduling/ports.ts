@@ -282,7 +282,8 @@ export interface LanePorts extends CommonPorts {
   store: LaneStore;
   /** The deployment's lanes as they are now. */
   lanes(): LaneMap;
-  onParked(): void;
+  /** `isFlood` says that many jobs were parked at once. */
+  onParked(isFlood: boolean): void;
   onFenced(lane: string): void;
   /** The head of a lane that was just taken has been settled or parked without a crash. */
   onRecovered(lane: string): void;

@@ -18,6 +18,8 @@ const MAX_QUEUED_MS = 400;
 /** While there is enough else to do, a report waits this long for others to share its transaction. */
 const GATHER_MS = 50;
 const REPORTS_PER_TRANSACTION = 500;
+/** While a flood comes in, batches are small, since the lanes get no turn in the middle of one. */
+const DURING_FLOOD = { ms: 300, batchSize: 250 };
 /** It is also how soon a task hears of a cancel. */
 const RENEW_EVERY_MS = 250;
 /** At shutdown: how long a task gets to heed its signal, and how often to look whether it has. */
@@ -52,6 +54,7 @@ export class Scheduler {
   private claimAt = 0;
   /** Types of which the table may have more, which are claimed as soon as they have room. */
   private readonly mayHaveMore = new Set<Pool>();
+  private floodUntil = 0;
   private claiming = false;
   private stopping = false;
 
@@ -74,7 +77,8 @@ export class Scheduler {
   }
 
   /** The table may have something new. */
-  wake(): void {
+  wake(isFlood = false): void {
+    if (isFlood) this.floodUntil = this.ports.clock.now() + DURING_FLOOD.ms;
     this.claimAt = 0;
     this.loop.wake();
   }
@@ -198,7 +202,8 @@ export class Scheduler {
       announcer.add(jobs);
       if (jobs.length > 1 || (pool.queued.length === 0 && !run.hasFollowers)) announcer.flush();
     };
-    const { batchSize } = this.options;
+    const most = ports.clock.now() < this.floodUntil ? DURING_FLOOD.batchSize : Infinity;
+    const batchSize = Math.min(this.options.batchSize, most);
     const halves = await new Transactions(ports, run, {
       batchSize,
       onEnded,

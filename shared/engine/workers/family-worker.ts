@@ -14,6 +14,7 @@ import { readNotes } from '../queues/notes';
 import { clearOrphanNotes } from '../queues/orphans';
 import type { Family, LaneMap } from '../routing/lanes';
 import { LaneScheduler } from '../scheduling/lane-scheduler';
+import type { LanePorts } from '../scheduling/ports';
 import { DatabaseGuard } from './database-guard';
 import type { WorkerParts } from './parts';
 import { PostgresLanes } from './postgres-lanes';
@@ -44,7 +45,7 @@ export class FamilyWorker {
   constructor(
     private readonly parts: WorkerParts,
     family: Family,
-    onParked: () => void,
+    onParked: LanePorts['onParked'],
   ) {
     const { operations, presence, settings } = parts;
     this.log = parts.log.child({ family: family.name });

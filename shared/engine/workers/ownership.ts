@@ -1,5 +1,6 @@
 import type { Family } from '../routing/lanes';
 import type { BreakerState } from '../scheduling/breaker';
+import type { LanePorts } from '../scheduling/ports';
 import { assignLanes } from './assignment';
 import { FamilyWorker } from './family-worker';
 import type { WorkerParts } from './parts';
@@ -10,7 +11,7 @@ export class Ownership {
 
   constructor(
     private readonly parts: WorkerParts,
-    private readonly onParked: () => void,
+    private readonly onParked: LanePorts['onParked'],
   ) {}
 
   /** The lanes that it owns, each with the state of its breaker. */

@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { connect } from 'node:net';
+import { pause } from '../../../shared/platform/pacing/waits';
 import { LOOPBACK, post, serveControl } from '../rig/control';
 import type { Send } from './drive';
 import { drive, senderOf } from './drive';
@@ -65,10 +66,18 @@ void serveControl({
   /** Sends lists of purchases without waiting for their outcomes. Gives how many were accepted. */
   async flood({ ports, apiKey, crowds: [crowd], seconds }: HttpPlan) {
     const next = requestMaker(crowd);
-    const endAt = performance.now() + Number(seconds) * 1000;
-    let accepted = 0;
+    const start = performance.now();
+    const endAt = start + Number(seconds) * 1000;
+    let [sent, accepted] = [0, 0];
     const client = async () => {
-      while (performance.now() < endAt) {
+      for (;;) {
+        const dueAt = Math.max(
+          start + (sent * 1000) / (crowd.perSecond ?? Infinity),
+          performance.now(),
+        );
+        if (dueAt >= endAt) return;
+        sent += JOBS_IN_A_LIST;
+        await pause(dueAt - performance.now());
         const jobs = Array.from({ length: JOBS_IN_A_LIST }, next).map(({ type, body, key }) => ({
           type,
           input: body,

@@ -9,7 +9,7 @@ import type { Rig } from '../rig/rig';
 import { AMPLE_UNITS } from './workload';
 
 const SHOP = { items: 1000, perSecond: 200, clients: 200, lines: 3, checkoutEvery: 5 };
-const LISTS_IN_FLIGHT = 8;
+const FLOOD = { perSecond: 12_000, clients: 8 };
 const SLICE_SECONDS = 2;
 const FLOOD_LIMIT_MS = 240_000;
 
@@ -39,7 +39,7 @@ export async function runFlood(rig: Rig, backlog: number): Promise<Run> {
   }
 
   async function flood(): Promise<void> {
-    const plan = { crowds: [{ clients: LISTS_IN_FLIGHT, skus: hot.skus }], seconds: SLICE_SECONDS };
+    const plan = { crowds: [{ ...FLOOD, skus: hot.skus }], seconds: SLICE_SECONDS };
     accepted += (await rig.drive<{ accepted: number }>(stand, plan, 'flood')).accepted;
   }
 
@@ -73,13 +73,6 @@ export async function runFlood(rig: Rig, backlog: number): Promise<Run> {
       await Promise.all([flood(), sell()]);
       deepest = Math.max(deepest, await waiting());
     }
-    console.log(
-      'DBG',
-      percentile(waits, 0.5),
-      percentile(waits, 0.99),
-      accepted,
-      waits.length / 200,
-    );
     while (
       (await drainSlice(drained.beside, sell)) &&
       (await drainSlice(drained.alone, () => pause(SLICE_SECONDS * 1000)))

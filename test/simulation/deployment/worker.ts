@@ -70,7 +70,7 @@ export class Worker extends Member {
         queues,
         store: new ModelLaneStore(session, newGuard(), settings.timersAtOnce),
         lanes: () => this.lanes,
-        onParked: () => this.scheduler.wake(),
+        onParked: (isFlood) => this.scheduler.wake(isFlood),
         onFenced: (lane) => this.ownership.release(lane),
         onRecovered: (lane) => void this.ownership.resetTakeovers(lane),
       },
