@@ -10,17 +10,18 @@ type Decided = Evidence['decided'][number];
 
 /** Nobody can tell a job that kills workers from one that was there when this many died. */
 const DEATHS_THAT_CONVICT = 3;
-/** Another job kills this many workers before it is known as a suspect, and kept apart. */
-const DEATHS_PER_KILLER = 2;
+/** Of those, this many may be the doing of one other job. That job is a suspect by then, and kept apart. */
+const DEATHS_BY_LONE_KILLER = 2;
 
 function wasUnlucky({ history }: Evidence, { job }: Decided): boolean {
   const causes = history.casualties.get(job.id) ?? [];
-  const counted = causes.filter(
-    (cause, index) =>
-      cause === 'a fault' ||
-      causes.slice(0, index).filter((each) => each === cause).length < DEATHS_PER_KILLER,
+  const faults = causes.filter((cause) => cause === 'a fault').length;
+  const killers = [...history.sent.values()].filter((sent) => scriptOf(sent.job).kills).length;
+  const byKillers = Math.min(
+    causes.length - faults,
+    killers > 1 ? Infinity : DEATHS_BY_LONE_KILLER,
   );
-  return counted.length >= DEATHS_THAT_CONVICT;
+  return faults + byKillers >= DEATHS_THAT_CONVICT;
 }
 
 function hasUsedItsAttempts({ history }: Evidence, { job }: Decided): boolean {

@@ -18,22 +18,34 @@ const KEY_WAIT_MS = 2000;
 const BRIEF_MS = 1000;
 const DEFAULT_TIMEOUT_MS = 20_000;
 
+/** A job that the transaction decides. With an `imposed` ending, its code does not run. */
+interface Case {
+  job: LaneJob;
+  imposed?: JobEnding;
+  sequence: number;
+}
+
+function openJobsOf(cases: Case[]): LaneJob[] {
+  return cases.filter(({ imposed }) => !imposed).map(({ job }) => job);
+}
+
 /** What the transaction read before any of the jobs' code ran. */
-interface Begun extends Pick<Batch, 'run' | 'park' | 'end'> {
+interface Begun {
+  cases: Case[];
+  park: LaneJob[];
   parkedIds: Set<string>;
   parkedKeys: string[];
   known: JobRecord[];
   /** Those of `known` that were withdrawn in their lane. */
   incomplete: JobRecord[];
-  usedKeys: Set<string | undefined>;
-  sequences: number[];
   /** Absent if a row stayed locked. */
   counters?: Map<string, number>;
 }
 
 /**
  * One batch's transaction. It stands for engine/batches. Anything may happen between its two round
- * trips, and it writes back what it read in the first, as a user's code would.
+ * trips, and it writes back what it read in the first, as a user's code would. It never begins
+ * the next batch ahead, since that must make no difference.
  */
 export class BatchModel {
   private readonly transaction = new Transaction();
@@ -116,7 +128,9 @@ export class BatchModel {
       throw new Outage('Its keys stayed locked');
     const begun = this.read(keys);
     // A ledger's read is sent before the worker knows which of the jobs are still open.
-    const reading = batch.run.some(({ type }) => OPERATIONS[type]?.ledger) ? batch.run : begun.run;
+    const reading = batch.run.some(({ type }) => OPERATIONS[type]?.ledger)
+      ? batch.run
+      : openJobsOf(begun.cases);
     const rows = reading.flatMap((job) => (scriptOf(job).locksNothing ? [] : job.keys));
     if (
       await locks.take(
@@ -144,33 +158,34 @@ export class BatchModel {
     ];
     const settledIds = new Set(known.map(({ job }) => job.id));
     const { run, park, end } = sortJobs(batch, { settledIds, parkedIds, parkedKeys });
-    const sequences = [...run, ...end].map(() => records.nextSequence());
-    const usedKeys = new Set(records.usedKeys);
-    return { run, park, end, parkedIds, parkedKeys, known, incomplete, usedKeys, sequences };
+    const cases = this.casesOf([...run.map((job) => ({ job })), ...end]);
+    return { cases, park, parkedIds, parkedKeys, known, incomplete };
   }
 
-  private async decide({ run, end, usedKeys, sequences, counters }: Begun): Promise<Decision[]> {
+  private casesOf(deciding: { job: LaneJob; ending?: JobEnding }[]): Case[] {
+    const { records, world } = this.session.database;
+    return deciding.map(({ job, ending }, index) => {
+      const { idempotency, expiresAt = Infinity } = job;
+      const isRepeat =
+        idempotency !== undefined &&
+        (records.usedKeys.has(idempotency) ||
+          deciding.slice(0, index).some((earlier) => earlier.job.idempotency === idempotency));
+      const imposed = ending ?? (expiresAt <= world.now ? EXPIRED : undefined);
+      return { job, imposed: isRepeat ? KEY_REUSED : imposed, sequence: records.nextSequence() };
+    });
+  }
+
+  private async decide({ cases, counters }: Begun): Promise<Decision[]> {
     const { session, batch } = this;
     if (!counters) throw new BatchError('blocked', 'A row is locked');
-    const cases = [...run.map((job) => ({ job, ending: undefined })), ...end].map(
-      ({ job, ending }) => {
-        const isRepeat = job.idempotency !== undefined && usedKeys.has(job.idempotency);
-        usedKeys.add(job.idempotency);
-        const isExpired = (job.expiresAt ?? Infinity) <= session.process.now();
-        return {
-          job,
-          imposed: isRepeat ? KEY_REUSED : (ending ?? (isExpired ? EXPIRED : undefined)),
-        };
-      },
-    );
-    const open = cases.filter(({ imposed }) => !imposed).map(({ job }) => job);
+    const open = openJobsOf(cases);
     const limits = batch.run.map(({ type }) => OPERATIONS[type]?.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const limitMs = Math.min(batch.brief ? BRIEF_MS : Infinity, ...limits) + batch.lockWaitMs;
     const endings = open.length > 0 ? await session.code.decide(open, limitMs) : [];
-    return cases.map(({ job, imposed }, index) => ({
+    return cases.map(({ job, imposed, sequence }) => ({
       job,
       ending: imposed ?? (endings.shift() as JobEnding),
-      sequence: sequences[index] as number,
+      sequence,
       withdrawn: imposed === EXPIRED,
     }));
   }
