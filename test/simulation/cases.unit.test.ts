@@ -8,6 +8,7 @@ import { lockRowsForLong } from './scenario/faults';
 import { range } from './scenario/scenario';
 import { storm } from './scenario/storm';
 import { simulate } from './simulate';
+import { Outage } from './world/process';
 
 const SEEDS = 5;
 
@@ -120,6 +121,20 @@ test('a scheduled job has its work after the commit, though its worker dies at t
     schedule(deployment, [sale], deployment.world.now);
     while (!deployment.database.records.byId.has(sale.id)) await sleep(0.01);
     deployment.restart(deployment.workers[0]);
+  }));
+
+test('no job is failed for claims whose replies were lost', () =>
+  expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+    const { process } = deployment.workers[0];
+    const call = process.call.bind(process);
+    let lost = 0;
+    process.call = async (atStore) => {
+      const reply = await call(atStore);
+      if (reply?.entries?.size > 0 && (lost += 1) <= 5) throw new Outage('The reply was lost');
+      return reply;
+    };
+    await send([job('report', 'a')]);
+    while (lost < 5) await sleep(100);
   }));
 
 test('an envelope that a frozen API adds to a lane that is gone stalls no other lane', () =>

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { query } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
 import type { JobRecord } from '../jobs/records';
@@ -46,10 +45,10 @@ function described(operations: Catalog, want: Want): object {
 
 export async function claimEntries(
   { db, settings, presence, operations }: ClaimParts,
+  token: string,
   wants: Want[],
   suspects: number,
 ): Promise<Claim> {
-  const token = randomUUID();
   const byType = Object.fromEntries(wants.map((want) => [want.type, described(operations, want)]));
   const rows = await Connection.using(db, (sql) =>
     query<{ about: About; body: string }>(sql, 'select * from keylane.claim(?, ?, ?, ?, ?)', [
@@ -73,6 +72,18 @@ export async function claimEntries(
     if (!entries.get(about.of)?.push(entry)) entries.set(about.of, [entry]);
   }
   return { token, entries, cursors, askAgainInMs: askAgainInMs ?? undefined };
+}
+
+/** Undoes a claim whose reply never came. None of its jobs ran, so a lapse is not their doing. */
+export async function disclaim({ db }: ClaimParts, token: string): Promise<void> {
+  await query(
+    db,
+    `update keylane.waiting set state = 'ready', claim = null, until = null,
+       lapses = greatest(lapses - (state = 'ready')::integer, 0)
+     where position = any(array(select position from keylane.waiting
+       where state in ('ready', 'claimed') and claim = ? for update skip locked))`,
+    [token],
+  );
 }
 
 export async function renewClaims({ db, settings }: ClaimParts, holds: Hold[]): Promise<Renewal[]> {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { BatchParts } from '../batches/parts';
 import { loggable } from '../endings/log';
 import { releaseEntries } from '../endings/release';
@@ -15,20 +16,28 @@ import type {
   WaitingTable,
   Want,
 } from '../scheduling/ports';
-import { claimEntries, noteStarts, renewClaims } from '../waiting/claims';
+import { claimEntries, disclaim, noteStarts, renewClaims } from '../waiting/claims';
 import type { WorkerParts } from './parts';
 import { batchPartsOf, familyOfJob, reportDecided, settleBatch } from './settling';
 import { runNotice, runTask } from './user-code';
 
 /** The waiting table in PostgreSQL, and this worker's code for the jobs in it. */
 export class PostgresTable implements WaitingTable {
+  /** The token of a claim that failed, and that PostgreSQL may have granted all the same. */
+  private unanswered?: string;
+
   constructor(
     private readonly parts: WorkerParts,
     private readonly guard: BatchParts['guard'],
   ) {}
 
-  claim(wants: Want[], suspects: number): Promise<Claim> {
-    return this.guard(() => claimEntries(this.parts, wants, suspects));
+  async claim(wants: Want[], suspects: number): Promise<Claim> {
+    const claim = await this.guard(async () => {
+      if (this.unanswered) await disclaim(this.parts, this.unanswered);
+      return claimEntries(this.parts, (this.unanswered = randomUUID()), wants, suspects);
+    });
+    this.unanswered = undefined;
+    return claim;
   }
 
   renew(holds: Hold[]): Promise<Renewal[]> {

@@ -13,14 +13,25 @@ const [LANE, OTHER_LANE] = ['operations-0', 'operations-multi'];
 
 const t = stackPerTest();
 
+let losesNextReply = false;
+
+async function guard(step) {
+  const reply = await step();
+  if (!losesNextReply) return reply;
+  losesNextReply = false;
+  throw new Error('The reply was lost');
+}
+
+const modelled = () => modelledStores(guard);
+
 async function real() {
   await t.stack.open();
   const deployment = await t.stack.join({ operations: realOperations });
-  return realStores(deployment, (resource) => t.stack.adopt(resource));
+  return realStores(deployment, guard, (resource) => t.stack.adopt(resource));
 }
 
 describe.each([
-  ['the models', modelledStores],
+  ['the models', modelled],
   ['the real stores', real],
 ])('%s', (_name, open) => {
   let stores;
@@ -175,6 +186,13 @@ describe.each([
       expect((await claim('report')).entries).toMatchObject([{ lapses: 1, known: 'ended' }]);
     });
 
+    test('a claim whose reply was lost is undone by the next, and is no lapse', async () => {
+      await settle({ park: [job('notify', 'a')] });
+      losesNextReply = true;
+      await expect(claim('notify')).rejects.toThrow('The reply was lost');
+      expect((await claim('notify')).entries).toMatchObject([{ state: 'ready', lapses: 0 }]);
+    });
+
     test('groups take turns, each within its limit', async () => {
       await settle({ park: [...'aaab'].map((group, n) => job('fetch', `${n}`, {}, { group })) });
       expect(namesIn(await claim('fetch', { room: 1, cursors: { ready: 'a' } }))).toEqual([
@@ -218,16 +236,13 @@ describe('a random walk through the ports', () => {
   const diaryOf = (stores, seed) => new Walk(stores, seed).diary(WALKS.steps);
 
   test.each(seeds)('gives the same answers and rows on both sides (seed %i)', async (seed) => {
-    const [modelled, actual] = [
-      await diaryOf(modelledStores(), seed),
-      await diaryOf(await real(), seed),
-    ];
+    const [modelled, actual] = [await diaryOf(modelled(), seed), await diaryOf(await real(), seed)];
     for (const [step, entry] of actual.entries()) expect(modelled[step]).toEqual(entry);
   });
 
   test('meets every kind of answer', async () => {
     let text = '';
-    for (const seed of seeds) text += JSON.stringify(await diaryOf(modelledStores(), seed));
+    for (const seed of seeds) text += JSON.stringify(await diaryOf(modelled(), seed));
     const answers = {
       error: ['fenced', 'paused', 'lost', 'blocked', 'defect'],
       known: ['ended', 'expired', 'key-used', 'key-in-use'],

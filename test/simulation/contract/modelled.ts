@@ -16,7 +16,6 @@ import type { RecordView, RowView, Stores } from './stores';
 import { LANES, LEASE_TICKS, termsOf, TICK_MS, UNKNOWN_TYPE } from './stores';
 
 const NO_LIMIT = 1000;
-const unguarded: Guard = (step) => step();
 
 /** Lets simulated time run for as long as a method's promise needs. */
 function driven<Port extends object>(world: World, port: Port): Port {
@@ -64,7 +63,7 @@ function readRecords({ records }: Database): RecordView[] {
 }
 
 /** The simulation's models, with no fault. */
-export function modelledStores(): Stores {
+export function modelledStores(guard: Guard): Stores {
   const world = Object.assign(new World(1), { now: TICK_MS });
   const process = new Process(world, 'worker', { loss: 0 });
   const database = new Database(world, LANES.count);
@@ -80,8 +79,8 @@ export function modelledStores(): Stores {
     onEnqueued: () => undefined,
   };
   return {
-    store: driven(world, new ModelLaneStore(session, unguarded, NO_LIMIT)),
-    table: driven(world, new ModelWaitingTable(session, unguarded)),
+    store: driven(world, new ModelLaneStore(session, guard, NO_LIMIT)),
+    table: driven(world, new ModelWaitingTable(session, guard)),
     newQueues() {
       const wakes: string[] = [];
       const queues = new ModelQueues(process, redis, NO_LIMIT, (lane) => wakes.push(lane));

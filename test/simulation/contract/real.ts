@@ -20,8 +20,6 @@ import { lockRows, ROWS_TABLE } from './real-operations';
 import type { Stores } from './stores';
 import { LEASE_TICKS, TICK_MS } from './stores';
 
-const unguarded: Guard = (step) => step();
-
 const READ_ROWS = `select position::integer, state, tries, lapses, stuck, error,
     stop_with is not null as "isToldToStop", ('[' || replace(requests, chr(10), ',') || ']')::json as jobs
   from keylane.waiting order by position`;
@@ -48,6 +46,7 @@ function tick(db: Database): Promise<unknown> {
 /** The adapters that a worker uses. `deployment` has `realOperations`, and runs no worker. */
 export async function realStores(
   deployment: WorkerParts,
+  guard: Guard,
   adopt: (resource: { stop(): Promise<unknown> }) => void,
 ): Promise<Stores> {
   const parts = {
@@ -61,8 +60,8 @@ export async function realStores(
   // The models have one family.
   await query(db, 'delete from keylane.lanes where name <> all(?::text[])', [lanes]);
   return {
-    store: new PostgresLanes(parts, batchPartsOf(parts, defaultFamily, unguarded)),
-    table: new PostgresTable(parts, unguarded),
+    store: new PostgresLanes(parts, batchPartsOf(parts, defaultFamily, guard)),
+    table: new PostgresTable(parts, guard),
     newQueues() {
       const wakes: string[] = [];
       const queues = new RedisQueues(parts, defaultFamily, (lane) => wakes.push(lane));

@@ -198,6 +198,13 @@ export class Claiming {
   }
 }
 
+export function disclaim({ table }: Database, token: string): void {
+  for (const row of [...table.rows.values()].filter(({ claim }) => claim === token)) {
+    if (row.state === 'ready') row.lapses = Math.max(row.lapses - 1, 0);
+    Object.assign(row, { state: 'ready', claim: undefined, until: undefined });
+  }
+}
+
 /** A lease is written anew only when a fifth of it has passed. */
 export function renew({ table, world }: Database, holds: Hold[], leaseMs: number): Renewal[] {
   return holds.flatMap(({ position, token }) => {

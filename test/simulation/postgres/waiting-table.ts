@@ -13,7 +13,7 @@ import type {
 } from '../../../shared/engine/scheduling/ports';
 import { idsOf, inLane, laneOf } from '../jobs';
 import { BatchModel } from './batch';
-import { Claiming, noteStarts, renew } from './claims';
+import { Claiming, disclaim, noteStarts, renew } from './claims';
 import { viewOf } from './records';
 import { release } from './releases';
 import type { Guard, Session } from './session';
@@ -34,6 +34,7 @@ export class ModelWaitingTable implements WaitingTable {
   /** By token, what PostgreSQL gave, whether or not the reply came. */
   readonly claims = new Map<string, Claim>();
   private tokens = 0;
+  private unanswered?: string;
 
   constructor(
     private readonly session: Session,
@@ -41,16 +42,13 @@ export class ModelWaitingTable implements WaitingTable {
   ) {}
 
   async claim(wants: Want[], suspects: number): Promise<Claim> {
-    const { session } = this;
-    const { database, process } = session;
-    const token = `${process.name}/${(this.tokens += 1)}`;
-    const claim = await this.ask(() => {
-      const made = new Claiming(database, session, token, suspects).claim(wants);
-      if (made.entries.size === 0) return made;
-      this.claims.set(token, made);
-      process.world.note(() => `${token} claims ${describe(made)}`);
-      return made;
+    const { session, unanswered } = this;
+    const claim = await this.guard(async () => {
+      if (unanswered) await ask(session, () => disclaim(session.database, unanswered));
+      const token = (this.unanswered = `${session.process.name}/${(this.tokens += 1)}`);
+      return ask(session, () => this.grant(token, wants, suspects));
     });
+    this.unanswered = undefined;
     for (const entry of [...claim.entries.values()].flat())
       entry.jobs = entry.jobs.map((job) => inLane(job, laneOf(session.lanes(), job)));
     return claim;
@@ -88,6 +86,15 @@ export class ModelWaitingTable implements WaitingTable {
 
   runNotice(job: LaneJob): Submission[] {
     return this.session.code.runNotice(job);
+  }
+
+  private grant(token: string, wants: Want[], suspects: number): Claim {
+    const { database } = this.session;
+    const claim = new Claiming(database, this.session, token, suspects).claim(wants);
+    if (claim.entries.size === 0) return claim;
+    this.claims.set(token, claim);
+    database.world.note(() => `${token} claims ${describe(claim)}`);
+    return claim;
   }
 
   private ask<T>(work: () => T): Promise<T> {
