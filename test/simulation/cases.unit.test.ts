@@ -1,4 +1,4 @@
-// Each case is a fault that the simulation has found, cut down to the jobs that it takes.
+// Situations that random seeds reach only now and then, each cut down to the jobs that it takes.
 import { CANCELLED } from '../../shared/engine/operations/outcome';
 import { requestOf } from './deployment/operations';
 import { withdraw } from './postgres/withdrawals';
@@ -136,6 +136,21 @@ test('no job is failed for claims whose replies were lost', () =>
     await send([job('report', 'a')]);
     while (lost < 5) await sleep(100);
   }));
+
+test('a backlog drains over a connection that keeps breaking', () =>
+  expectNoFindings(
+    storm,
+    { headSize: 100, batchSize: 1 },
+    async ({ deployment, job, send, sleep }) => {
+      const { network, database, history, world } = deployment;
+      await Promise.all(range(100).map((n) => send([job('sell', `k${n}`)])));
+      network.loss = 0.05;
+      while (database.records.byId.size < 100 && world.now < 60_000) await sleep(100);
+      expect(database.records.byId.size).toBe(100);
+      network.loss = 0;
+      history.calmSince = world.now;
+    },
+  ));
 
 test('an envelope that a frozen API adds to a lane that is gone stalls no other lane', () =>
   expectNoFindings(storm, { lanes: 1 }, async ({ deployment: { redis }, job, send }) => {

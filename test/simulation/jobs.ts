@@ -10,6 +10,8 @@ export interface Script {
   takesMs?: number;
   /** Its code throws in this many runs, and then works. */
   failures?: number;
+  /** A task whose callee is down until then. */
+  failsUntil?: number;
   /** Its code ends the process. */
   kills?: boolean;
   /** A handler that takes no row lock, so that only Keylane keeps other jobs off its keys. */

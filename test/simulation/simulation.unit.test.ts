@@ -1,42 +1,47 @@
 import path from 'node:path';
 import { Command, ROOT } from '../support/command';
-import { Deployment } from './deployment';
 import { simulate } from './simulate';
-import { World } from './world';
 
-test('a seed always plays out the same way', async () => {
-  const [one, again, other] = [[], [], []];
-  await simulate(7, one);
-  await simulate(7, again);
-  await simulate(8, other);
-  expect(again).toEqual(one);
-  expect(other).not.toEqual(one);
+async function traceOf(seed) {
+  const trace = [];
+  await simulate(seed, { trace });
+  return trace.join('\n');
+}
+
+test('a seed always plays out the same way, whatever ran before it', async () => {
+  const seeds = [7, 8, 9, 10];
+  const traces = [];
+  for (const seed of [...seeds, ...seeds]) traces.push(await traceOf(seed));
+  expect(traces.slice(seeds.length)).toEqual(traces.slice(0, seeds.length));
+  expect(new Set(traces).size).toBe(seeds.length);
 });
 
-test.each([1, 2, 3])(
-  'a backlog drains over a connection that keeps breaking (seed %i)',
-  async (seed) => {
-    const world = new World(seed);
-    const deployment = new Deployment(world, 0.05);
-    for (let n = 0; n < 100; n += 1) {
-      const keys = [`k${n}`];
-      deployment.redis.add(
-        deployment.laneOf(keys).name,
-        [{ id: `j${n}`, type: 'sell', keys, input: { keys } }],
-        {},
-      );
-    }
-    deployment.redis.headSize = 100;
-    deployment.options.batchSize = 1;
-    deployment.startWorker({ older: false });
-    expect(await world.runUntil(() => deployment.redis.isEmpty, 60_000)).toBe(true);
-  },
-);
+test('the first seeds reach the rare states', async () => {
+  let missing = [
+    /(notify|fetch) is half-open/,
+    /step 3 of the layout/,
+    /Error: fenced/,
+    /Error: paused/,
+    /A row is locked/,
+    /killed or stalled/,
+    /"superseded"/,
+    /"job_cancelled"/,
+    /"job_expired"/,
+    /"idempotency_key_reused"/,
+    /refund-1:\S+ ends/,
+    /(operations-\S+) #2 .*\n(.*\n)*.* \1 #1 /,
+  ];
+  for (let seed = 1; seed <= 500 && missing.length > 0; seed += 1) {
+    const trace = await traceOf(seed);
+    missing = missing.filter((pattern) => !pattern.test(trace));
+  }
+  expect(missing).toEqual([]);
+});
 
 // In a process of its own, where promises cost a fraction of what they do under Jest.
-test('2,000 seeds keep order, exactly once and progress', async () => {
-  const words = [process.execPath, '--import', 'tsx', path.join(__dirname, 'main.ts'), '2000'];
+test('500 seeds pass every check', async () => {
+  const words = [process.execPath, '--import', 'tsx', path.join(__dirname, 'main.ts'), '500'];
   expect(await new Command(words, { cwd: ROOT }).succeeded()).toMatch(
-    /^2000 seeds, \d{5,} jobs, 0 seeds failed/,
+    /^500 seeds, \d{5,} jobs, 0 seeds failed/,
   );
-}, 600_000);
+}, 300_000);

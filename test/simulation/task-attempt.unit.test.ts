@@ -1,26 +1,25 @@
+import { termsOf } from '../../shared/engine/operations/task';
+import { Run } from '../../shared/engine/scheduling/run';
 import { TaskAttempt } from '../../shared/engine/scheduling/task-attempt';
-import { World } from './world';
+import { requestOf } from './deployment/operations';
+import { Process } from './world/process';
+import { World } from './world/world';
 
 const LEASE_MS = 1000;
 
 /** An attempt whose code never returns. Gives when its signal fired, and when it was given up. */
 async function hang(timeoutMs) {
   const world = new World(1);
-  const seen = {};
-  const tasks = {
-    leaseMs: LEASE_MS,
-    guard: (_type, attempt) => attempt(),
-    run(_task, signal) {
-      signal.addEventListener('abort', () => (seen.abortedAt = world.now));
-      return new Promise(() => undefined);
-    },
-  };
-  const clock = { now: () => world.now, after: (ms, callback) => world.after(ms, callback) };
-  const terms = { attempts: 2, backoffMs: 10, timeoutMs };
-  const attempt = new TaskAttempt({ tasks, clock }, { tries: 0, deaths: 0 }, terms, 0);
-  void attempt.run().then(({ retry }) => Object.assign(seen, { retry, endedAt: world.now }));
-  await world.runUntil(() => 'endedAt' in seen, 60_000);
-  return seen;
+  const clock = Object.assign(new Process(world, 'worker', { loss: 0 }), { random: () => 0 });
+  const job = requestOf('j1', 'notify', { keys: ['a'] });
+  const entry = { position: 1, state: 'ready', jobs: [job], tries: 0, lapses: 0 };
+  const run = new Run({ token: 'token', claimedAt: 0, leaseMs: LEASE_MS }, [entry]);
+  let abortedAt;
+  run.signal.addEventListener('abort', () => (abortedAt = world.now));
+  const ports = { clock, table: { runTask: () => new Promise(() => {}) }, onAttempt() {} };
+  const attempt = new TaskAttempt(ports, run, termsOf({ attempts: 2, backoffMs: 10, timeoutMs }));
+  await world.run(attempt.make(job, { state: 'closed', guard: (step) => step() }));
+  return { abortedAt, endedAt: world.now, release: run.report.releases[0] };
 }
 
 test('a task whose claim is not renewed is told to stop before another worker may start it', async () => {
@@ -28,5 +27,9 @@ test('a task whose claim is not renewed is told to stop before another worker ma
 });
 
 test('a task that ignores its time-out is given up two seconds later', async () => {
-  expect(await hang(100)).toMatchObject({ abortedAt: 100, endedAt: 2100, retry: { inMs: 10 } });
+  expect(await hang(100)).toMatchObject({
+    abortedAt: 100,
+    endedAt: 2100,
+    release: { failed: true, restMs: 10 },
+  });
 });

@@ -8,7 +8,8 @@ import { realOperations } from './real-operations';
 import { jobOf, LEASE_TICKS, nameOf } from './stores';
 import { Walk } from './walk';
 
-const WALKS = { seeds: 12, steps: 120 };
+/** After a change to the SQL or to a model, try more: CONTRACT_WALKS=200. */
+const WALKS = { seeds: Number(process.env.CONTRACT_WALKS ?? 12), steps: 120 };
 const [LANE, OTHER_LANE] = ['operations-0', 'operations-multi'];
 
 const t = stackPerTest();
@@ -232,12 +233,12 @@ describe.each([
 });
 
 describe('a random walk through the ports', () => {
-  const seeds = range(Number(process.env.CONTRACT_WALKS ?? WALKS.seeds));
+  const seeds = range(WALKS.seeds);
   const diaryOf = (stores, seed) => new Walk(stores, seed).diary(WALKS.steps);
 
   test.each(seeds)('gives the same answers and rows on both sides (seed %i)', async (seed) => {
-    const [modelled, actual] = [await diaryOf(modelled(), seed), await diaryOf(await real(), seed)];
-    for (const [step, entry] of actual.entries()) expect(modelled[step]).toEqual(entry);
+    const [expected, actual] = [await diaryOf(modelled(), seed), await diaryOf(await real(), seed)];
+    for (const [step, entry] of actual.entries()) expect(entry).toEqual(expected[step]);
   });
 
   test('meets every kind of answer', async () => {

@@ -11,7 +11,7 @@ import { termsOf, UNFINISHED_KEY, UNKNOWN_TYPE } from './stores';
 export const ROWS_TABLE = `create table rows as select unnest('{a,b,c,d}'::text[]) as key`;
 
 export async function lockRows(sql: Sql, keys: string[]): Promise<unknown> {
-  return sql.raw('select from rows where key = any(?::text[]) for update', [keys]);
+  return sql.raw('select from rows where key = any(?::text[]) for update', [keys] as never);
 }
 
 function decide({ input }: Job<Script>): ReturnType<typeof succeed> {

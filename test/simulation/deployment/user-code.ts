@@ -46,7 +46,7 @@ export class UserCode {
 
   async runTask(job: QueuedRequest, { attempt, getSignal }: Attempt): Promise<TaskResult> {
     const { process } = this;
-    const { kills, defers, failures = 0 } = scriptOf(job);
+    const { kills, defers, failures = 0, failsUntil = 0 } = scriptOf(job);
     const startedAt = process.now();
     const call: Call = { job, process, attempt, startedAt, stoppedAt: Infinity, endedAt: Infinity };
     const runs = this.countRun(job);
@@ -56,7 +56,7 @@ export class UserCode {
     if (kills) return this.die(job);
     call.endedAt = process.now();
     call.stoppedAt = Math.min(call.stoppedAt, call.endedAt);
-    if (runs <= failures) call.result ??= 'failed';
+    if (runs <= failures || startedAt < failsUntil) call.result ??= 'failed';
     call.result ??= defers && runs === failures + 1 ? 'deferred' : 'succeeded';
     if (call.result === 'succeeded') return { outcome: SUCCEEDED, followUps: [] };
     if (call.result !== 'deferred' || !defers) throw new Error(THREW);

@@ -35,7 +35,13 @@ const CROWDS: Record<string, Crowd> = {
   'many handlers': { type: 'report', jobs: 60, keys: 60, takesMs: 300 },
   'slow tasks': { type: 'export', jobs: 4, keys: 4, takesMs: 3000 },
   'a busy group': { type: 'fetch', jobs: 40, keys: 40, takesMs: 200, group: 'busy' },
-  'a group whose callee is down': { type: 'fetch', jobs: 16, keys: 16, failures: 1, group: 'down' },
+  'a group whose callee is down': {
+    type: 'fetch',
+    jobs: 16,
+    keys: 16,
+    failsUntil: 2000,
+    group: 'down',
+  },
   'tasks behind a rate limit': { type: 'text', jobs: 30, keys: 30 },
   'stuck purchases': { type: 'sell', jobs: 12, keys: 6, areRowsLocked: true },
   'stuck handlers': { type: 'transfer', jobs: 12, keys: 6, areRowsLocked: true },
@@ -48,10 +54,10 @@ function sendCrowd(
 ): { keys: string[]; sent: Promise<unknown> } {
   const { world } = deployment;
   const [kind, crowd] = world.pick(Object.entries(CROWDS));
-  const { type, group, areRowsLocked, takesMs, failures, withinMs = 0 } = crowd;
+  const { type, group, areRowsLocked, takesMs, failsUntil, withinMs = 0 } = crowd;
   const keys = range(crowd.keys).map((n) => `${name}-key${n}`);
   const jobs = range(crowd.jobs).map((n) => {
-    const script = { keys: [keys[n % keys.length] as string], takesMs, failures };
+    const script = { keys: [keys[n % keys.length] as string], takesMs, failsUntil };
     return requestOf(`${name}${n}`, type, script, { group });
   });
   world.note(() => `crowd: ${kind}`);

@@ -1,8 +1,11 @@
 import { CANCELLED } from '../../../shared/engine/operations/outcome';
 import type { Deployment } from '../deployment/deployment';
+import { requestOf } from '../deployment/operations';
 import type { Sent } from '../history';
 import { Transaction } from '../postgres/locks';
 import { FAILED_BY_ADMIN, withdraw } from '../postgres/withdrawals';
+import { send } from './clients';
+import { range } from './scenario';
 
 const MAX_FAULT_MS = 1200;
 const MAX_LANES = 4;
@@ -106,6 +109,15 @@ export const FAULTS: Record<string, Fault> = {
     const unlock = lockRow(deployment, deployment.world.pick(keys));
     await aWhile(deployment);
     unlock();
+  },
+  'send tasks to a callee that is down'(deployment, keys) {
+    const { world, history } = deployment;
+    const failsUntil = world.now + world.between(10, MAX_FAULT_MS);
+    // Enough keys to open a breaker.
+    const tasks = range(14).map((n) =>
+      requestOf(`t${history.sent.size + n}`, 'notify', { keys: [keys[n] ?? `t${n}`], failsUntil }),
+    );
+    return Promise.all([send(deployment, tasks), world.sleep(failsUntil - world.now)]);
   },
   'pause a lane': (deployment) =>
     pause(deployment, deployment.world.pick(deployment.database.lanes.all).name),
