@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { Command, ROOT } from '../support/command';
 import { simulate } from './simulate';
 
@@ -40,7 +39,7 @@ test('the first seeds reach the rare states', async () => {
 
 // In a process of its own, where promises cost a fraction of what they do under Jest.
 test('500 seeds pass every check', async () => {
-  const words = [process.execPath, '--import', 'tsx', path.join(__dirname, 'main.ts'), '500'];
+  const words = ['npm', 'run', '--silent', 'simulate', '--', '500'];
   expect(await new Command(words, { cwd: ROOT }).succeeded()).toMatch(
     /^500 seeds, \d{5,} jobs, 0 seeds failed/,
   );
