@@ -11,6 +11,7 @@ import type { RoleProcess } from '../local/role';
 import type { Scratch } from '../local/scratch';
 import { newSecret } from '../local/scratch';
 import type { Targets } from './faults';
+import { SLOW_TABLES } from './slow-operations';
 import { WALLETS_TABLE } from './wallet-operations';
 
 const APIS = 2;
@@ -44,6 +45,7 @@ export async function buildArena(scratch: Scratch, extra: Environment): Promise<
   await migrateDatabase(stores.settings, families, stores.log);
 
   await query(stores.db, WALLETS_TABLE);
+  await stores.db.raw(SLOW_TABLES);
   const spareLinks = {
     Redis: await scratch.adopt(new FaultProxy(toRedis.port)).start(),
     PostgreSQL: await scratch.adopt(new FaultProxy(toPostgres.port)).start(),
@@ -58,7 +60,7 @@ export async function buildArena(scratch: Scratch, extra: Environment): Promise<
     KEYLANE_SECRET: newSecret(),
     KEYLANE_LEASE_MS: String(LEASE_MS),
   };
-  const args = ['wallet-operations', 'errand-operations'].flatMap((file) => [
+  const args = ['wallet-operations', 'errand-operations', 'slow-operations'].flatMap((file) => [
     '--operations',
     path.join(__dirname, file),
   ]);

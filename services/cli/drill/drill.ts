@@ -11,10 +11,12 @@ import { Errands } from './errands';
 import { Fans } from './fans';
 import { injectFaults } from './faults';
 import { holdsRemain, readFinalState } from './final-state';
+import { flood } from './flood';
 import type { Entry } from './history';
 import { finalOf, History } from './history';
 import type { Findings } from './judge';
 import { judge } from './judge';
+import { changeLanesUpAndDown } from './lane-changes';
 import {
   buyLockedItem,
   harmForGood,
@@ -25,11 +27,14 @@ import {
 import type { Action } from './shoppers';
 import { SHOP_ACTIONS, stockShop } from './shoppers';
 import { SignUps } from './sign-ups';
+import { SlowJobs } from './slow-jobs';
 import { Wallets } from './wallets';
 
 const CLIENTS = 48;
 /** The share of the drill after which the faults begin that are never mended. */
 const LASTING_FROM = 0.5;
+/** The flood begins within this share of the drill. */
+const FLOOD_WITHIN = 0.6;
 const MAX_THINK_MS = 100;
 /** Once the faults have stopped, whatever has no outcome after this long counts as lost. */
 const RECOVERY_LIMIT_MS = 90_000;
@@ -88,6 +93,7 @@ export async function runDrill(
   await stockShop(history, dice);
   await stockLockedItem(history, dice);
   const wallets = new Wallets();
+  const slowJobs = new SlowJobs();
   const errands = scratch.adopt(new Errands());
   await errands.start(new Dice(seed, 'callee'));
   const fans = new Fans();
@@ -98,6 +104,7 @@ export async function runDrill(
     ...Array<Action>(4).fill(errands.action),
     ...Array<Action>(4).fill(fans.action),
     buyLockedItem,
+    slowJobs.action,
   ];
 
   const over = new AbortController();
@@ -113,6 +120,17 @@ export async function runDrill(
       ),
     ),
   );
+  const crowdDice = new Dice(seed, 'crowds');
+  const crowds = Promise.allSettled([
+    pause(crowdDice.between(0, seconds * 1000 * FLOOD_WITHIN)).then(() => {
+      faults.push('flood one item');
+      return flood(history, crowdDice);
+    }),
+    pause(seconds * 1000 * LASTING_FROM).then(() => slowJobs.takeEverySlot(history, crowdDice)),
+    changeLanesUpAndDown(arena.stores, new Dice(seed, 'lanes'), stuck.signal, (f) =>
+      faults.push(f),
+    ),
+  ]);
   const unlock = new AbortController();
   let locking: Promise<void> | undefined;
   const progress = new Progress(`Seed ${seed}`, seconds * 10);
@@ -131,7 +149,7 @@ export async function runDrill(
     () => stuck.abort(new Error('A client never got its answer')),
     RECOVERY_LIMIT_MS,
   );
-  const endings = await clients;
+  const endings = [...(await clients), ...(await crowds)];
   clearTimeout(limit);
   history.abandoned = AbortSignal.timeout(3 * RECOVERY_LIMIT_MS);
   await fans.close(history, dice);
@@ -139,13 +157,16 @@ export async function runDrill(
     arena,
     history,
     dice,
-    history.entries.filter((entry) => !needsLockedRow(entry)),
+    history.entries.filter((entry) => !needsLockedRow(entry) && !slowJobs.entries.has(entry)),
   );
   const parked = (
-    await query(arena.stores.db, `select from keylane.waiting where family <> 'background'`)
+    await query(
+      arena.stores.db,
+      `select from keylane.waiting where family <> 'background' and type <> 'errand.linger'`,
+    )
   ).length;
   unlock.abort();
-  await locking;
+  await Promise.all([locking, slowJobs.letThemEnd(arena.stores.db)]);
   await untilSettled(arena, history, dice, history.entries);
   const results = await audit(arena.stores, { checks, families });
 
@@ -162,6 +183,7 @@ export async function runDrill(
     ...history.surprises,
     ...(await wallets.judge(arena.stores.db)),
     ...errands.judge(),
+    ...(await slowJobs.judge(arena.stores.db)),
     ...results.flatMap(({ examples }) => examples.map((example) => `audit: ${example}`)),
     ...arena.processes.flatMap(({ child }) =>
       child?.running ? [] : [`A process died: ${child?.failure().message}`],
@@ -171,6 +193,7 @@ export async function runDrill(
   const among = {
     scheduled: entries.filter(({ runAt }) => runAt).length,
     cancelled: entries.filter(({ cancelled }) => cancelled).length,
+    slow: slowJobs.entries.size,
     tasks: entries.filter((entry) => finalOf(entry)?.type === 'errand.call').length,
     'that made offers to a waiting list': remains.offerIds.size,
   };

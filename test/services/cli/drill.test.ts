@@ -1,17 +1,19 @@
 import { judgeCalls } from '../../../services/cli/drill/errands';
 import { judge } from '../../../services/cli/drill/judge';
+import { judgeSlowJobs } from '../../../services/cli/drill/slow-jobs';
 import { keylane } from '../../support/command';
 
 test('a short drill finds nothing, and leaves the stores it was told of alone', async () => {
   const decoys = { DATABASE_URL: 'not even a URL', REDIS_URL: 'nor this' };
   const { code, stdout } = await keylane(['drill', '--seed', '7', '--seconds', '15'], decoys);
   expect(stdout).toMatch(/lost +0\nduplicated +0\nreordered +0\noversold +0\nwrong +0/);
-  expect(Number(/(\d+) jobs/.exec(stdout)[1])).toBeGreaterThan(100);
+  expect(Number(/(\d+) jobs/.exec(stdout)[1])).toBeGreaterThan(9100);
   expect(Number(/(\d+) faults/.exec(stdout)[1])).toBeGreaterThan(3);
   expect(Number(/(\d+) parked/.exec(stdout)[1])).toBeGreaterThan(0);
   expect(stdout).toMatch(
-    /[1-9]\d* scheduled, \d+ cancelled, [1-9]\d* tasks, [1-9]\d* that made offers/,
+    /[1-9]\d* scheduled, \d+ cancelled, [1-9]\d* slow, [1-9]\d* tasks, [1-9]\d* that made offers/,
   );
+  expect(stdout).toMatch(/change to [5-8] lane.*change to [1-3] lane/);
   expect(code).toBe(0);
 }, 300_000);
 
@@ -30,6 +32,18 @@ test.each([
     { firstAt, answered: true },
   ]);
   expect(judgeCalls(jobs, new Map(calls))).toEqual(found);
+});
+
+test.each([
+  [{ status: 'succeeded' }, 1, true],
+  [{ status: 'succeeded' }, 0, false],
+  [{ status: 'succeeded' }, 2, false],
+  [{ status: 'failed', error: 'The job killed or stalled 5 workers' }, 0, true],
+  [{ status: 'failed', error: 'The job killed or stalled 5 workers' }, 1, false],
+  [{ status: 'failed', error: 'Anything else' }, 0, false],
+])('a slow job that is %j and wrote %i times is right: %s', (ending, writes, isRight) => {
+  const found = judgeSlowJobs([{ id: 'a', ...ending }], Array(writes).fill('a'));
+  expect(found).toHaveLength(isRight ? 0 : 1);
 });
 
 describe('the judge', () => {
