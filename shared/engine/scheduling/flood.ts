@@ -1,8 +1,5 @@
-import { Gatherer } from '../../platform/pacing/gatherer';
 import type { Envelope, Epochs, LaneJob } from './ports';
 
-/** Fewer jobs than this are parked in the transaction that settles the rest of their pass. */
-export const FLOOD_FROM_JOBS = 200;
 const JOBS_PER_TRANSACTION = 1000;
 
 /** What one pass has left to be parked. */
@@ -17,75 +14,71 @@ interface Remainder {
  * a job is stored, its envelope stays in the lane, and later jobs with one of its keys must come here too.
  */
 export class FloodParking {
-  private readonly open = new Map<Remainder, { keys: Set<string>; ended: Promise<void> }>();
-  private readonly envelopeIds = new Set<string>();
-  private readonly gatherer: Gatherer<Remainder, void>;
+  /** In order, until they are stored. */
+  private open: Remainder[] = [];
+  private working?: Promise<void>;
   /** After an error nothing more is parked, since it would overtake the jobs that were not. */
   private failure?: { error: unknown };
 
+  /** `store` parks the jobs and completes the envelopes. `onChange` is told when that has ended. */
   constructor(
-    park: (jobs: LaneJob[], epochs: Epochs) => Promise<void>,
-    private readonly onEnded: (envelopes: Envelope[], areStored: boolean) => void,
-  ) {
-    const send = async (all: Remainder[]): Promise<void[]> => {
-      if (this.failure) throw this.failure.error;
-      // A request may have been sent twice.
-      const jobs = new Map(all.flatMap(({ jobs }) => jobs).map((job) => [job.id, job]));
-      await park([...jobs.values()], (all[0] as Remainder).epochs);
-      return [];
-    };
-    this.gatherer = new Gatherer(send, {
-      maxWeight: JOBS_PER_TRANSACTION,
-      weigh: ({ jobs }) => jobs.length,
-    });
-  }
-
-  has({ id }: Envelope): boolean {
-    return this.envelopeIds.has(id);
-  }
+    private readonly store: (remainder: Remainder) => Promise<void>,
+    private readonly onChange: (envelopes: Envelope[]) => void,
+  ) {}
 
   /** The keys of the jobs that are not stored yet. */
   get keys(): Set<string> {
-    return new Set([...this.open.values()].flatMap(({ keys }) => [...keys]));
+    const keys = new Set<string>();
+    for (const { jobs } of this.open)
+      for (const job of jobs) for (const key of job.keys) keys.add(key);
+    return keys;
   }
 
-  /** One transaction has one set of epochs. */
+  has({ id }: Envelope): boolean {
+    return this.open.some(({ envelopes }) => envelopes.some((each) => each.id === id));
+  }
+
+  /** Whether a pass may add to it without calling `finish` first. A transaction has one set of epochs. */
   accepts(epochs: Epochs): boolean {
-    return [...this.open.keys()].every((each) => each.epochs === epochs);
+    return !this.failure && this.open.every((each) => each.epochs === epochs);
   }
 
   add(remainder: Remainder): void {
-    const { jobs, envelopes } = remainder;
-    const ended = this.gatherer.add(remainder).then(
-      () => {
-        this.open.delete(remainder);
-        for (const { id } of envelopes) this.envelopeIds.delete(id);
-        this.onEnded(envelopes, true);
-      },
-      (error: unknown) => {
-        this.failure ??= { error };
-        this.onEnded(envelopes, false);
-      },
-    );
-    this.open.set(remainder, { keys: new Set(jobs.flatMap(({ keys }) => keys)), ended });
-    for (const { id } of envelopes) this.envelopeIds.add(id);
+    this.open.push(remainder);
+    if (this.failure) this.onChange(remainder.envelopes);
+    else this.working ??= this.work();
   }
 
   /** Resolves when all that was added is stored. If some was not, it forgets that and throws the error. */
   async finish(): Promise<void> {
-    await this.untilEnded();
+    await this.working;
     const { failure } = this;
     this.failure = undefined;
-    this.open.clear();
-    this.envelopeIds.clear();
+    this.open = [];
     if (failure) throw failure.error;
   }
 
-  get hasFailed(): boolean {
-    return this.failure !== undefined;
+  async untilIdle(): Promise<void> {
+    await this.working;
   }
 
-  async untilEnded(): Promise<void> {
-    await Promise.all([...this.open.values()].map(({ ended }) => ended));
+  private async work(): Promise<void> {
+    for (let first = this.open[0]; first && !this.failure; first = this.open[0]) {
+      let before = 0;
+      const group = this.open.filter(
+        ({ jobs }) => (before += jobs.length) - jobs.length < JOBS_PER_TRANSACTION,
+      );
+      // A request may have been sent twice.
+      const jobs = new Map(group.flatMap(({ jobs }) => jobs).map((job) => [job.id, job]));
+      const envelopes = group.flatMap(({ envelopes }) => envelopes);
+      try {
+        await this.store({ jobs: [...jobs.values()], envelopes, epochs: first.epochs });
+        this.open.splice(0, group.length);
+      } catch (error) {
+        this.failure = { error };
+      }
+      this.onChange((this.failure ? this.open : group).flatMap(({ envelopes }) => envelopes));
+    }
+    this.working = undefined;
   }
 }

@@ -2,7 +2,7 @@ import type { Family, Lane } from '../routing/lanes';
 import type { Parts } from './batching';
 import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
 import { DueTimers, TIMERS } from './due-timers';
-import { FLOOD_FROM_JOBS, FloodParking } from './flood';
+import { FloodParking } from './flood';
 import { HeadReader } from './heads';
 import { Loop } from './loop';
 import { forgetDroppedLanes } from './marks';
@@ -36,7 +36,10 @@ const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
 export interface LaneOptions {
   family: Family;
   batchSize: number;
-  /** In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. */
+  /**
+   * In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. So are `jobs`
+   * that one pass has to park.
+   */
   flood: { depth: number; jobs: number };
 }
 
@@ -72,11 +75,11 @@ export class LaneScheduler {
     private readonly options: LaneOptions,
   ) {
     this.flood = new FloodParking(
-      (park, epochs) => this.settle({ run: [], park, end: [], epochs, ...FROM_A_LANE }),
-      (envelopes, areStored) => {
-        if (areStored) ports.queues.complete(envelopes);
-        for (const { lane } of envelopes) this.wake(lane);
+      async ({ jobs, envelopes, epochs }) => {
+        await this.settle({ run: [], park: jobs, end: [], epochs, ...FROM_A_LANE });
+        ports.queues.complete(envelopes);
       },
+      (envelopes) => envelopes.forEach(({ lane }) => this.wake(lane)),
     );
     this.heads = new HeadReader(ports.queues, (envelope) => this.flood.has(envelope));
     this.timers = new DueTimers(ports);
@@ -97,7 +100,7 @@ export class LaneScheduler {
     this.epochs = new Map([...this.epochs].filter(([name]) => name !== lane));
     this.unproven.delete(lane);
     await Promise.allSettled([this.current]);
-    await this.flood.untilEnded();
+    await this.flood.untilIdle();
   }
 
   /** Has the lane read again. */
@@ -114,7 +117,7 @@ export class LaneScheduler {
 
   async stop(): Promise<void> {
     await this.loop.stop();
-    await this.flood.untilEnded();
+    await this.flood.untilIdle();
   }
 
   /** The owner of this lane also sees to the family's timers. */
@@ -159,7 +162,7 @@ export class LaneScheduler {
     mayRead: (lane: string) => Promise<boolean>,
   ): Promise<number> {
     const { heads, ports } = this;
-    if (this.flood.hasFailed || !this.flood.accepts(epochs)) await this.flood.finish();
+    if (!this.flood.accepts(epochs)) await this.flood.finish();
     const hasTimers = epochs.has(this.firstLane);
     if (!hasTimers) this.timers.forget();
     const due = hasTimers ? await this.timers.read() : undefined;
@@ -216,7 +219,7 @@ export class LaneScheduler {
     });
     const hasTimers = envelopes.some(({ lane }) => lane === TIMERS);
     const { park } = batches.at(-1) as Parts;
-    const isFlood = park.length >= FLOOD_FROM_JOBS || park.some(isFlooded);
+    const isFlood = park.length >= this.options.flood.jobs || park.some(isFlooded);
     const parkLater = isFlood && !hasTimers && !parkAsSuspects ? park.splice(0) : [];
     if (park.some(isFlooded)) await this.flood.finish();
     for (let parts = batches.shift(); parts; parts = batches.shift()) {
@@ -250,7 +253,7 @@ export class LaneScheduler {
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
     if (batch.park.length + parkedKeys.length + unfinished.length > 0)
-      this.ports.onParked(batch.park.length >= FLOOD_FROM_JOBS);
+      this.ports.onParked(batch.park.length >= this.options.flood.jobs);
   }
 
   /** If a lane is paused or any job is at fault, the whole batch is parked and sorted out from there. */
