@@ -153,6 +153,34 @@ test('a move to another Redis takes one command, once the old one is out of use'
   expect((await api.run('/v1/items', { sku: 'a', stock: 1 })).status).toBe('succeeded');
 });
 
+test('after a restore, the last unit goes to the earlier of two timers', async () => {
+  const { api } = await openShop(1);
+  const schedule = (userId, ms) =>
+    api.accept(
+      '/v1/purchases',
+      { sku: 'a', userId },
+      { 'keylane-run-at': new Date(Date.now() + ms).toISOString() },
+    );
+  const [early, late] = [await schedule('early', 500_000), await schedule('late', 600_000)];
+  const makeDue = (job, ago) =>
+    t.stack.sql('update keylane.timers set run_at = now() - ?::interval where id = ?', [
+      ago,
+      job.id,
+    ]);
+  await api.accept('/v1/lanes/pause');
+  await makeDue(early, '2 s');
+  await makeDue(late, '1 s');
+  await followDocs('Back up', {});
+  await t.stack.sql(`update keylane.timers set run_at = 'infinity' where id = ?`, [late.id]);
+  await api.accept('/v1/lanes/resume');
+  await api.settled(early);
+  await api.accept('/v1/lanes/pause');
+  await makeDue(late, '1 s');
+  await until(() => followDocs('Restore', {}));
+  await until(() => api.accept('/v1/lanes/resume'));
+  await expectFirstToWin(api, [early, late], 1);
+});
+
 test('a restore under running workers refuses no job, and sequence and event ids go on rising', async () => {
   const { api } = await openShop();
   await api.get('/v1/events');

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Worker } from 'bullmq';
+import { Client } from 'pg';
+import { LOCK_CLASS } from '../../migrations/functions/locks';
 import { submissionOf } from '../../shared/engine/operations/submission';
 import { queueOf } from '../../shared/engine/queues/bullmq';
 import { laneKeys } from '../../shared/engine/queues/keys';
@@ -53,6 +56,28 @@ test('a worker frozen mid-batch is replaced, and does no harm when it wakes', as
   await until(async () => (await countOwners(api)) === 2);
   await expectFirstToWin(api, await queueTen(api), 10);
   expect(await recorded()).toBe('01234567890123456789');
+});
+
+test("a frozen owner's connection is ended also where the login sets a role", async () => {
+  await t.stack.open();
+  const name = `app_${t.stack.env.KEYLANE_REDIS_PREFIX.slice(5)}`;
+  await t.stack
+    .sql(`create role ${name}_role; create role ${name} login password 'x' in role ${name}_role;
+    alter role ${name} set role ${name}_role; grant usage on schema keylane to ${name}_role;
+    grant all on all tables in schema keylane to ${name}_role; grant all on all sequences in schema keylane to ${name}_role`);
+  const url = Object.assign(new URL(t.stack.env.DATABASE_URL), {
+    username: name,
+    password: 'x',
+  }).href;
+  const frozen = new Client(url);
+  const ended = once(frozen, 'error');
+  frozen.on('error', () => undefined);
+  await frozen.connect();
+  await frozen.query(
+    `begin; select pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('fence sales-0'))`,
+  );
+  await t.stack.worker({ env: { DATABASE_URL: url } });
+  expect((await ended)[0].message).toMatch(/terminat/);
 });
 
 test('a batch that outlasts the lease is applied once, and never reads as failed', async () => {

@@ -29,6 +29,17 @@ export const simple = defineOperation({
   },
 });
 
+export const chained = defineOperation({
+  name: 'chained',
+  schema,
+  keys: ({ room }) => room,
+  async handle(_trx, job) {
+    job.enqueue(chained, { room: job.input.room });
+    // TypeScript cannot infer a result from the very constant that it is inferring, so this one goes by name.
+    return succeed({ next: job.enqueue(job.type, job.input).id });
+  },
+});
+
 const ledger: Ledger<Set<string>, { room: string }> = {
   load: async (_trx, jobs) => new Set(jobs.map(({ input }) => input.room)),
   write: (trx, free) =>

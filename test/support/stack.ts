@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import express from 'express';
 import { Client } from 'pg';
 import pino from 'pino';
 import { createKeylane } from '../../index';
@@ -9,6 +10,7 @@ import { joinDeployment } from '../../shared/engine/deployment/deployment';
 import { migrateDatabase } from '../../shared/engine/stores/migrate';
 import { closeStores, openStores } from '../../shared/engine/stores/stores';
 import { chosenFeatures, families, readSettings } from '../../shared/features';
+import { listen } from '../../shared/platform/http/listen';
 import { ADMIN_KEY, API_KEY, Caller } from './caller';
 
 /** A new database on the shared server. */
@@ -113,4 +115,12 @@ export async function embed(stack, options = {}) {
   const keylane = await createKeylane({ ...readSettings(stack.env), log: stack.log, ...options });
   stack.adopt({ stop: () => keylane.close() });
   return keylane;
+}
+
+/** A Caller for the routes of an embedded Keylane. */
+export async function serve(stack, keylane) {
+  const listener = stack.adopt(
+    await listen(express().use(keylane.router()), { host: '127.0.0.1', port: 0 }),
+  );
+  return stack.adopt(new Caller(listener.url));
 }

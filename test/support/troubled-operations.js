@@ -1,6 +1,6 @@
 // Operations that misbehave on request. Real worker processes load them, so they use the build.
 const fs = require('node:fs');
-const { defineOperation, succeed, z } = require('../../dist');
+const { defineOperation, defineTask, succeed, z } = require('../../dist');
 
 const TABLE = 'create table entries (n serial, account text, label text check (label <> $$bad$$))';
 
@@ -30,4 +30,16 @@ const record = defineOperation({
   },
 });
 
-module.exports = { record, TABLE };
+/** Marks each start in the file, and then blocks its process. */
+const crunch = defineTask({
+  name: 'crunch',
+  schema: z.object({ file: z.string(), ms: z.int() }),
+  keys: () => 'crunch',
+  attempts: 1,
+  async run({ input: { file, ms } }) {
+    fs.appendFileSync(file, '.');
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  },
+});
+
+module.exports = { crunch, record, TABLE };

@@ -26,3 +26,10 @@ export function tally(jobs) {
   }
   return counts;
 }
+
+/** A promise, and the function that resolves it. */
+export function gate() {
+  let open;
+  const opened = new Promise((resolve) => (open = () => resolve(undefined)));
+  return { open, opened };
+}

@@ -6,7 +6,7 @@ import { audit } from '../../../../shared/engine/audit/audit';
 import { setPaused } from '../../../../shared/engine/lanes/control';
 import { families } from '../../../../shared/features';
 import { embed, sharedStack } from '../../../support/stack';
-import { range, tally, until } from '../../../support/until';
+import { gate, range, tally, until } from '../../../support/until';
 import { countParked } from '../../../support/waiting';
 
 const schema = z.object({ keys: z.array(z.string()), n: z.int().default(0) });
@@ -45,11 +45,6 @@ const untilAborted = async ({ signal }) => {
 };
 const untilCalls = (count) => until(() => calls.length >= count);
 const waitForAll = (jobs) => Promise.all(jobs.map(({ id }) => keylane.wait(id)));
-function gate() {
-  let open;
-  const opened = new Promise((resolve) => (open = () => resolve(undefined)));
-  return { open, opened };
-}
 
 test('over two workers, tasks and operations keep one order on each key, and keys run at once', async () => {
   const second = await t.stack.worker({ operations });

@@ -1,10 +1,11 @@
 import { Client } from 'pg';
 import { createClient } from '../../../../client/client';
+import { defineTask, succeed, z } from '../../../../index';
 import { ADMIN_KEY, API_KEY } from '../../../support/caller';
 import { expectCleanAudit } from '../../../support/promises';
 import { MailServer, Receiver, SIGNING_SECRET, TwilioServer } from '../../../support/providers';
 import { stackPerTest } from '../../../support/stack';
-import { range, until } from '../../../support/until';
+import { gate, range, until } from '../../../support/until';
 
 const t = stackPerTest();
 const USER = '민지 "mj" 100%';
@@ -201,6 +202,95 @@ test('it waits for jobs that were accepted before it, in a lane or parked, and o
   await until(async () => (await api.get(`/v1/erasures/${id}`)).status === 'done');
   expect((await api.settled(job)).status).toBe('succeeded');
   expect(await search('민지')).toEqual([]);
+});
+
+describe('with jobs that go on meanwhile', () => {
+  const common = {
+    schema: z.object({ userId: z.string(), n: z.int().default(0) }),
+    keys: ({ userId }) => `user:${userId}`,
+  };
+  async function deploy(...operations) {
+    await worker.stop();
+    await t.stack.worker({ operations });
+    api = await t.stack.api({ operations });
+  }
+
+  test('it waits for a follow-up that is enqueued after it began', async () => {
+    const [first, second] = [gate(), gate()];
+    const refund = defineTask({
+      ...common,
+      name: 'refund',
+      run: async ({ input }) => (await second.opened, succeed(input)),
+    });
+    const payout = defineTask({
+      ...common,
+      name: 'payout',
+      run: async (job) => (await first.opened, succeed(job.enqueue(refund, job.input))),
+    });
+    await deploy(payout, refund);
+    const job = await api.accept('/v1/operations/payout', { userId: USER });
+    const { id } = await api.accept('/v1/erasures', { userId: USER });
+    const untilWaitingFor = (jobId) =>
+      until(async () => expect((await api.get(`/v1/erasures/${id}`)).waitingFor).toContain(jobId));
+    await untilWaitingFor(job.id).finally(first.open);
+    await untilWaitingFor((await api.settled(job)).result.id).finally(second.open);
+    await until(async () => (await api.get(`/v1/erasures/${id}`)).status === 'done');
+    expect(await search('민지')).toEqual([]);
+  });
+
+  test.each([0, 50, 600_000])(
+    'it ends a task that keeps enqueueing itself %i ms later',
+    async (ms) => {
+      const poll = defineTask({
+        ...common,
+        name: 'poll',
+        run: async (job) =>
+          void job.enqueue(job.type, job.input, ms ? { runAt: new Date(Date.now() + ms) } : {}),
+      });
+      await deploy(poll);
+      await api.run('/v1/operations/poll', { userId: USER });
+      await api.run('/v1/operations/poll', { userId: 'stranger' });
+      expect((await erase({ userId: USER })).status).toBe('done');
+      expect(await search('민지')).toEqual([]);
+      await until(
+        async () =>
+          (
+            await t.stack.sql(
+              `select from keylane.timers where strpos(request::text, 'stranger') > 0`,
+            )
+          ).length > 0,
+      );
+    },
+  );
+
+  test("strangers' stuck keys do not hold it up", async () => {
+    const other = await t.stack.stores.db.transaction();
+    await api.run('/v1/purchases', { sku: 'lamp', userId: USER });
+    await Promise.all(range(3).map((sku) => api.run('/v1/items', { sku, stock: 1 })));
+    await other.raw(`select from keylane.stock where sku <> 'lamp' for update`);
+    await Promise.all(range(3).map((sku) => api.accept('/v1/purchases', { sku, userId: 'bo' })));
+    await until(async () => (await api.get('/v1/stuck-jobs')).data.length === 3);
+    expect((await erase({ userId: USER }).finally(() => other.rollback())).status).toBe('done');
+    expect(await search('민지')).toEqual([]);
+  });
+
+  test('a scheduled confirm writes no metadata into the erased order', async () => {
+    const { result } = await api.run('/v1/purchases', {
+      sku: 'lamp',
+      userId: USER,
+      holdSeconds: 600,
+    });
+    const later = { 'keylane-run-at': new Date(Date.now() + 500_000).toISOString() };
+    const confirm = await api.accept(
+      `/v1/orders/${result.orderId}/confirm`,
+      { metadata: { street: 'Teheran-ro' } },
+      later,
+    );
+    await erase({ userId: USER });
+    await t.stack.sql('update keylane.timers set run_at = now() where id = ?', [confirm.id]);
+    expect((await api.settled(confirm)).status).toBe('succeeded');
+    expect(await search('Teheran')).toEqual([]);
+  });
 });
 
 test('it needs an admin key and someone to erase', async () => {

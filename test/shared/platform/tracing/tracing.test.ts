@@ -38,8 +38,9 @@ beforeEach(async () => {
 });
 
 test("with no SDK, the caller's header reaches the webhook as it is, and a bad one is dropped", async () => {
-  await api.run('/v1/operations/ping', {}, { traceparent });
+  await api.run('/v1/operations/ping', {}, { traceparent, tracestate: 'shop=1' });
   await until(() => hooks.messages.length === 1);
+  expect(hooks.messages[0].headers.tracestate).toBe('shop=1');
   await api.run('/v1/operations/ping', {}, { traceparent: 'nonsense' });
   await until(() => hooks.messages.length === 2);
   expect(hooks.messages.map(({ headers }) => headers.traceparent)).toEqual([
@@ -55,7 +56,7 @@ test("with one, the job and its deliveries are spans of the caller's trace, and 
     until(() => exporter.getFinishedSpans().find((each) => each.name.startsWith(name)) ?? false);
   const idOf = (each) => each.spanContext().spanId;
 
-  await api.run('/v1/operations/ping', {}, { traceparent });
+  await api.run('/v1/operations/ping', {}, { traceparent, tracestate: 'shop=1' });
   await api.run('/v1/verifications', { channel: 'email', to: 'ada@example.com' }, { traceparent });
   const names = [
     'process ping',
@@ -72,6 +73,7 @@ test("with one, the job and its deliveries are spans of the caller's trace, and 
     ]),
   ).toEqual([CALLER, idOf(job), idOf(job), CALLER, idOf(send)].map((parent) => [TRACE, parent]));
   expect(hooks.messages[0].headers.traceparent).toBe(`00-${TRACE}-${idOf(webhook)}-01`);
+  expect(hooks.messages[0].headers.tracestate).toBe('shop=1');
   expect((await span('batch operations')).links.map(({ context }) => context.spanId)).toEqual([
     idOf(job),
   ]);
