@@ -53,10 +53,11 @@ end $$;
 -- The next groups that may start something, in a circle from the one after "cursor". Each comes
 -- with how much it may start. The last row may have no room, and only says how far the search got.
 create or replace function keylane.next_groups(
-  want jsonb, of_state text, cursor text, most integer
+  want jsonb, of_state text, cursor text, most integer, paused integer[], lanes integer
 ) returns table (name text, room integer, is_probe boolean) ${KEPT_PLANS} as $$
 declare
   of_type text := want->>'type';
+  version text := want->>'version';
   first text;
 begin
   name := cursor;
@@ -72,7 +73,7 @@ begin
     room := (want->'breakers'->name)::integer;
     is_probe := room is not null;
     if is_probe and of_state = 'retry' and exists (
-      select from keylane.waiting where type = of_type and state = 'ready' and tenant = name
+      select from keylane.waiting where type = of_type and state = 'ready' and tenant = name and ${MAY_RUN}
     ) then room := 0; end if;
     room := least(room, keylane.allowance(of_type, name, (want->'groupRate')::integer));
     if want->'groupConcurrency' is not null then
@@ -167,7 +168,7 @@ begin
       continue when share <= 0;
       for turn in
         select g.*, count(*) filter (where g.room > 0) over () as groups
-        from keylane.next_groups(want, of_state, want->'cursors'->>of_state, share) g
+        from keylane.next_groups(want, of_state, want->'cursors'->>of_state, share, paused, lanes) g
       loop
         exit when bytes >= ${MAX_BYTES_PER_TYPE};
         cursors := cursors || jsonb_build_object(of_type || ' ' || of_state, turn.name);

@@ -194,6 +194,22 @@ describe.each([
       expect((await claim('notify')).entries).toMatchObject([{ state: 'ready', lapses: 0 }]);
     });
 
+    test('a retry is the probe of a breaker if no untried task may run', async () => {
+      await settle({ park: [job('notify', 'a')] });
+      const { token, entries } = await claim('notify');
+      const releases = [
+        { position: entries[0].position, claim: token, state: 'resting', restMs: 0 },
+      ];
+      await stores.table.release([{ releases, done: [], ended: [], troubles: [] }]);
+      const untried = job('notify', 'bc');
+      await settle({ park: [untried] });
+      const probe = () =>
+        claim('notify', { states: [['retry', 1]], cursors: { retry: '' }, breakers: { '': 1 } });
+      expect(namesIn(await probe())).toEqual([]);
+      await stores.setPaused(true, untried.lane);
+      expect(namesIn(await probe())).toEqual(['retry j1']);
+    });
+
     test('groups take turns, each within its limit', async () => {
       await settle({ park: [...'aaab'].map((group, n) => job('fetch', `${n}`, {}, { group })) });
       expect(namesIn(await claim('fetch', { room: 1, cursors: { ready: 'a' } }))).toEqual([

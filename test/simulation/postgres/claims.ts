@@ -110,14 +110,14 @@ export class Claiming {
     const groups = [...new Set(rows.filter((row) => row.state === state).map((row) => row.group))];
     const circle = groups.sort().sort((a, b) => Number(a <= cursor) - Number(b <= cursor));
     const turns = circle.map((group): Turn => {
-      const count = (wanted: Row['state']): number =>
-        rows.filter((row) => row.group === group && row.state === wanted).length;
+      const own = rows.filter((row) => row.group === group);
+      const hasUntried = own.some((row) => row.state === 'ready' && this.mayRun(row));
       const breaker = want.breakers[group];
       const isProbe = breaker !== undefined;
       const room = Math.min(
-        isProbe && state === 'retry' && count('ready') > 0 ? 0 : (breaker ?? Infinity),
+        isProbe && state === 'retry' && hasUntried ? 0 : (breaker ?? Infinity),
         this.allowance(want.type, group, groupRate),
-        groupConcurrency - count('claimed'),
+        groupConcurrency - own.filter((row) => row.state === 'claimed').length,
       );
       return { group, room, isProbe };
     });
