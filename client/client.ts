@@ -115,6 +115,8 @@ export interface KeylaneClient {
     register: JobMethod<Codes.Recipient, Codes.Contact, never>;
     release: JobMethod<Codes.Recipient, Codes.Contact, never>;
     liftLimits: JobMethod<Codes.LimitLift, Codes.Contact, never>;
+    /** What keeps a code from being sent to a recipient, and its refused sends. */
+    get: Method<Codes.VerificationSearch, Codes.Standing>;
   };
   events: {
     list(query?: EventQuery, options?: CallOptions): Promise<EventPage>;
@@ -122,13 +124,15 @@ export interface KeylaneClient {
   webhooks: {
     list: ListMethod<object, Webhook>;
     replay: Method<Replay, Webhook>;
+    /** For an endpoint that no worker has any more. */
+    remove: Method<string, void>;
   };
   adminChanges: { list: ListMethod<{ actor?: string; key?: string }, AdminChange> };
   deliveries: {
     list: ListMethod<DeliveryFilter, Delivery>;
     get: Method<string, Delivery>;
     resend: Method<string, Delivery>;
-    /** One page of the failed deliveries. Call it again with `nextCursor` until that is null. */
+    /** One page of the failed and waiting deliveries. Call it again with `nextCursor` until that is null. */
     resendFailed(from?: { cursor?: string }, options?: CallOptions): Promise<ResendReceipt>;
   };
   jobs: {
@@ -147,7 +151,7 @@ export interface KeylaneClient {
     /** Has a queued job recorded as failed, so that its key goes on without it. */
     fail: Method<string, Job>;
     /** Safe to repeat. `cancelled` says whether it came in time. */
-    cancel: Method<string, Cancellation, WaitOptions>;
+    cancel: Method<string, Cancellation & Repeatable, WaitOptions>;
     resubmit: JobMethod<string, AnyResult, AnyRefusal, ResubmitOptions>;
     /** Up to 500 that match. Call it again with `nextCursor` until that is null. */
     resubmitMany: Method<OnCall.ResubmitMany, OnCall.ResubmitManyReceipt>;
@@ -249,11 +253,13 @@ export function createClient(options: ClientOptions): KeylaneClient {
       register: routes.job('POST /v1/contacts', 'contact.register'),
       release: routes.job('POST /v1/contacts/release', 'contact.release'),
       liftLimits: routes.job('POST /v1/contacts/lift-limits', 'contact.lift-limits'),
+      get: routes.plain('GET /v1/contacts'),
     },
     events: { list: routes.plain('GET /v1/events') },
     webhooks: {
       list: routes.list('GET /v1/webhooks'),
       replay: routes.plain('POST /v1/webhooks/:name/replay'),
+      remove: routes.byId('DELETE /v1/webhooks/:name'),
     },
     adminChanges: { list: routes.list('GET /v1/admin-changes') },
     deliveries: {

@@ -17,6 +17,7 @@ export type {
   SendRefusal,
   VerificationReceipt,
 } from '../shared/features/verification/schemas';
+export type { Standing } from '../shared/features/verification/standing';
 export type Channel = Contact['channel'];
 
 /** The API also reads other spellings of a channel. */

@@ -2,13 +2,13 @@ import type { NextFunction, Request, Response } from 'express';
 import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
-import { bodyOf } from '../../shared/platform/http/body';
 import { readJson } from '../../shared/platform/http/json-reader';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
-import { assertStorable } from '../../shared/platform/input/parse';
 import { invalid } from '../../shared/platform/input/problem';
+import { asAdminCall } from './admin-calls';
 import { assertScopesExist, authorizer, isAllowed } from './auth';
+import { keepLatestChanges } from './console/queued-changes';
 import { consoleSessions } from './console/session';
 import type { ApiContext } from './context';
 import { jobListEndpoint } from './job-list/endpoint';
@@ -17,24 +17,16 @@ import { pagesRouter } from './pages';
 import { referenceRouter } from './reference/router';
 import { allEndpoints } from './routes';
 
-/** Lets features see the admin changes that no batch will show them. */
 function answerOf(
   api: ApiContext,
   endpoint: Endpoint,
   request: Request,
   actor: string,
 ): Promise<Reply> {
-  const { admin, operation, method, path } = endpoint;
-  let answer = (): Promise<Reply> => endpoint.answer(request, api.intake, actor);
+  const { admin, operation, method } = endpoint;
+  const answer = (): Promise<Reply> => endpoint.answer(request, api.intake, actor);
   if (!admin || operation || method === 'get') return answer();
-  const input = { ...(endpoint.privateBody ? {} : bodyOf(request)), ...request.params };
-  assertStorable(input);
-  const call = { actor, action: `${method.toUpperCase()} ${path}`, input };
-  for (const feature of api.features) {
-    const inner = answer;
-    answer = () => feature.aroundAdminCall?.(api, call, inner) ?? inner();
-  }
-  return answer();
+  return asAdminCall(api, { endpoint, request, actor }, answer);
 }
 
 /** Ignoring one would do now what was meant for later. */
@@ -56,6 +48,7 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
   const endpoints = [...routes, jobListEndpoint(routes, authorize, refuse), ...extras];
   assertScopesExist(api.settings, endpoints);
 
+  keepLatestChanges(api);
   router.use(consoleSessions(api));
   for (const endpoint of endpoints) {
     const read = endpoint.readBody ?? readJson;

@@ -81,6 +81,7 @@ test('sizes, counts, returns, and the records of them', async () => {
   expect(await collect(adminChanges.list.all({ key: 'item:Boot', limit: 2 }))).toHaveLength(3);
   expect((await coupons.change({ code: 'NONE', disabled: true })).reason).toBe('unknown_coupon');
   expect((await webhooks.list()).data).toEqual([]);
+  await expect(webhooks.remove('a')).rejects.toThrow('no such webhook');
   await expect(webhooks.replay({ name: 'a', from: new Date() })).rejects.toThrow('no such webhook');
 });
 
@@ -132,6 +133,7 @@ test('verifications and contacts', async () => {
   expect(await verifications.get(verificationId)).toMatchObject({ ...ada, status: 'consumed' });
   expect((await contacts.release(ada)).result).toEqual(ada);
   await contacts.register(ada);
+  expect((await contacts.get({ to: ada.to })).blocks).toEqual([{ reason: 'already_registered' }]);
   expect(await verifications.send(ada)).toMatchObject({ reason: 'already_registered' });
 });
 

@@ -3,8 +3,9 @@ import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint, found } from '../../../shared/engine/endpoints/endpoint';
 import type { JobDetails } from '../../../shared/engine/endpoints/on-call';
 import { failure, jobDetails } from '../../../shared/engine/endpoints/on-call';
+import type { JobView } from '../../../shared/engine/jobs/job';
 import { findRecords } from '../../../shared/engine/jobs/records';
-import { jobFilter } from '../../../shared/engine/jobs/selection';
+import { jobFilter, selectJobs } from '../../../shared/engine/jobs/selection';
 import { findParkedJob } from '../../../shared/engine/waiting/job-views';
 import { findRootOf } from '../../../shared/engine/waiting/stuck';
 import { issuedId } from '../../../shared/platform/input/fields';
@@ -23,17 +24,28 @@ function shownInput(type: string, input: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
+async function findBlocker({ db }: ApiContext, job: JobView): Promise<string | undefined> {
+  if (job.status !== 'queued' || !job.waitingFor || job.ahead === 0) return undefined;
+  const { key } = job.waitingFor;
+  const [first] = (await selectJobs(db, { state: 'parked', key, newestFirst: false, limit: 1 }))
+    .data;
+  return first === job.id ? undefined : first;
+}
+
 async function readDetails(api: ApiContext, id: string): Promise<JobDetails> {
   const job = found(await api.intake.read(id), 'job');
   const [record] = job.status === 'failed' ? await findRecords(api.db, 'id', [id]) : [];
   const [resubmission] = record ? await findResubmissions(api, [record]) : [];
   const parked = await findParkedJob(api.db, id);
+  const root = parked && (await findRootOf(api.db, parked.position));
   return {
     job,
     resubmission,
+    compensated: record?.compensated ?? undefined,
+    blockerId: await findBlocker(api, job),
     input: shownInput(job.type, (record ?? parked)?.input ?? (await inputOfScheduled(api.db, id))),
     parked: parked && { tries: parked.tries, error: parked.error },
-    root: parked && (await findRootOf(api.db, parked.position)),
+    root,
   };
 }
 
@@ -60,8 +72,13 @@ export function jobDetailEndpoints(api: ApiContext): Endpoint[] {
         const ids = jobs.map(({ id }) => id);
         const records = (await findRecords(api.db, 'id', ids)).flatMap((each) => each ?? []);
         const resubmissions = await findResubmissions(api, records);
-        const byId = new Map(records.map(({ id }, index) => [id, resubmissions[index]]));
-        return { data: jobs.map((job) => ({ job, resubmission: byId.get(job.id) })), nextCursor };
+        const byId = new Map(
+          records.map(({ id, compensated }, index) => [
+            id,
+            { resubmission: resubmissions[index], compensated: compensated ?? undefined },
+          ]),
+        );
+        return { data: jobs.map((job) => ({ job, ...byId.get(job.id) })), nextCursor };
       },
     }),
   ];

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { laneView, tryDescribeLanes } from '../../../shared/engine/lanes/status';
-import { findDeliveryTroubles } from '../../../shared/features/deliveries/reads';
 import { deliveryTrouble } from '../../../shared/features/deliveries/schemas';
 import { withDeadline } from '../../../shared/platform/pacing/waits';
 import type { ApiContext } from '../context';
@@ -21,6 +20,10 @@ const overview = z.object({
   deliveryTroubles: z
     .array(deliveryTrouble)
     .describe('Where deliveries are not getting through, judged by the newest 1,000.'),
+  smsCappedUntil: z.iso
+    .datetime()
+    .optional()
+    .describe('Present while the hourly cap refuses every SMS.'),
 });
 
 export type Overview = z.output<typeof overview>;
@@ -39,12 +42,13 @@ function shared<T>(read: () => Promise<T>): () => Promise<T> {
 
 /** However many watch, the stores are asked about once a second; if nobody does, never. */
 export function overviewEndpoint(api: ApiContext): Endpoint {
-  const delivers = api.features.some(({ name }) => name === 'deliveries');
   const timeline = new Timeline(api.db, api.settings.batchTimeoutMs);
   // Shared in its own right, since a refresh that misses its deadline goes on.
-  const refresh = shared(() =>
-    timeline.refresh().then(() => (delivers ? findDeliveryTroubles(api) : [])),
-  );
+  const refresh = shared(async () => {
+    await timeline.refresh();
+    const parts = await Promise.all(api.features.map(async (each) => each.troubles?.(api)));
+    return Object.assign({}, ...parts) as Partial<Overview>;
+  });
   const read = shared(async (): Promise<Overview> => {
     const [lanes, troubles] = await Promise.all([
       tryDescribeLanes(api),
@@ -57,7 +61,8 @@ export function overviewEndpoint(api: ApiContext): Endpoint {
       workers: api.presence.members.filter(({ work }) => work).length,
       lanes,
       seconds: timeline.seconds,
-      deliveryTroubles: troubles ?? [],
+      deliveryTroubles: [],
+      ...troubles,
     };
   });
   return endpoint({

@@ -70,6 +70,12 @@ function expectedId(failed: JobRecord, operations: Catalog): string | undefined 
   }
 }
 
+/** While Redis is down, a resubmission in its lane is not seen. A second one would be a repeat of it. */
+function unlessUnavailable(error: unknown): undefined {
+  if (error instanceof Problem && error.status === 503) return undefined;
+  throw error;
+}
+
 /** For each failed job, the job that it was submitted again as, if it was. */
 export async function findResubmissions(
   { db, intake, operations }: { db: Database; intake: Intake; operations: Catalog },
@@ -81,7 +87,7 @@ export async function findResubmissions(
     failed.map(async (each, index) => {
       if (decided[index]) return viewOf(decided[index]);
       const id = expectedId(each, operations);
-      return id === undefined ? undefined : intake.read(id);
+      return id === undefined ? undefined : intake.read(id).catch(unlessUnavailable);
     }),
   );
 }

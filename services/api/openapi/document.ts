@@ -12,6 +12,10 @@ const DESCRIPTION =
   '`Prefer: wait=5` to get the outcome in the same call. A refusal such as `sold_out` is a ' +
   '`rejected` job, not an HTTP error. Where an example has an id, put in one from an earlier answer.';
 
+const KEYS =
+  'An admin key opens every route, and an API key those that are not for admins. ' +
+  'A named key opens the routes of its scopes: see the `x-scope` of each.';
+
 function mapValues<T>(
   table: Record<string, T>,
   map: (value: T, name: string) => [string, object],
@@ -49,11 +53,11 @@ export function describeApi(endpoints: Endpoint[]): object {
   }
   const content = { 'application/problem+json': { schema: schemas.reply(problemView) } };
   const retry = { 'Retry-After': { description: 'In seconds.', schema: { type: 'integer' } } };
-  const bearer = (description: string): object => ({ type: 'http', scheme: 'bearer', description });
+
   return {
     openapi: '3.1.0',
     info: { title: 'Keylane', version, description: DESCRIPTION },
-    security: [{ apiKey: [] }, { adminKey: [] }],
+    security: [{ apiKey: [] }],
     paths: { ...paths, ...healthPaths(schemas) },
     components: {
       schemas: schemas.named,
@@ -62,10 +66,8 @@ export function describeApi(endpoints: Endpoint[]): object {
         { description, content, headers: ['429', '503'].includes(status) ? retry : undefined },
       ]),
       parameters: mapValues(HEADERS, (header, name) => [name, { name, in: 'header', ...header }]),
-      securitySchemes: {
-        apiKey: bearer("One of KEYLANE_API_KEYS, or a named key with the route's `x-scope`."),
-        adminKey: bearer("One of KEYLANE_ADMIN_KEYS, or a named key with the route's `x-scope`."),
-      },
+      // One scheme for every key, since a viewer sends only the key of a route's own scheme.
+      securitySchemes: { apiKey: { type: 'http', scheme: 'bearer', description: KEYS } },
     },
   };
 }

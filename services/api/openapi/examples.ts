@@ -53,6 +53,7 @@ const EXAMPLES: Record<string, Example> = {
   'POST /v1/verifications': { body: recipient },
   'POST /v1/verifications/check': { body: { ...recipient, code: '123456' } },
   'GET /v1/verifications': { parameters: { to: recipient.to } },
+  'GET /v1/contacts': { parameters: { to: recipient.to } },
   'POST /v1/contacts': { body: recipient },
   'POST /v1/contacts/release': { body: recipient },
   'POST /v1/contacts/lift-limits': { body: recipient },
@@ -72,11 +73,13 @@ const EXAMPLES: Record<string, Example> = {
   'GET /v1/jobs': { parameters: { ids: id } },
   'POST /v1/lanes/{lane}/pause': { parameters: { lane: 'sales-0' } },
   'POST /v1/lanes/{lane}/resume': { parameters: { lane: 'sales-0' } },
+  'GET /v1/queued-changes': { parameters: { key: `item:${sku}` } },
   'GET /v1/search': { parameters: { q: sku } },
 
   'GET /v1/events': { parameters: { types: 'order.*,stock.*' } },
   'POST /v1/deliveries/resend': { body: {} },
   'POST /v1/webhooks/{name}/replay': { parameters: { name: 'erp' }, body: { after: '0' } },
+  'DELETE /v1/webhooks/{name}': { parameters: { name: 'erp' } },
   'POST /v1/erasures': { body: { userId: 'former-customer' } },
 };
 

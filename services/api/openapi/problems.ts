@@ -48,9 +48,10 @@ export const ROUTE_PROBLEMS: Record<string, Record<number, string>> = {
   },
   'POST /v1/verifications/check': { 400: NOT_CONFIGURED },
   'POST /v1/deliveries/{id}/resend': {
-    409: '`not_failed`: the delivery has not failed. `code_expired`: its code is of no more use.',
+    409: '`not_failed`: the delivery is neither failed nor queued. `code_expired`: its code is of no more use.',
   },
   'GET /v1/events': { 410: CURSOR_EXPIRED },
   'POST /v1/webhooks/{name}/replay': { 410: CURSOR_EXPIRED },
+  'DELETE /v1/webhooks/{name}': { 409: '`in_use`: a running worker has the endpoint.' },
   'POST /v1/erasures': { 429: '`backlog_full`: too many erasures are waiting.' },
 };

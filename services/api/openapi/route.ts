@@ -14,10 +14,18 @@ const PATH_PARAMETER = /:(\w+)/g;
 /** Areas that are listed under another's heading. */
 const HEADINGS: Record<string, string[]> = {
   orders: ['purchases', 'checkouts', 'latest-orders'],
-  items: ['waitlist-entries'],
+  items: ['waitlist-entries', 'selling-items', 'queued-changes'],
   coupons: ['claims'],
   verifications: ['contacts'],
-  jobs: ['failed-jobs', 'scheduled-jobs', 'stuck-jobs', 'job-counts', 'schedules'],
+  jobs: [
+    'failed-jobs',
+    'scheduled-jobs',
+    'stuck-jobs',
+    'job-counts',
+    'schedules',
+    'tasks',
+    'groups',
+  ],
   lanes: ['parked'],
   admin: ['overview', 'search', 'admin-changes', 'erasures'],
 };
@@ -72,9 +80,13 @@ function json(description: string, schema: JsonSchema): object {
   return { description, content: { 'application/json': { schema } } };
 }
 
-function plainSuccess({ reply, headers: honoured }: Endpoint, schemas: Schemas): object {
+function plainSuccess(
+  { reply, marksRepeats, headers: honoured }: Endpoint,
+  schemas: Schemas,
+): object {
   if (!reply) return { 204: { description: 'Done.' } };
-  const headers = honoured?.includes('Idempotency-Key') ? REPEAT_REPLY_HEADER : undefined;
+  const headers =
+    marksRepeats || honoured?.includes('Idempotency-Key') ? REPEAT_REPLY_HEADER : undefined;
   return { 200: { ...json('OK.', schemas.reply(reply)), headers } };
 }
 
@@ -138,7 +150,6 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
     summary,
     description: paragraphs.filter(Boolean).join('\n\n') || undefined,
     tags: [headingOf(area)],
-    security: admin ? [{ adminKey: [] }] : undefined,
     'x-scope': scope,
     parameters: [
       ...parameters('path', inPath, params ?? {}, example),

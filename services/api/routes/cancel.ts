@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { adminNoteOf } from '../../../shared/engine/endpoints/admin-call';
 import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint, Reply } from '../../../shared/engine/endpoints/endpoint';
-import { found } from '../../../shared/engine/endpoints/endpoint';
+import { found, markRepeat } from '../../../shared/engine/endpoints/endpoint';
 import { cancelJob } from '../../../shared/engine/intake/cancel';
 import { cancellation } from '../../../shared/engine/jobs/job';
 import { bodyOf } from '../../../shared/platform/http/body';
@@ -9,10 +10,11 @@ import { preferredWaitMs } from '../../../shared/platform/http/headers';
 import { isInSession } from '../../../shared/platform/http/rights';
 import { issuedId } from '../../../shared/platform/input/fields';
 import { parseInput } from '../../../shared/platform/input/parse';
+import { asAdminCall } from '../admin-calls';
 import type { Authorize } from '../auth';
 import type { ApiContext } from '../context';
 
-const PATH = '/v1/jobs/:id/cancel';
+const ROUTE = { method: 'post', path: '/v1/jobs/:id/cancel' } as const;
 
 const params = z.strictObject({ id: issuedId });
 const nothing = z.strictObject({});
@@ -24,10 +26,10 @@ export function cancelEndpoint(
   endpoints: Endpoint[],
 ): Endpoint {
   return {
-    method: 'post',
-    path: PATH,
+    ...ROUTE,
     summary: 'Cancel a job that is not yet decided',
     headers: ['Prefer'],
+    marksRepeats: true,
     reply: cancellation,
     params,
     async answer(request, intake, actor) {
@@ -36,16 +38,18 @@ export function cancelEndpoint(
       const job = found(await intake.read(id), 'job');
       const route = endpoints.find(({ operation }) => operation?.name === job.type);
       authorize(request, route ?? 'admin');
-      let answer = async (): Promise<Reply> => ({
-        status: 200,
-        body: await cancelJob(api, intake, job, preferredWaitMs(request), callerOf(request)),
-      });
-      const call = { actor, action: `POST ${PATH}`, input: { id } };
-      for (const feature of !route || route.admin || isInSession(request) ? api.features : []) {
-        const inner = answer;
-        answer = () => feature.aroundAdminCall?.(api, call, inner) ?? inner();
-      }
-      return answer();
+      const note = Object.assign(adminNoteOf(request), { job });
+      const answer = async (): Promise<Reply> => {
+        const body = await cancelJob(api, intake, job, preferredWaitMs(request), callerOf(request));
+        const isRepeat = body.cancelled === true && job.status !== 'queued';
+        if (isRepeat) {
+          markRepeat(request);
+          note.refusal = 'already_cancelled';
+        } else if (body.cancelled === false) note.refusal = 'already_final';
+        return { status: 200, body };
+      };
+      if (route && !route.admin && !isInSession(request)) return answer();
+      return asAdminCall(api, { endpoint: ROUTE, request, actor }, answer);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { adminNoteOf } from '../../../shared/engine/endpoints/admin-call';
 import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
@@ -72,6 +73,7 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
       const { id } = parseInput(params, { ...request.params });
       const [record] = await findRecords(db, 'id', [id].filter(isId));
       const failed = found(record, 'final job');
+      const note = Object.assign(adminNoteOf(request), { job: failed });
       const { force } = parseInput(forcing, bodyOf(request));
       const [earlier] =
         failed.status === 'failed'
@@ -84,6 +86,7 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
         earlier && earlier.status !== 'queued'
           ? earlier
           : (await intake.enqueue(submission, { waitMs, caller: callerOf(request) })).job;
+      if (earlier) note.refusal = 'already_resubmitted';
       const reply = jobReply(request, { job, isRepeat: false }, waitMs);
       return { ...reply, headers: { ...reply.headers, 'Keylane-Repeat': String(!!earlier) } };
     },
@@ -133,6 +136,7 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize, show: ShowJo
       params,
       async handle({ params: { id }, request }) {
         const job = found(await intake.read(id), 'job');
+        adminNoteOf(request).job = job;
         // A final job stays parked while its work after the commit keeps failing.
         if (job.status !== 'queued' && !(await findParkedJob(db, id))) {
           throw new Problem(409, 'already_final', 'The job has already been decided.');

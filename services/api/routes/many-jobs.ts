@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { adminNoteOf } from '../../../shared/engine/endpoints/admin-call';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint } from '../../../shared/engine/endpoints/endpoint';
 import {
@@ -125,7 +126,11 @@ export function manyJobsEndpoints(api: ApiContext): Endpoint[] {
       admin: true,
       body: resubmitRequest,
       reply: resubmitReceipt,
-      handle: ({ body }) => resubmitMany(api, body),
+      async handle({ body, request }) {
+        const receipt = await resubmitMany(api, body);
+        if (receipt.resubmitted === 0) adminNoteOf(request).refusal = 'none_matched';
+        return receipt;
+      },
     }),
     endpoint({
       method: 'post',
@@ -134,7 +139,12 @@ export function manyJobsEndpoints(api: ApiContext): Endpoint[] {
       admin: true,
       body: cancelRequest,
       reply: cancelReceipt,
-      handle: ({ body }) => cancelMany(api, body),
+      async handle({ body, request }) {
+        const receipt = await cancelMany(api, body);
+        if (receipt.cancelled + receipt.notCancelled === 0)
+          adminNoteOf(request).refusal = 'none_matched';
+        return receipt;
+      },
     }),
     endpoint({
       method: 'get',

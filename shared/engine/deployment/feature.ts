@@ -3,7 +3,8 @@ import type { VariableTable } from '../../platform/settings/variables';
 import type { Check } from '../audit/check';
 import type { LossHandler } from '../binding/loss';
 import type { RecordingParts } from '../endings/decisions';
-import type { AdminCall, Endpoint, Reply } from '../endpoints/endpoint';
+import type { AdminCall } from '../endpoints/admin-call';
+import type { Endpoint, Reply } from '../endpoints/endpoint';
 import type { Eraser } from '../erasure/eraser';
 import type { Dispatcher } from '../intake/dispatcher';
 import type { Activity } from '../jobs/activity';
@@ -64,6 +65,10 @@ export interface Feature<Own = unknown> extends LossHandler {
   erasure?: Eraser<FeatureParts<Own>>;
   /** Finds what a text names, for the search of the console. */
   search?(parts: FeatureParts<Own>, sought: Sought): Promise<Partial<Found>>;
+  /** Statements that give the `id` of its things, newest first, for a search by the end of an id. */
+  newestIds?: string[];
+  /** Gives its fields of the overview, by which the console shows what needs attention. */
+  troubles?(parts: FeatureParts<Own>): Promise<object>;
   /** Adds its gauges to a scrape. */
   measure?(parts: FeatureParts<Own>, gauge: NewGauge): Promise<void>;
   checks?: Check[];

@@ -30,6 +30,8 @@ interface Description {
   privateBody?: boolean;
   /** The body of a 200, for the OpenAPI document. A plain route without one answers 204. */
   reply?: z.ZodType;
+  /** A plain route that calls `markRepeat` although it takes no `Idempotency-Key`. */
+  marksRepeats?: boolean;
   /** The request headers that a plain route honours. */
   headers?: ('Idempotency-Key' | 'Prefer')[];
 }
@@ -50,14 +52,6 @@ export interface Endpoint extends Description {
   readBody?: RequestHandler;
   /** `actor` is the name of the request's key. */
   answer(request: Request, intake: Intake, actor: string): Promise<Reply>;
-}
-
-export interface AdminCall {
-  actor: string;
-  /** The route, as in `POST /v1/lanes/:lane/pause`. */
-  action: string;
-  /** Its path parameters and body. */
-  input: object;
 }
 
 interface PlainRoute<Params, Query, Body> extends Description {

@@ -8,9 +8,17 @@ import { jobFilter } from '../jobs/selection';
 export const failure = z.object({
   job: jobView.describe('The job, as `GET /v1/jobs/{id}` gives it.'),
   resubmission: jobView.optional().describe('The job that a failed one was submitted again as.'),
+  compensated: z
+    .boolean()
+    .optional()
+    .describe('True if only `force` resubmits it, since its `onFailure` has enqueued jobs.'),
 });
 
 export const jobDetails = failure.extend({
+  blockerId: z
+    .uuid()
+    .optional()
+    .describe('The first job on the key that it waits for, unless that is this job.'),
   root: stuckJobView
     .optional()
     .describe('The stuck job that it waits for, also by way of other keys. It may be this job.'),
@@ -27,7 +35,10 @@ export const jobDetails = failure.extend({
     .describe('Present while it is parked. A decided job is, if its work after the commit fails.'),
 });
 
-export interface JobDetails extends Pick<z.output<typeof jobDetails>, 'input' | 'parked' | 'root'> {
+export interface JobDetails extends Pick<
+  z.output<typeof jobDetails>,
+  'input' | 'parked' | 'root' | 'blockerId' | 'compensated'
+> {
   job: JobView;
   resubmission?: JobView;
 }

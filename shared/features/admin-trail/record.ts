@@ -1,4 +1,5 @@
-import type { AdminCall, Reply } from '../../engine/endpoints/endpoint';
+import type { AdminCall } from '../../engine/endpoints/admin-call';
+import type { Reply } from '../../engine/endpoints/endpoint';
 import { isoTime } from '../../engine/jobs/times';
 import type { Catalog } from '../../engine/operations/catalog';
 import type { DecidedJob } from '../../engine/operations/operation';
@@ -37,7 +38,7 @@ export function recordAdminJobs(decided: DecidedJob[], operations: Catalog): Sta
 /** The row is written first, so that no change is made without one. */
 export async function recordAdminCall(
   { db, log }: Pick<Stores, 'db' | 'log'>,
-  { actor, action, input }: AdminCall,
+  { actor, action, input, note }: AdminCall,
   answer: () => Promise<Reply>,
 ): Promise<Reply> {
   const inserting = query<{ id: string }>(
@@ -47,19 +48,23 @@ export async function recordAdminCall(
     [actor, action, JSON.stringify(input)],
   );
   const [row] = await withDeadline(inserting, WRITE_DEADLINE_MS, 'PostgreSQL');
-  const finish = (status: string, reason: string | null = null): Promise<unknown> =>
-    query(db, 'update keylane.admin_changes set status = ?, reason = ? where id = ?', [
-      status,
-      reason,
-      row?.id,
-    ]).catch((error) => log.warn({ error: describeError(error) }, 'An admin change stays started'));
+  const finish = (refusal?: string): Promise<unknown> => {
+    const { id = null, key = null, type } = note.job ?? {};
+    const status = refusal ? 'rejected' : 'succeeded';
+    return query(
+      db,
+      `update keylane.admin_changes set status = ?, reason = ?, job_id = ?, key = ?,
+         input = coalesce(?, input) where id = ?`,
+      [status, refusal ?? null, id, key, type ? JSON.stringify({ ...input, type }) : null, row?.id],
+    ).catch((error) => log.warn({ error: describeError(error) }, 'An admin change stays started'));
+  };
   try {
     const reply = await answer();
-    await finish('succeeded');
+    await finish(note.refusal);
     return reply;
   } catch (error) {
     // After any other error the change may or may not have been made.
-    if (error instanceof Problem && error.status < 500) await finish('rejected', error.code);
+    if (error instanceof Problem && error.status < 500) await finish(error.code);
     throw error;
   }
 }

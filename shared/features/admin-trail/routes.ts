@@ -14,12 +14,16 @@ const adminChangeView = z
     actor: z.string().nullable().describe("The key's name. Null for a job that came with no key."),
     action: z.string().describe("The job's type, or the route."),
     key: z.string().nullable().describe('What a job changed, such as `item:poster`.'),
-    jobId: z.uuid().nullable().describe('Null for a request that is not a job.'),
-    input: z.unknown().describe('What was sent, except to erasures.'),
+    jobId: z.uuid().nullable().describe('The job that it was, or that it was about.'),
+    input: z
+      .unknown()
+      .describe(
+        "What was sent, except to erasures. A request about a job also has the job's `type`.",
+      ),
     status: z
       .enum(['started', 'succeeded', 'rejected', 'failed'])
       .describe('`started` if the outcome of a request is not known.'),
-    reason: z.string().nullable().describe('Why it was rejected.'),
+    reason: z.string().nullable().describe('Why it was rejected, and so changed nothing.'),
   })
   .meta({ title: 'AdminChange' });
 

@@ -2,7 +2,7 @@ import type { Feature } from '../../engine/deployment/feature';
 import { ERASED } from '../../engine/erasure/person';
 import { scanning } from '../../engine/erasure/scan';
 import { measureDeliveries } from './metrics';
-import { findDelivery } from './reads';
+import { findDelivery, findDeliveryTroubles } from './reads';
 import { deliveryEndpoints } from './routes';
 import type { DeliverySettings } from './settings';
 import { deliveryVariables } from './settings';
@@ -17,6 +17,8 @@ export const deliveriesFeature: Feature<DeliverySettings> = {
   recordBatch: (_settings, decided) => recordSent(decided),
   sweeps: [tidyOutbox],
   measure: measureDeliveries,
+  troubles: async (parts) => ({ deliveryTroubles: await findDeliveryTroubles(parts) }),
+  newestIds: ['select id from keylane.outbox order by id desc'],
   async search(parts, { id }) {
     const delivery = id && (await findDelivery(parts, id));
     return {

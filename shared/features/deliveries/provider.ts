@@ -41,6 +41,8 @@ export interface Destination extends Provider<Outgoing> {
   /** For logs. */
   name: string;
   queue: string;
+  /** Where it sends every message, if that is one place. It may have changed since a delivery was staged. */
+  target?: string;
   maxAttempts: number;
   maxBackoffMs: number;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Presence } from '../../engine/membership/presence';
 import { isId } from '../../engine/routing/ids';
+import { retryTimeOf } from '../../engine/waiting/rests';
 import type { Page, PageQuery } from '../../platform/input/paging';
 import { readCursor, toPage } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
@@ -18,22 +19,28 @@ export interface DeliveryReader {
   presence: Presence;
 }
 
-type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt' | 'stranded'> & {
+type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt' | 'nextTryAt' | 'stranded'> & {
+  nextTryAt: Date | null;
   queue: string;
   createdAt: Date;
   finishedAt: Date | null;
 };
 
+/** A webhook gets its hours anew, but a code is of no use after its deadline. */
+export const RESENDABLE = `status = 'failed' and (kind = 'webhook' or expires_at > now())`;
+
 // The payload is not read as JSON, since PostgreSQL refuses some escapes that an event may hold.
 const COLUMNS = `id, kind, target, job_id as "jobId", status, attempts, error,
   case when kind = 'webhook' then substring(left(payload, 1000) from '"type":"([^"]*)"') end as event,
-  queue, created_at as "createdAt", finished_at as "finishedAt"`;
+  case when status = 'queued' then ${retryTimeOf('task_id')} end as "nextTryAt",
+  ${RESENDABLE} as resendable, queue, created_at as "createdAt", finished_at as "finishedAt"`;
 
 function viewOf(presence: Presence, { queue, ...row }: Row): DeliveryView {
-  const { createdAt, finishedAt } = row;
+  const { createdAt, finishedAt, nextTryAt } = row;
   return {
     ...row,
     stranded: row.status === 'queued' && !presence.isServed(taskTypeOf(queue)),
+    nextTryAt: nextTryAt?.toISOString() ?? null,
     createdAt: createdAt.toISOString(),
     finishedAt: finishedAt?.toISOString() ?? null,
   };

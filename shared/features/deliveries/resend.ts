@@ -1,16 +1,15 @@
 import type { FeatureParts } from '../../engine/deployment/feature';
 import { enqueueSubmissions } from '../../engine/waiting/enqueue';
+import { endRests } from '../../engine/waiting/rests';
 import { toPage } from '../../platform/input/paging';
 import { notFound, Problem } from '../../platform/input/problem';
 import { query, runAll } from '../../platform/postgres/connect';
-import { findDelivery, idBefore } from './reads';
+import { findDelivery, idBefore, RESENDABLE } from './reads';
 import type { DeliveryView, ResendReceipt } from './schemas';
 import type { DeliverySettings } from './settings';
 import { tasksFor } from './stage';
 
 export const RESENT_PER_CALL = 5000;
-
-const RESENDABLE = `status = 'failed' and (kind = 'webhook' or expires_at > now())`;
 
 type Parts = FeatureParts<DeliverySettings>;
 
@@ -37,17 +36,44 @@ async function requeue({ db, settings, activity }: Parts, ids: string[]): Promis
   return count;
 }
 
-/** Puts a delivery that gave up back in its queue. */
+/** Has those that wait between two tries tried now, and says how many there were. */
+async function hurry({ db, activity }: Parts, ids: string[]): Promise<number> {
+  const tasks = await query<{ id: string }>(
+    db,
+    `select task_id as id from (select * from keylane.outbox where id = any(?::uuid[]) offset 0) named
+     where status = 'queued'`,
+    [ids],
+  );
+  const count = await endRests(
+    db,
+    tasks.map(({ id }) => id),
+  );
+  activity.emit('enqueued');
+  return count;
+}
+
+/** Puts a delivery that gave up back in its queue. One that is queued is tried now. */
 export async function resendDelivery(parts: Parts, id: string): Promise<DeliveryView> {
   const delivery = await findDelivery(parts, id);
   if (!delivery) throw notFound('delivery');
+  if (delivery.status === 'queued') {
+    await hurry(parts, [id]);
+    return { ...delivery, nextTryAt: null };
+  }
   if ((await requeue(parts, [id])) > 0) {
-    const afresh = { status: 'queued' as const, attempts: 0, error: null, finishedAt: null };
+    const afresh = {
+      status: 'queued' as const,
+      attempts: 0,
+      error: null,
+      finishedAt: null,
+      nextTryAt: null,
+      resendable: false,
+    };
     return { ...((await findDelivery(parts, id)) ?? delivery), ...afresh };
   }
   throw delivery.kind !== 'webhook' && ['failed', 'expired'].includes(delivery.status)
     ? new Problem(409, 'code_expired', 'Its code is no longer valid. Ask for a new one.')
-    : new Problem(409, 'not_failed', 'Only a failed delivery can be sent again.');
+    : new Problem(409, 'not_failed', 'Only a failed or queued delivery can be sent again.');
 }
 
 /** It goes on from a cursor, so that one which fails again at once is not taken a second time. */
@@ -55,10 +81,12 @@ export async function resendFailed(parts: Parts, cursor?: string): Promise<Resen
   const page = { cursor, limit: RESENT_PER_CALL };
   const rows = await query<{ id: string }>(
     parts.db,
-    `select id from keylane.outbox where ${RESENDABLE} and id < ? order by id desc limit ?`,
+    `select id from keylane.outbox where (${RESENDABLE} or status = 'queued' and error is not null) and id < ?
+     order by id desc limit ?`,
     [idBefore(page), page.limit + 1],
   );
   const { data, nextCursor } = toPage(rows, page, ({ id }) => id);
   const ids = data.map(({ id }) => id);
-  return { resent: await requeue(parts, ids), nextCursor };
+  const hurried = await hurry(parts, ids);
+  return { resent: await requeue(parts, ids), hurried, nextCursor };
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { FeatureParts } from '../../engine/deployment/feature';
+import { adminNoteOf } from '../../engine/endpoints/admin-call';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found } from '../../engine/endpoints/endpoint';
 import { issuedId } from '../../platform/input/fields';
@@ -34,7 +35,7 @@ export function deliveryEndpoints(parts: FeatureParts<DeliverySettings>): Endpoi
     endpoint({
       method: 'post',
       path: '/v1/deliveries/:id/resend',
-      summary: 'Send a failed delivery again',
+      summary: 'Send a failed delivery again, or try a waiting one now',
       admin: true,
       params,
       reply: deliveryView,
@@ -43,11 +44,15 @@ export function deliveryEndpoints(parts: FeatureParts<DeliverySettings>): Endpoi
     endpoint({
       method: 'post',
       path: '/v1/deliveries/resend',
-      summary: `Send every failed delivery again, up to ${RESENT_PER_CALL} a call`,
+      summary: `Send every failed or waiting delivery now, up to ${RESENT_PER_CALL} a call`,
       admin: true,
       body: resendRequest,
       reply: resendReceipt,
-      handle: ({ body }) => resendFailed(parts, body.cursor),
+      async handle({ body, request }) {
+        const receipt = await resendFailed(parts, body.cursor);
+        if (receipt.resent + receipt.hurried === 0) adminNoteOf(request).refusal = 'none_matched';
+        return receipt;
+      },
     }),
   ];
 }

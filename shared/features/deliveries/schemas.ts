@@ -13,17 +13,23 @@ const kind = z
 export const deliveryView = z.object({
   id: z.string().describe('For a webhook, this is its `webhook-id` header.'),
   kind,
-  target: z.string().describe('The address, the phone number, or the URL without its query.'),
+  target: z
+    .string()
+    .describe('The address, the phone number, or the URL of the latest try without its query.'),
   event: z.string().nullable().describe("The type of a webhook's event. Null for a code."),
   jobId: z.string().describe('The job that caused it.'),
   status: z
     .enum(STATUSES)
-    .describe('`expired` is for a code that ran out or was replaced before it could be sent.'),
+    .describe(
+      '`expired` is for a code that ran out, was used or was replaced before it could be sent, and for a webhook whose endpoint was removed.',
+    ),
   attempts: z.int().describe('Tries since it was last queued.'),
   error: z.string().nullable().describe('Why the latest try failed.'),
   stranded: z
     .boolean()
     .describe('True while it is queued and no running worker has its endpoint or provider.'),
+  nextTryAt: time.nullable().describe('Set while it waits between two tries.'),
+  resendable: z.boolean().describe('Whether it has failed, and can be sent again.'),
   createdAt: time.describe('When it was first queued.'),
   finishedAt: time.nullable().describe('When it was sent or given up. Null while it is queued.'),
 });
@@ -43,7 +49,8 @@ export const resendRequest = z.strictObject({
 });
 
 export const resendReceipt = z.object({
-  resent: z.int().describe('How many were queued again.'),
+  resent: z.int().describe('How many had failed, and were queued again.'),
+  hurried: z.int().describe('How many were waiting between two tries, and are tried now.'),
   nextCursor: z.string().nullable().describe('Pass it as `cursor` for the rest. Null at the end.'),
 });
 

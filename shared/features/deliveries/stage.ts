@@ -61,7 +61,8 @@ export function stageDeliveries(deliveries: NewDelivery[]): Statement[] {
 /** Stops what has not been sent about these subjects. */
 export function withdrawDeliveries(subjectIds: string[]): Statement[] {
   return writeRows(
-    `update keylane.outbox set expires_at = least(expires_at, now())
+    `update keylane.outbox set expires_at = least(expires_at, now()), finished_at = coalesce(finished_at, now()),
+       status = case status when 'queued' then 'expired' else status end
      where subject_id = any(array(select json_array_elements_text(?)::uuid)) and status <> 'sent'`,
     subjectIds,
   );

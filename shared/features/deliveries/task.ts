@@ -71,7 +71,15 @@ export function deliveryTask(
       ? `Timed out after ${settings.deliveryTimeoutMs}ms`
       : describeError(thrown);
     const isLast = fault === 'refused' || attempts >= destination.maxAttempts;
-    await failures.add({ id, target, attempts, error, isLast, taskId: job.id });
+    await failures.add({
+      id,
+      target,
+      attempts,
+      error,
+      isLast,
+      taskId: job.id,
+      sentTo: destination.target,
+    });
     if (isLast) log.warn({ deliveryId: id, attempts, error }, 'Delivery failed');
     // Only an error that is thrown counts against the breaker.
     if (fault === 'outage') throw thrown;
@@ -95,7 +103,11 @@ export function deliveryTask(
       } catch (error) {
         return afterFailure(delivery, job, error);
       }
-      return succeed({ id: delivery.id, attempts: delivery.attempts + 1 });
+      return succeed({
+        id: delivery.id,
+        attempts: delivery.attempts + 1,
+        sentTo: destination.target,
+      });
     },
   });
 }

@@ -14,6 +14,7 @@ export interface FailedTry extends Pick<Due, 'id' | 'target' | 'attempts'> {
   taskId: string;
   error: string;
   isLast: boolean;
+  sentTo?: string;
 }
 
 /** Undefined for a delivery that has ended, has run out of time, or has been given to another task. */
@@ -39,10 +40,11 @@ export async function readDue(
 export async function recordFailures(db: Database, tries: FailedTry[]): Promise<void> {
   await query(
     db,
-    `update keylane.outbox o set attempts = t.attempts,
+    `update keylane.outbox o set attempts = t.attempts, target = coalesce("sentTo", o.target),
        error = case when o.target = t.target then t.error else o.error end,
        status = case when "isLast" then 'failed' else 'queued' end, finished_at = case when "isLast" then now() end
-     from json_to_recordset(?) as t(id uuid, "taskId" uuid, target text, attempts integer, error text, "isLast" boolean)
+     from json_to_recordset(?) as t(id uuid, "taskId" uuid, target text, attempts integer, error text, "isLast" boolean,
+       "sentTo" text)
      where o.id = any(?::uuid[]) and o.id = t.id and task_id = "taskId" and finished_at is null`,
     [JSON.stringify(tries), tries.map(({ id }) => id)],
   );
@@ -56,8 +58,9 @@ export function recordSent(decided: DecidedJob[]): Statement[] {
       : [],
   );
   return writeRows(
-    `update keylane.outbox o set status = 'sent', attempts = s.attempts, error = null, finished_at = now()
-     from json_to_recordset(?) as s(id uuid, attempts integer) where o.id = any(?::uuid[]) and o.id = s.id`,
+    `update keylane.outbox o set status = 'sent', attempts = s.attempts, error = null, finished_at = now(),
+       target = coalesce("sentTo", o.target)
+     from json_to_recordset(?) as s(id uuid, attempts integer, "sentTo" text) where o.id = any(?::uuid[]) and o.id = s.id`,
     sent,
     sent.map(({ id }) => id),
   );

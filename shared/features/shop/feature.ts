@@ -37,6 +37,7 @@ export const shopFeature: Feature<CartSettings> = {
   name: 'shop',
   needs: [eventsFeature],
   variables: cartVariables,
+  newestIds: ['select id from keylane.orders order by id desc'],
   family: salesFamily,
   operations: (parts) => [
     ...[createItem, changeItem, addVariant, adjustStock, countStock],

@@ -70,7 +70,10 @@ export async function searchShop(
 ): Promise<Partial<Found>> {
   const [orders, ...found] = await Promise.all([
     findOrders(db, id ? [id] : []),
-    ...[byUser, bySku, byCode].map((find) => find(db, text)),
+    byUser(db, text),
+    // A job's key names an item or a coupon too.
+    bySku(db, text.replace(/^item:/, '')),
+    byCode(db, text.replace(/^coupon:/, '')),
   ]);
   return {
     matches: [

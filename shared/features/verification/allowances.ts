@@ -50,6 +50,16 @@ export class Allowances {
     return new Allowances(new Map(rows.map(({ id, uses }) => [id, uses])));
   }
 
+  /** For a look at the limits. It takes no lock, so nothing may be spent. */
+  static async read(sql: Sql, ids: string[]): Promise<Allowances> {
+    const rows = await query<{ id: string; uses: Use[] }>(
+      sql,
+      `select id, coalesce(uses, '[]') as uses from unnest(?::text[]) id left join keylane.allowances using (id)`,
+      [ids],
+    );
+    return new Allowances(new Map(rows.map(({ id, uses }) => [id, uses])));
+  }
+
   /** When there is room for one more use, which may be in the past. */
   roomAt({ id, perHour }: Limit): Date {
     const counted = this.usesOf(id).filter(({ lifted }) => !lifted);

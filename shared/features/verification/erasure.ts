@@ -31,6 +31,7 @@ export const verificationEraser: Eraser<{ db: Database }> = {
         { sql: RENAME_VERIFICATIONS, values: [ids] },
         ...withdrawDeliveries(ids),
         { sql: 'delete from keylane.contacts where recipient = ?', values: [key] },
+        { sql: 'delete from keylane.refused_sends where recipient = ?', values: [key] },
       ]);
     },
   ],

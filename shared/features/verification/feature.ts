@@ -9,10 +9,12 @@ import { verificationEraser } from './erasure';
 import { verificationFamily, verificationOperations } from './operations';
 import { assertGatewaySecrets } from './providers/settings';
 import { pruneVerifications } from './records';
+import { pruneRefusals } from './refusals';
 import { verificationEndpoints } from './routes';
 import { searchVerifications } from './search';
 import type { VerificationSettings } from './settings';
 import { verificationVariables } from './settings';
+import { measureSmsCap, smsCappedUntil } from './standing';
 
 export const verificationFeature: Feature<VerificationSettings> = {
   name: 'verification',
@@ -25,7 +27,10 @@ export const verificationFeature: Feature<VerificationSettings> = {
     ...codeDestinations(parts.settings).map((each) => deliveryTask(parts, each)),
   ],
   endpoints: verificationEndpoints,
-  sweeps: [pruneVerifications, pruneAllowances],
+  sweeps: [pruneVerifications, pruneAllowances, pruneRefusals],
+  measure: measureSmsCap,
+  troubles: async (parts) => ({ smsCappedUntil: (await smsCappedUntil(parts))?.toISOString() }),
+  newestIds: ['select id from keylane.verifications order by id desc'],
   search: searchVerifications,
   erasure: verificationEraser,
   checks: verificationChecks,

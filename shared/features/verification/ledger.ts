@@ -8,7 +8,9 @@ import { Allowances, HOUR_MS } from './allowances';
 import type { CheckLimitsInput, SendLimitsInput } from './limits';
 import { liftedAllowances, sendLimits, wrongCodeLimits } from './limits';
 import type { Verification } from './records';
-import { ADD_CONTACTS, SELECT_VERIFICATIONS } from './records';
+import { ADD_CONTACTS, attemptsLeft, SELECT_VERIFICATIONS } from './records';
+import type { RefusedSend } from './refusals';
+import { recordRefusals } from './refusals';
 
 export const SEND = 'verification.send';
 export const CHECK = 'verification.check';
@@ -19,6 +21,7 @@ export class Recipients {
   readonly changed = new Set<Verification>();
   readonly changedContacts = new Set<string>();
   readonly deliveries: NewDelivery[] = [];
+  readonly refusals: RefusedSend[] = [];
   private readonly verifications = new Map<string, Verification[]>();
 
   constructor(
@@ -110,15 +113,19 @@ const SAVE_VERIFICATIONS = `
 const RELEASE_CONTACTS = `
   delete from keylane.contacts where recipient = any(array(select json_array_elements_text(?)))`;
 
+/** Whether its code can no longer pass, so that sending it would be of no use. */
+function isSpent(verification: Verification): boolean {
+  return verification.status !== 'pending' || attemptsLeft(verification) === 0;
+}
+
 function changes({ registered, deliveries, allowances, ...recipients }: Recipients): Statement[] {
   const changed = [...recipients.changed];
   const contacts = [...recipients.changedContacts];
   return [
     ...writeRows(SAVE_VERIFICATIONS, changed),
     ...stageDeliveries(deliveries),
-    ...withdrawDeliveries(
-      changed.filter(({ status }) => status === 'cancelled').map(({ id }) => id),
-    ),
+    ...withdrawDeliveries(changed.filter(isSpent).map(({ id }) => id)),
+    ...recordRefusals(recipients.refusals),
     ...writeRows(
       ADD_CONTACTS,
       contacts.filter((key) => registered.has(key)),

@@ -42,6 +42,10 @@ export function recipientLimit(input: SendLimitsInput): ScopedLimit {
   return { scope: 'recipient', id: sendsTo(input), perHour: input.rules.sendsPerHour };
 }
 
+export function smsLimit({ smsPerHour }: Pick<VerificationSettings, 'smsPerHour'>): ScopedLimit {
+  return { scope: 'deployment', id: 'sms', perHour: smsPerHour, stepMs: MINUTE_MS };
+}
+
 export function sendLimits(input: SendLimitsInput): ScopedLimit[] {
   const { channel, requester, rules } = input;
   const limits = [recipientLimit(input)];
@@ -52,9 +56,7 @@ export function sendLimits(input: SendLimitsInput): ScopedLimit[] {
       perHour: rules.requesterSendsPerHour,
     });
   }
-  if (channel === 'sms') {
-    limits.push({ scope: 'deployment', id: 'sms', perHour: rules.smsPerHour, stepMs: MINUTE_MS });
-  }
+  if (channel === 'sms') limits.push(smsLimit(rules));
   return limits;
 }
 

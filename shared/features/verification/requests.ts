@@ -43,7 +43,9 @@ const requester = z
 
 export const liftRequest = recipientRequest.extend({ requester });
 
-export const searchRequest = pageQuery.extend(recipientRequest.partial({ channel: true }).shape);
+export const recipientQuery = recipientRequest.partial({ channel: true });
+
+export const searchRequest = pageQuery.extend(recipientQuery.shape);
 
 export const sendRequest = recipientRequest.extend({
   purpose,

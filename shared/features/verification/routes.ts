@@ -17,9 +17,10 @@ import {
 } from './reads';
 import type { Recipient } from './recipient';
 import { channelOf, recipientOf } from './recipient';
-import { searchRequest } from './requests';
+import { recipientQuery, searchRequest } from './requests';
 import { contact } from './schemas';
 import type { VerificationSettings } from './settings';
+import { readStanding, standingView } from './standing';
 
 const params = z.strictObject({
   id: issuedId.describe('The id that the send or the passing check gave.'),
@@ -48,7 +49,7 @@ function mailboxEndpoint(mailbox: Mailbox): Endpoint {
 
 /** In a query, a `+` that was not escaped arrives as a space, so both readings are looked for. */
 function searchedFor(
-  { to, channel = channelOf(to), country }: z.output<typeof searchRequest>,
+  { to, channel = channelOf(to), country }: z.output<typeof recipientQuery>,
   { defaultCountry }: VerificationSettings,
 ): Recipient[] {
   const withPlus =
@@ -93,6 +94,16 @@ export function verificationEndpoints(parts: FeatureParts<VerificationSettings>)
       query: searchRequest,
       reply: pageOf(listedVerification),
       handle: ({ query }) => listVerifications(parts, searchedFor(query, settings), query),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/contacts',
+      summary: 'Read what keeps a code from being sent to a recipient, and its refused sends',
+      admin: true,
+      query: recipientQuery,
+      reply: standingView,
+      // The last reading has the `+` that a query loses.
+      handle: ({ query }) => readStanding(parts, searchedFor(query, settings).at(-1) as Recipient),
     }),
     jobEndpoint('post', '/v1/contacts', register),
     jobEndpoint('post', '/v1/contacts/release', release),

@@ -25,11 +25,13 @@ export const codeSent = verificationReceipt.extend({
 });
 
 const retryAfterSeconds = z.int().describe('How long until the limit allows it.');
-const scope = z.enum(['recipient', 'requester', 'deployment']).describe('Whose limit was reached.');
+export const limitScope = z
+  .enum(['recipient', 'requester', 'deployment'])
+  .describe('Whose limit was reached.');
 
 export const sendRefusals = [
   refusal(['cooldown', 'too_many_attempts'], { retryAfterSeconds }),
-  refusal(['too_many_sends'], { retryAfterSeconds, scope }),
+  refusal(['too_many_sends'], { retryAfterSeconds, scope: limitScope }),
   refusal(['already_verified', 'already_registered']),
 ];
 
@@ -52,7 +54,7 @@ export const consumeRefusals = [
   refusal(['not_verified', 'expired', 'already_consumed', 'already_registered']),
 ];
 
-export type LimitScope = z.output<typeof scope>;
+export type LimitScope = z.output<typeof limitScope>;
 export type VerificationReceipt = z.output<typeof verificationReceipt>;
 export type CodePassed = z.output<typeof codePassed>;
 export type CodeSent = z.output<typeof codeSent>;

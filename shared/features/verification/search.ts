@@ -5,6 +5,8 @@ import { channelOf, recipientOf } from './recipient';
 import type { VerificationSettings } from './settings';
 
 const PHONE_LIKE = /^(tel:)?[+(]*\d[\d\s().\p{Dash}]{6,}$/u;
+/** A job's key is the address after one of these. */
+const KEY_PREFIX = /^(email|sms):/;
 
 type Parts = FeatureParts<VerificationSettings>;
 
@@ -33,7 +35,7 @@ export async function searchVerifications(
   { text, id }: Sought,
 ): Promise<Partial<Found>> {
   const verification = id && (await readVerification(parts, id));
-  if (!verification) return byAddress(parts, text);
+  if (!verification) return byAddress(parts, text.replace(KEY_PREFIX, ''));
   const summary = `For ${verification.to}, ${verification.status}`;
   return { matches: [{ kind: 'verification', id: verification.id, summary }] };
 }

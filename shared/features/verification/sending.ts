@@ -135,21 +135,36 @@ function deliver(
   return succeed({ ...receiptOf(verification), ...times }, announce('requested', verification));
 }
 
+function refusalOf(
+  recipients: Recipients,
+  job: Job<SendInput>,
+): RefusalFor<SendRefusal> | undefined {
+  const taken = job.input.purpose === SIGNUP && signupRefusal(recipients, job);
+  if (taken) return taken;
+  const wait = longestWait(recipients, job);
+  if (!wait) return undefined;
+  const retryAfterSeconds = secondsUntil(wait.until, job.decidedAt);
+  return wait.reason === 'too_many_sends'
+    ? reject(wait.reason, { retryAfterSeconds, scope: wait.scope })
+    : reject(wait.reason, { retryAfterSeconds });
+}
+
 /** Paced by the time of deciding, so that requests held up by an outage send one message. */
 export function decideSend(
   recipients: Recipients,
   job: Job<SendInput>,
 ): Outcome<CodeSent, SendRefusal> {
   const { input, decidedAt: now } = job;
-  const taken = input.purpose === SIGNUP && signupRefusal(recipients, job);
-  if (taken) return taken;
-
-  const wait = longestWait(recipients, job);
-  if (wait) {
-    const retryAfterSeconds = secondsUntil(wait.until, now);
-    return wait.reason === 'too_many_sends'
-      ? reject(wait.reason, { retryAfterSeconds, scope: wait.scope })
-      : reject(wait.reason, { retryAfterSeconds });
+  const refused = refusalOf(recipients, job);
+  if (refused) {
+    recipients.refusals.push({
+      recipient: recipientKey(input),
+      reason: refused.reason,
+      scope: refused.reason === 'too_many_sends' ? refused.details?.scope : undefined,
+      requester: input.requester,
+      lastAt: now,
+    });
+    return refused;
   }
 
   const pending = recipients.pending(recipientKey(input), input.purpose);

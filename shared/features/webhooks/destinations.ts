@@ -12,12 +12,13 @@ const WEBHOOK_FAULTS: Record<number, Fault> = { 410: 'refused', 429: 'outage' };
 
 export function webhookDestination(
   { webhookAttempts }: WebhookSettings,
-  { url, secrets, queue }: WebhookEndpoint,
+  { url, secrets, queue, target }: WebhookEndpoint,
 ): Destination {
   return {
     ...signedPoster(url, secrets, WEBHOOK_FAULTS, 'deferred'),
     name: new URL(url).origin,
     queue,
+    target,
     maxAttempts: webhookAttempts ?? Infinity,
     maxBackoffMs: MAX_BACKOFF_MS,
   };

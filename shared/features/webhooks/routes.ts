@@ -1,23 +1,28 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../engine/endpoints/endpoint';
 import { endpoint, found } from '../../engine/endpoints/endpoint';
+import type { Presence } from '../../engine/membership/presence';
 import { identifier, instant } from '../../platform/input/fields';
 import { pageOf, pageQuery, readCursor, toPage } from '../../platform/input/paging';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { cursorExpired, openLog, positionAt, positionOf } from '../events/log';
 import { eventCursor } from '../events/schemas';
+import { isServed, removeEndpoint } from './removal';
 
 const webhookView = z
   .object({
     name: z.string().describe('Its name in the settings, or a digest of its URL.'),
     target: z.string().describe('Its URL, without the query.'),
     cursor: z.string().describe('Events up to here have become deliveries.'),
-    behind: z.int().describe('How many events of the log come after that.'),
+    behind: z.int().describe('How many events of the log come after that. 0 if it is `unused`.'),
+    unused: z.boolean().describe('True if workers are running, and none has it in its settings.'),
   })
   .meta({ title: 'Webhook' });
 
 export type WebhookView = z.output<typeof webhookView>;
+
+const named = z.strictObject({ name: identifier.describe("The endpoint's name.") });
 
 export const replayPoint = z
   .strictObject({
@@ -32,11 +37,19 @@ export const replayPoint = z
 const COLUMNS = `name, target, position::text as cursor,
   (select head - position from keylane.event_log)::float8 as behind`;
 
+type Row = Omit<WebhookView, 'unused'>;
+
+/** An endpoint that was taken out of the settings is not falling behind, however the log grows. */
+function viewOf(presence: Presence, row: Row): WebhookView {
+  const unused = presence.members.some(({ work }) => work) && !isServed(presence, row.name);
+  return { ...row, behind: unused ? 0 : row.behind, unused };
+}
+
 async function replay(
   db: Database,
   name: string,
   { after, from }: z.output<typeof replayPoint>,
-): Promise<WebhookView | undefined> {
+): Promise<Row | undefined> {
   const range = await openLog(db);
   if (from) {
     const lost = 'select from keylane.event_log where pruned > 0 and complete_after >= ?';
@@ -44,7 +57,7 @@ async function replay(
   }
   const position = from ? await positionAt(db, from) : positionOf(after, range);
   // Never forward: events that the endpoint has not had yet would be lost.
-  const [view] = await query<WebhookView>(
+  const [view] = await query<Row>(
     db,
     `update keylane.webhooks set position = least(position, ?),
        replayed_at = date_trunc('milliseconds', now())
@@ -54,7 +67,8 @@ async function replay(
   return view;
 }
 
-export function webhookEndpoints({ db }: { db: Database }): Endpoint[] {
+export function webhookEndpoints(parts: { db: Database; presence: Presence }): Endpoint[] {
+  const { db, presence } = parts;
   return [
     endpoint({
       method: 'get',
@@ -65,12 +79,16 @@ export function webhookEndpoints({ db }: { db: Database }): Endpoint[] {
       query: pageQuery,
       async handle({ query: page }) {
         await openLog(db);
-        const rows = await query<WebhookView>(
+        const rows = await query<Row>(
           db,
           `select ${COLUMNS} from keylane.webhooks where name > ? order by name limit ?`,
           [readCursor(page, z.string()) ?? '', page.limit + 1],
         );
-        return toPage(rows, page, ({ name }) => name);
+        return toPage(
+          rows.map((row) => viewOf(presence, row)),
+          page,
+          ({ name }) => name,
+        );
       },
     }),
     endpoint({
@@ -78,10 +96,19 @@ export function webhookEndpoints({ db }: { db: Database }): Endpoint[] {
       path: '/v1/webhooks/:name/replay',
       summary: "Send an endpoint's events again, from a cursor or a time",
       admin: true,
-      params: z.strictObject({ name: identifier.describe("The endpoint's name.") }),
+      params: named,
       body: replayPoint,
       reply: webhookView,
-      handle: async ({ params, body }) => found(await replay(db, params.name, body), 'webhook'),
+      handle: async ({ params, body }) =>
+        viewOf(presence, found(await replay(db, params.name, body), 'webhook')),
+    }),
+    endpoint({
+      method: 'delete',
+      path: '/v1/webhooks/:name',
+      summary: 'Forget an endpoint that no worker has, and give up what it has not taken',
+      admin: true,
+      params: named,
+      handle: ({ params }) => removeEndpoint(parts, params.name),
     }),
   ];
 }

@@ -52,6 +52,10 @@ export type WebhookEndpoint = z.output<typeof namedEndpoint> & {
   target: string;
 };
 
+export function queueOfEndpoint(name: string): string {
+  return `webhook-${name}`;
+}
+
 /** An endpoint that is given by its URL alone is named by a digest of that. */
 export function endpointsOf(settings: WebhookSettings): WebhookEndpoint[] {
   const { webhookSecrets: secrets, webhookEvents: types } = settings;
@@ -65,7 +69,7 @@ export function endpointsOf(settings: WebhookSettings): WebhookEndpoint[] {
     ...settings.webhookEndpoints.map((entry) => namedEndpoint.parse(entry)),
   ].map((each) => ({
     ...each,
-    queue: `webhook-${each.name}`,
+    queue: queueOfEndpoint(each.name),
     target: each.url.replace(/[?#].*/, ''),
   }));
 }

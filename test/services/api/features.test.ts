@@ -65,7 +65,7 @@ test.each([
     ui.page.on('response', (response) => response.status() === 404 && missed.push(response.url()));
     await (await ui.signIn()).shows('.menu', 'Lanes');
     const menu = await ui.page.locator('.menu a').allInnerTexts();
-    const always = ['Overview', 'Jobs', 'Lanes', 'API reference'];
+    const always = ['Overview', 'Jobs', 'Tasks', 'Lanes', 'API reference'];
     expect(menu.filter((label) => !always.includes(label))).toEqual(screens);
 
     // Every screen that a link leads to, starting from the job.

@@ -273,6 +273,8 @@ test("every route's example succeeds, and is answered as described", async () =>
   await call('POST /v1/lanes/resume');
   await stack.sql(`insert into keylane.webhooks (name, target, position) values ('erp', 'x', 0)`);
   await call('POST /v1/webhooks/{name}/replay');
+  await call('GET /v1/webhooks');
+  await call('DELETE /v1/webhooks/{name}', { status: 204 });
   const erasure = await call('POST /v1/erasures', { headers: NO_WAIT });
   await call('GET /v1/erasures/{id}', { id: erasure.id, headers: NO_WAIT });
 
@@ -311,7 +313,7 @@ test('problems are as described', async () => {
 });
 
 test('each route asks for the key that the document names', async () => {
-  for (const { route, security = document.security } of routes()) {
+  for (const { route, security = document.security, 'x-scope': scope = '' } of routes()) {
     const [method, template] = route.split(' ');
     const statusWith = async (authorization) =>
       (await api.send(method, template.replace(/[{}]/g, ''), undefined, { authorization })).status;
@@ -319,7 +321,7 @@ test('each route asks for the key that the document names', async () => {
       route,
       needsKey: (await statusWith(null)) === 401,
       needsAdmin: (await statusWith(`Bearer ${API_KEY}`)) === 403,
-    }).toEqual({ route, needsKey: security.length > 0, needsAdmin: security.length === 1 });
+    }).toEqual({ route, needsKey: security.length > 0, needsAdmin: scope.endsWith('.admin') });
   }
 });
 

@@ -4,6 +4,7 @@ import { listen } from '../../../shared/platform/http/listen';
 import { sharedBrowser } from '../../support/browser';
 import { ADMIN_KEY, Caller } from '../../support/caller';
 import { embed, stackPerTest } from '../../support/stack';
+import { until } from '../../support/until';
 
 const HOSTILE = '<img src=x onerror=alert(1)><script>alert(1)</script>';
 
@@ -32,7 +33,7 @@ test('under a mount path, the reference shows each route with its outcomes, and 
   );
 
   await page.getByRole('button', { name: 'Authorize', exact: true }).click();
-  const form = page.locator('.auth-container', { hasText: 'adminKey' });
+  const form = page.locator('.auth-container');
   await form.getByRole('textbox').fill(ADMIN_KEY);
   await form.getByText('Authorize', { exact: true }).click();
   await form.getByText('Close').click();
@@ -46,6 +47,13 @@ test('under a mount path, the reference shows each route with its outcomes, and 
   await route.getByRole('button', { name: 'Execute' }).click();
   await route.locator('.live-responses-table', { hasText: '"succeeded"' }).waitFor();
   expect(await api.get('/v1/items/poster')).toMatchObject({ available: 100 });
+
+  await page.goto(`${api.url}/docs#/jobs/post-jobs-by-id-cancel`);
+  const linked = page.locator('.opblock.is-open', { hasText: 'post-jobs-by-id-cancel' });
+  await until(async () => Math.abs((await linked.boundingBox()).y) < 100, 5000);
+  await page.evaluate(`location.hash = '#/orders/order.confirm'`);
+  const dotted = page.locator('.opblock.is-open', { hasText: 'order.confirm' });
+  await until(async () => Math.abs((await dotted.boundingBox()).y) < 100, 5000);
 
   const policy = (await api.send('GET', '/docs')).headers['content-security-policy'];
   expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);

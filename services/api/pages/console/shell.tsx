@@ -1,30 +1,34 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { SessionView } from '../../console/session';
-import { OpenForm } from './changes/form';
-import { announce, Notices } from './changes/notices';
+import { OpenForm, openForm } from './changes/form';
+import { Notices } from './changes/notices';
 import { address, linkTo } from './data/address';
-import type { ApiError } from './data/api';
 import { call, hasFeature, session } from './data/api';
 import { plural } from './data/format';
 import type { Health } from './data/health';
 import { useHealth } from './data/health';
 import { refreshAll, useLive } from './data/live';
 import { useStore } from './data/store';
+import { keepFocusWithin } from './parts/focus';
 import { Action, Name } from './parts/text';
 import { ScreenAt, sections } from './screens';
 import { openLaneSwitch } from './screens/lanes';
 
 const SESSION_EVERY_MS = 10_000;
 
-async function signOut(): Promise<void> {
-  try {
-    await call('DELETE', 'session');
-    session.set(null);
-  } catch (error) {
-    const text = `${(error as ApiError).message} You may still be signed in.`;
-    announce('Sign out', { state: 'refused', text });
-  }
+/** It asks first, since on a phone its button may lie under that of a dialog which has just closed. */
+function openSignOut(): void {
+  openForm({
+    title: 'Sign out',
+    explanation: 'Changes that are still queued are applied all the same.',
+    verb: 'Sign out now',
+    prepare: () => async () => {
+      await call('DELETE', 'session');
+      session.set(null);
+      return { state: 'done', text: 'Signed out.' };
+    },
+  });
 }
 
 function HealthPill({ overview, troubles: [worst, ...others] }: Health): JSX.Element {
@@ -80,9 +84,11 @@ export function Shell({ name }: { name: string }): JSX.Element {
   const main = useRef<HTMLElement>(null);
   const lanes = health.overview?.lanes ?? [];
   const paused = lanes.filter((lane) => lane.paused).length;
+  const verb = paused > 0 ? 'Resume' : 'Pause';
   const menu = sections().filter(
     ({ label, devOnly }) => label && (!devOnly || health.overview?.dev),
   );
+  useEffect(() => keepFocusWithin(main.current?.parentElement as HTMLElement), []);
   // As a page load would, so that a screen reader starts at the new screen.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
@@ -99,14 +105,13 @@ export function Shell({ name }: { name: string }): JSX.Element {
         <HealthPill {...health} />
         <SearchBox />
         <div class="actions">
-          {paused > 0 && (
-            <Action primary run={() => openLaneSwitch('Resume')}>
-              Resume all
-            </Action>
-          )}
-          {(paused === 0 || paused < lanes.length) && (
+          {paused > 0 && paused < lanes.length && (
             <Action run={() => openLaneSwitch('Pause')}>Pause all</Action>
           )}
+          {/* One button turns round, so that it keeps the focus. */}
+          <Action key="switch" primary={paused > 0} run={() => openLaneSwitch(verb)}>
+            {`${verb} all`}
+          </Action>
         </div>
       </header>
       <nav class="menu" aria-label="Screens">
@@ -121,7 +126,7 @@ export function Shell({ name }: { name: string }): JSX.Element {
         <p class="quiet">
           Signed in as <Name of={signedIn?.name ?? name} />
         </p>
-        <Action run={signOut}>Sign out</Action>
+        <Action run={openSignOut}>Sign out</Action>
       </nav>
       <main ref={main} tabIndex={-1}>
         <ScreenAt address={here} health={health} />

@@ -102,7 +102,10 @@ export const clearWaitlist = defineShopOperation({
   summary: 'Drop all who wait for an item, but for entrants of a draw that is still to come',
   admin: true,
   schema: z.strictObject({ sku }),
-  result: z.object({}),
+  result: z.object({
+    waiting: z.int().describe('People who waited just before, entrants of a draw included.'),
+    keepsEntrants: z.boolean().describe('Whether a draw is still to come, whose entrants stay.'),
+  }),
   refusals: [refusal(['unknown_item'])],
   keys: ({ sku }) => itemKey(sku),
   decide(shop, { input }) {
@@ -112,7 +115,8 @@ export const clearWaitlist = defineShopOperation({
     // The order in which its entrants were dropped would give away a draw.
     row.clearedBelow = pendingDraw?.firstBucket ?? bucketAfter(row.tail);
     row.tail = Math.max(row.tail, row.clearedBelow * BUCKET_SIZE);
-    return succeed({});
+    const waiting = [...list.item.stock.values()].reduce((sum, each) => sum + each.waiting, 0);
+    return succeed({ waiting, keepsEntrants: Boolean(pendingDraw) });
   },
 });
 

@@ -54,6 +54,7 @@ test('under a path, an admin stays signed in at the same screen until they sign 
   ).toMatch(/preact.*MIT.*uplot.*MIT/s);
 
   await ui.press('Sign out');
+  await ui.send();
   await page.getByLabel('Admin key').waitFor();
   await page.reload();
   await page.getByLabel('Admin key').waitFor();
@@ -376,7 +377,7 @@ test('a customer is found and helped: a return, a cancel, a coupon', async () =>
 test('a parked job shows its input and cause and is failed; a scheduled one is cancelled', async () => {
   await create('stuck');
   const lock = await t.stack.stores.db.transaction();
-  const ui = await visit('#/jobs?show=parked');
+  const ui = await visit('#/jobs?show=stuck');
   try {
     await lock.raw(`select from keylane.stock where sku = 'stuck' for update`);
     await t.api.accept('/v1/purchases', { sku: 'stuck', userId: 'eve' });
@@ -403,7 +404,7 @@ test('a parked job shows its input and cause and is failed; a scheduled one is c
   await ui.send();
   await ui.tells('It is cancelled.');
   expect((await t.api.get(`/v1/jobs/${id}`)).reason).toBe('job_cancelled');
-  expect((await t.api.get('/v1/admin-changes')).data[0].input).toEqual({ id });
+  expect((await t.api.get('/v1/admin-changes')).data[0].input).toEqual({ id, type: 'refund' });
 });
 
 test('deliveries that are not getting through are shown, with the reason', async () => {
@@ -447,7 +448,7 @@ test('a resend tells the truth: refused again, with no URL, or delivered', async
   const oldest = await t.couponWebhook('GONE', isFailed);
   const ui = await visit('#/deliveries');
   await ui.press(/^Resend coupon.created/);
-  await ui.tells('It failed again: HTTP 410.');
+  await ui.tells(`It failed again at ${t.hook.url}/erp: HTTP 410.`);
   await ui.shows('main', /coupon.created\s+failed.*HTTP 410/s);
 
   await Promise.all(range(20).map((n) => t.couponWebhook(`GONE${n}`, isFailed)));
@@ -466,9 +467,9 @@ test('a resend tells the truth: refused again, with no URL, or delivered', async
   await ui.shows('.card:first-of-type', /(HTTP 410.*){20}/s);
 
   t.hook.answer = () => undefined;
-  await ui.press('Resend all failed');
+  await ui.press('Resend all');
   await ui.send();
-  await ui.tells('Queued 20 deliveries again.');
+  await ui.tells('Queued 20 deliveries to go now.');
   await ui.follow('Not delivered');
   await ui.page.mouse.move(0, 0);
   await ui.shows(
@@ -527,6 +528,8 @@ test('at 390 px the status and Pause stay in reach, and no two buttons share a n
     'orders',
     'users/dana',
     'jobs',
+    'tasks',
+    'recipients/late@example.com',
     'deliveries?status=all',
     'lanes',
     'trail',
@@ -565,7 +568,7 @@ test('in dev, the sample sale moves the charts and the mailbox shows what was se
   await ui.press('Run a sample sale');
   await ui.tells('The sale is open');
   expect((await api.send('POST', '/v1/dev/sample-sale')).body.code).toBe('already_running');
-  await ui.shows('[aria-label=Items]', /sample-sneaker\s+open\s+1,[0-4]\d\d of 1,500/);
+  await ui.shows('[aria-label=Selling]', /sample-sneaker\s+open\s+1,[0-4]\d\d of 1,500/);
   await ui.shows('[aria-label=Rate] .figure', /^[1-9][\d,]+ jobs/);
   await ui.shows('[aria-label=Latency] .figure', /^[\d.]+ m?s /);
   const hasGreen = (canvas) => {

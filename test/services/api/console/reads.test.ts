@@ -48,7 +48,14 @@ test('a search finds each kind of thing as people type it, or says why not', asy
   expect(await why(job.id.slice(0, 30))).toMatch('part of an id');
   expect(await why(crypto.randomUUID())).toMatch('did not issue');
   expect(await why(`00000000${job.id.slice(8)}`)).toMatch('for 7 days');
-  expect(await why(`…${job.id.slice(-8)}`)).toMatch('part of an id');
+  expect(await why('…0123abcd')).toMatch('No id among the newest 100,000');
+  const ids = { job: job.id, order: orderId, verification: verificationId, delivery: delivery.id };
+  for (const [kind, id] of Object.entries(ids))
+    for (const typed of [`…${id.slice(-8)}`, id.slice(-8).toUpperCase()])
+      expect(await found(typed)).toEqual([`${kind} ${id}`]);
+  expect(await found(job.key)).toEqual(['item Blue-Cap']);
+  expect(await found('coupon:CAPS10')).toEqual(['coupon CAPS10']);
+  expect(await found(sent.key)).toEqual(['recipient ada@example.com']);
   for (const userId of [crypto.randomUUID(), '12345678']) {
     await t.api.run('/v1/coupons/CAPS10/claims', { userId });
     expect(await search(userId)).toMatchObject({ matches: [{ kind: 'user' }], notes: [] });
@@ -214,7 +221,7 @@ test('resending all takes each failed delivery once, and leaves a code that has 
     `update keylane.outbox set status = 'failed', finished_at = now() where queue = 'webhook-gone'`,
   );
   const second = await t.api.accept('/v1/deliveries/resend', { cursor: first.nextCursor });
-  expect(second).toEqual({ resent: 1, nextCursor: null });
+  expect(second).toEqual({ resent: 1, hurried: 0, nextCursor: null });
   expect((await t.api.get('/v1/deliveries?status=queued')).data).toContainEqual(
     expect.objectContaining({ event: 'a.b', stranded: true, error: null }),
   );

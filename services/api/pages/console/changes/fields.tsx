@@ -22,6 +22,9 @@ interface Extras {
   placeholder?: string;
 }
 
+/** A value that was typed is sent even if it is the one shown, which a queued change may be about to replace. */
+const edited = new WeakSet<Control>();
+
 function input<Value>(
   label: string,
   { hint, wide, placeholder }: Extras,
@@ -40,6 +43,7 @@ function input<Value>(
           name={name}
           placeholder={placeholder}
           autocomplete="off"
+          onInput={({ currentTarget }) => edited.add(currentTarget)}
           aria-describedby={hint && `${name}-hint`}
         />
         {hint && <small id={`${name}-hint`}>{hint}</small>}
@@ -54,14 +58,15 @@ function input<Value>(
   };
 }
 
-/** Undefined if it is left as it was, so that it is not sent, and null if it was emptied. */
+/** Undefined if nothing was typed in it, so that it is not sent, and null if it was emptied. */
 export function optional<Value>(field: Field<Value>): Field<Value | null | undefined> {
   return {
     ...field,
     read(controls) {
-      const { value, defaultValue, validity } = controls[0] as HTMLInputElement;
+      const control = controls[0] as HTMLInputElement;
+      const { value, validity } = control;
       if (validity.badInput) return field.read(controls);
-      if (value.trim() === defaultValue) return undefined;
+      if (!edited.has(control)) return undefined;
       return value.trim() === '' ? null : field.read(controls);
     },
   };

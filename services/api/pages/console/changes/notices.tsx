@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { session } from '../data/api';
 import { refreshAll } from '../data/live';
 import { Store, useStore } from '../data/store';
 import type { Attempt, Outcome } from './attempt';
@@ -22,7 +23,7 @@ let lastId = 0;
 
 /** Shows what came of a change, and follows it to its end if it is pending. */
 export function announce(title: string, first: Outcome): void {
-  notices.set([...notices.value, { id: (lastId += 1), title, first }]);
+  if (session.value) notices.set([...notices.value, { id: (lastId += 1), title, first }]);
 }
 
 /** For a change that needs no form. */

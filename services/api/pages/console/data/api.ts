@@ -22,6 +22,14 @@ export class ApiError extends Error {
   }
 }
 
+/** For `catch`: a refusal with this status gives nothing, and any other error is thrown on. */
+export function unless(status: number): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof ApiError && error.status === status) return undefined;
+    throw error;
+  };
+}
+
 /** Null while nobody is signed in. `ended` once the API has refused it. */
 export const session = new Store<(SessionView & { ended?: true }) | null>(null);
 

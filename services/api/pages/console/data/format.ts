@@ -36,3 +36,10 @@ export function shortId(id: string): string {
 export function unitName({ sku, variant }: { sku: string; variant?: string }): string {
   return variant ? `${sku} (${variant})` : sku;
 }
+
+/** An object's fields on one line, as in `sku: cap, delta: 5`. */
+export function fieldsText(input: unknown): string {
+  return Object.entries(input ?? {})
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+    .join(', ');
+}

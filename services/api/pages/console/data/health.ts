@@ -65,8 +65,13 @@ function deliveryTrouble(trouble: DeliveryTrouble): Trouble {
   };
 }
 
+function smsTrouble(until: string): Trouble {
+  const detail = `Every code by SMS is refused until ${moment(until)}, unless you raise KEYLANE_SMS_PER_HOUR.`;
+  return { tone: 'bad', title: 'The hourly cap on SMS is reached', detail };
+}
+
 function troublesOf(overview: Overview): Trouble[] {
-  const { lanes, reachesDatabase, workers, seconds, deliveryTroubles } = overview;
+  const { lanes, reachesDatabase, workers, seconds, deliveryTroubles, smsCappedUntil } = overview;
   const outages = [
     !lanes && 'Redis is unavailable',
     !reachesDatabase && 'PostgreSQL is unavailable',
@@ -77,6 +82,7 @@ function troublesOf(overview: Overview): Trouble[] {
   const failures: Trouble = { tone: 'warn', title, href: linkTo('jobs') };
   return [
     ...outages.flatMap((title): Trouble[] => (title ? [{ tone: 'bad', title }] : [])),
+    ...(smsCappedUntil ? [smsTrouble(smsCappedUntil)] : []),
     ...laneTroubles(lanes ?? []),
     ...deliveryTroubles.map(deliveryTrouble),
     ...(failed > 0 ? [failures] : []),

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
+import { moment } from '../data/format';
 import type { Tone } from './text';
 
 export const SPAN_MS = 60_000;
@@ -103,11 +104,14 @@ export function Chart<Point>(props: ChartProps<Point>): JSX.Element {
 
   // The readings stop while a store is away, and the last one must not pass for the present.
   const current = points.findLast(({ time }) => end - time <= MAX_GAP_MS);
-  const point = points.find((each) => xOf(each) === pointedAt) ?? current;
+  const pointed = points.find((each) => xOf(each) === pointedAt);
+  const point = pointed ?? current;
   const [figure, words] = point ? headline(point) : ['–', ''];
   return (
     <section class="card chart" aria-label={title}>
-      <h2>{title}</h2>
+      <h2>
+        {title} {pointed ? <b>at {moment(new Date(pointed.time).toISOString())}</b> : 'now'}
+      </h2>
       <p class="figure">
         <b>{figure}</b> {words}
       </p>

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { address, refiltered } from '../data/address';
 import type { Live } from '../data/live';
 import { useStore } from '../data/store';
@@ -96,18 +96,34 @@ export function Tabs(props: { filter: string; options: Record<string, string> })
   );
 }
 
+/** The address to which typing in a box has led, while the page is still there. */
+let typedAddress: string | undefined;
+
 /** Types a filter of the address. */
 export function FilterBox({ filter, label }: { filter: string; label: string }): JSX.Element {
-  const value = useStore(address).filter[filter] ?? '';
+  const here = useStore(address);
   const box = useRef<HTMLInputElement>(null);
   const timer = useRef(0);
-  useEffect(() => () => clearTimeout(timer.current), []);
-  useEffect(() => {
-    if (box.current && box.current !== document.activeElement) box.current.value = value;
-  }, [value]);
+  useEffect(
+    () => () => {
+      clearTimeout(timer.current);
+      typedAddress = undefined;
+    },
+    [],
+  );
+  // Going elsewhere, as by Back, replaces what was typed. A filter that another box sets does not.
+  useLayoutEffect(() => {
+    if (!box.current || typedAddress === location.hash) return;
+    typedAddress = undefined;
+    clearTimeout(timer.current);
+    box.current.value = here.filter[filter] ?? '';
+  }, [here]);
   const typed = (text: string): void => {
     clearTimeout(timer.current);
-    const apply = (): void => location.replace(refiltered({ [filter]: text.trim() }));
+    const apply = (): void => {
+      location.replace(refiltered({ [filter]: text.trim() }));
+      typedAddress = location.hash;
+    };
     timer.current = window.setTimeout(apply, TYPING_REST_MS);
   };
   return (
@@ -118,5 +134,28 @@ export function FilterBox({ filter, label }: { filter: string; label: string }):
       placeholder={label}
       onInput={(event) => typed(event.currentTarget.value)}
     />
+  );
+}
+
+/** Chooses a filter of the address among too many values for tabs. `any` names the choice of none. */
+export function FilterChoice(props: {
+  filter: string;
+  any: string;
+  options: string[];
+}): JSX.Element {
+  const { filter, any, options } = props;
+  return (
+    <select
+      aria-label={`Filter by ${filter}`}
+      value={useStore(address).filter[filter] ?? ''}
+      onChange={({ currentTarget }) =>
+        location.replace(refiltered({ [filter]: currentTarget.value }))
+      }
+    >
+      <option value="">{any}</option>
+      {options.map((option) => (
+        <option value={option}>{option}</option>
+      ))}
+    </select>
   );
 }

@@ -17,6 +17,7 @@ interface ListProps<Row> extends TableProps<Row> {
   /** Said only if the first page was read and has no rows. */
   none: string;
   pageSize?: number;
+  everyMs?: number;
 }
 
 /** In any list of the screen, since one that grows would push those below it. */
@@ -81,25 +82,29 @@ function useCursors(route: string): [string[], (cursors: string[]) => void] {
 function Pages<Row>(props: ListProps<Row>): JSX.Element {
   const [cursors, setCursors] = useCursors(props.route);
   const limit = String(props.pageSize ?? PAGE_SIZE);
-  const live = useLive<Page<Row>>(withQuery(props.route, { limit, cursor: cursors.at(-1) }));
+  const live = useLive<Page<Row>>(
+    withQuery(props.route, { limit, cursor: cursors.at(-1) }),
+    props.everyMs,
+  );
   const next = live.data?.nextCursor;
   const back = cursors.length > 0 ? (): void => setCursors(cursors.slice(0, -1)) : undefined;
   const paged = useRef(false);
-  if (!isAiming()) paged.current = Boolean(next);
+  if (live.data && !isAiming()) paged.current = Boolean(next ?? back);
   return (
     <div class="list">
       <Loaded live={live}>
         {({ data }) => <SteadyRows {...props} rows={data} onEmpty={back} />}
       </Loaded>
       {(back || paged.current) && (
+        // A button that is `disabled` would lose the focus.
         <footer>
           <span class="quiet">Page {cursors.length + 1}</span>
-          <button aria-label={`Previous page of ${props.of}`} disabled={!back} onClick={back}>
+          <button aria-label={`Previous page of ${props.of}`} aria-disabled={!back} onClick={back}>
             Previous
           </button>
           <button
             aria-label={`Next page of ${props.of}`}
-            disabled={!next}
+            aria-disabled={!next}
             onClick={() => next && setCursors([...cursors, next])}
           >
             Next

@@ -51,6 +51,14 @@ export function IdLink({ screen, id }: { screen: string; id: string }): JSX.Elem
   );
 }
 
+export function TypeLink({ id, type }: { id: string; type: string }): JSX.Element {
+  return (
+    <a href={linkTo('jobs', id)} title={id}>
+      {type}
+    </a>
+  );
+}
+
 /** A job's key, as a link if it names something that has a screen. */
 export function Key({ of }: { of: string }): JSX.Element {
   const [, kind, id] = /^(item|coupon|order):(.+)$/.exec(of) ?? [];

@@ -16,10 +16,12 @@ import { MailboxScreen } from './mailbox';
 import { OrderScreen } from './orders/order';
 import { OrdersScreen } from './orders/orders';
 import { OverviewScreen } from './overview';
+import { RecipientScreen } from './recipient';
 import { SearchScreen } from './search';
+import { TasksScreen } from './tasks';
 import { TrailScreen } from './trail';
 import { UserScreen } from './user';
-import { RecipientScreen, VerificationScreen } from './verification';
+import { VerificationScreen } from './verification';
 
 interface Section {
   /** The first part of its addresses. */
@@ -41,6 +43,7 @@ const SECTIONS: Section[] = [
   { name: 'coupons', feature: 'shop', label: 'Coupons', all: CouponsScreen, one: CouponScreen },
   { name: 'orders', feature: 'shop', label: 'Orders', all: OrdersScreen, one: OrderScreen },
   { name: 'jobs', label: 'Jobs', all: JobsScreen, one: JobScreen },
+  { name: 'tasks', label: 'Tasks', all: TasksScreen },
   {
     name: 'deliveries',
     feature: 'deliveries',

@@ -8,7 +8,7 @@ import { Card, Screen } from '../parts/layout';
 import { Action } from '../parts/text';
 import { Charts } from './charts';
 import { CouponList } from './coupons/coupons';
-import { ItemList } from './items/items';
+import { SellingList } from './items/items';
 import { LaneState } from './lanes';
 
 const ROWS_SHOWN = 5;
@@ -55,8 +55,8 @@ export function OverviewScreen({
           {overview && <Charts overview={overview} />}
           {hasFeature('shop') && (
             <div class="stack">
-              <Card title="Items" actions={<a href={linkTo('items')}>All items</a>}>
-                <ItemList pageSize={ROWS_SHOWN} />
+              <Card title="Selling" actions={<a href={linkTo('items')}>All items</a>}>
+                <SellingList pageSize={ROWS_SHOWN} />
               </Card>
               <Card title="Coupons" actions={<a href={linkTo('coupons')}>All coupons</a>}>
                 <CouponList pageSize={ROWS_SHOWN} />

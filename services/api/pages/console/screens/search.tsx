@@ -3,7 +3,7 @@ import { useEffect } from 'preact/hooks';
 import type { Findings, Match } from '../../../console/search';
 import type { Address } from '../data/address';
 import { linkTo } from '../data/address';
-import { withQuery } from '../data/api';
+import { hasFeature, withQuery } from '../data/api';
 import { plural } from '../data/format';
 import { useLive } from '../data/live';
 import { Card, Loaded, Screen } from '../parts/layout';
@@ -14,7 +14,12 @@ import { Name, Pill } from '../parts/text';
 /** A search reads several tables, and what it finds seldom changes. */
 const EVERY_MS = 30_000;
 
-function linkOf({ kind, id }: Match): string {
+const NOT_IN_SHOP =
+  'No SKU or coupon code contains it, and no user with an order, a coupon or a place on a waiting list has exactly this id. ';
+
+function linkOf({ kind, id, status }: Match): string {
+  if (kind === 'key')
+    return linkTo('jobs', undefined, { show: status === 'failed' ? '' : status, key: id });
   return linkTo(kind === 'delivery' ? 'deliveries' : `${kind}s`, id);
 }
 
@@ -44,9 +49,9 @@ function Results({ matches, notes }: Findings): JSX.Element {
         <Table columns={COLUMNS} rows={matches} keyOf={linkOf} />
       ) : (
         <p class="quiet">
-          No SKU or coupon code contains it, and no user with an order, a coupon or a place on a
-          waiting list has exactly this id. You can also search for an email address, a phone
-          number, or the id of a job, order, verification or delivery.
+          {hasFeature('shop') && NOT_IN_SHOP}
+          You can search for an id or its last eight digits, or for a job's key
+          {hasFeature('verification') && ', an email address or a phone number'}.
         </p>
       )}
     </Card>

@@ -3,17 +3,11 @@ import type { AdminChangeView } from '../../../../../shared/features/admin-trail
 import type { Address } from '../data/address';
 import { linkTo } from '../data/address';
 import { withQuery } from '../data/api';
+import { fieldsText } from '../data/format';
 import { FilterBox, Screen } from '../parts/layout';
 import { List } from '../parts/list';
 import type { Column } from '../parts/table';
-import { Key, Name, Status, Time } from '../parts/text';
-
-function inputText(input: unknown): string {
-  const fields = Object.entries(input ?? {});
-  return fields
-    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
-    .join(', ');
-}
+import { Key, Name, Pill, Status, Time } from '../parts/text';
 
 const COLUMNS: Column<AdminChangeView>[] = [
   { title: 'When', width: 136, cell: ({ at }) => <Time at={at} /> },
@@ -25,14 +19,15 @@ const COLUMNS: Column<AdminChangeView>[] = [
     cell: ({ action, jobId }) => (jobId ? <a href={linkTo('jobs', jobId)}>{action}</a> : action),
   },
   { title: 'To', width: 170, cell: ({ key }) => key && <Key of={key} /> },
-  { title: 'With', kind: 'prose', cell: ({ input }) => <Name of={inputText(input)} /> },
+  { title: 'With', kind: 'prose', cell: ({ input }) => <Name of={fieldsText(input)} /> },
   {
     title: 'Outcome',
-    width: 140,
+    width: 170,
     kind: 'prose',
     cell: ({ status, reason }) => (
       <>
-        <Status of={status} /> {reason}
+        {status === 'rejected' ? <Pill tone="warn">did nothing</Pill> : <Status of={status} />}{' '}
+        {reason}
       </>
     ),
   },

@@ -9,6 +9,7 @@ import { List } from '../../parts/list';
 import { Figures, ruleFacts } from '../../parts/supply';
 import type { Column } from '../../parts/table';
 import { Action, IdLink, NameLink, Time } from '../../parts/text';
+import { QueuedChanges } from '../queued-changes';
 import { ClaimMeter, CouponState } from './coupons';
 import { openCouponChange, openSwitch } from './forms';
 
@@ -38,6 +39,7 @@ function Coupon({ coupon }: { coupon: CouponView }): JSX.Element {
   const { code, available, claimed, redeemed } = coupon;
   return (
     <>
+      <QueuedChanges of={`coupon:${code}`} />
       <div class="halves">
         <Card title="Claims">
           <Figures

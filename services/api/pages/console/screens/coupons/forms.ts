@@ -10,6 +10,7 @@ import { optional, text, whole } from '../../changes/fields';
 import { openForm } from '../../changes/form';
 import { path } from '../../data/api';
 import { isUnchanged, NOTHING_CHANGED, windowFields } from '../../parts/supply';
+import { afterQueuedChanges } from '../queued-changes';
 
 function change(
   code: string,
@@ -45,10 +46,15 @@ export function openNewCoupon(): void {
   });
 }
 
-export function openCouponChange(coupon: CouponView): void {
-  const { code } = coupon;
+export async function openCouponChange(shown: CouponView): Promise<void> {
+  const { code } = shown;
+  const [coupon, note] = await afterQueuedChanges(shown, {
+    key: `coupon:${code}`,
+    type: 'coupon.change',
+  });
   openForm({
     title: `Change ${code}`,
+    explanation: note,
     verb: 'Save',
     fields: {
       quantity: optional(whole('Quantity', coupon.quantity)),

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import type { DeliveryView } from '../../../../../../shared/features/deliveries/schemas';
-import type { WebhookView } from '../../../../../../shared/features/webhooks/routes';
 import type { Address } from '../../data/address';
 import { linkTo } from '../../data/address';
 import { hasFeature, path, withQuery } from '../../data/api';
-import { count, plural } from '../../data/format';
+import { plural } from '../../data/format';
 import { STRANDED } from '../../data/health';
 import { useLive } from '../../data/live';
 import { Card, Facts, Loaded, Screen, Tabs } from '../../parts/layout';
 import { List } from '../../parts/list';
 import type { Column } from '../../parts/table';
 import { Action, IdLink, Name, Pill, Status, Time } from '../../parts/text';
+import { Endpoints } from './endpoints';
 import { deliveryName, openResendAll, resend, subjectOf } from './resend';
 
 const TABS = {
@@ -27,14 +27,23 @@ function State({ status, error, stranded }: DeliveryView): JSX.Element {
   return status === 'queued' && error ? <Pill tone="warn">retrying</Pill> : <Status of={status} />;
 }
 
-function reasonOf({ error, stranded, attempts }: DeliveryView): string | null {
+function reasonOf({ kind, status, error, stranded, attempts }: DeliveryView): string | null {
   if (stranded) return STRANDED;
+  if (status === 'expired' && !error)
+    return kind === 'webhook' ? 'Its endpoint was removed' : 'Its code was used or replaced';
   return error && attempts > 0 ? `${error} (${plural(attempts, 'try', 'tries')})` : error;
 }
 
+function NextTry({ status, stranded, nextTryAt }: DeliveryView): JSX.Element | false {
+  if (status !== 'queued' || stranded) return false;
+  return nextTryAt ? <Time at={nextTryAt} /> : <>Soon</>;
+}
+
 function Resend(delivery: DeliveryView): JSX.Element | false {
+  const { resendable, status, error, stranded } = delivery;
+  const isRetrying = status === 'queued' && error !== null && !stranded;
   return (
-    delivery.status === 'failed' && (
+    (resendable || isRetrying) && (
       <Action on={deliveryName(delivery)} run={() => resend(delivery)}>
         Resend
       </Action>
@@ -57,13 +66,8 @@ export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
   { title: 'Reason', kind: 'prose', cell: (delivery) => <Name of={reasonOf(delivery)} /> },
   { title: 'Job', width: 100, cell: ({ jobId }) => <IdLink screen="jobs" id={jobId} /> },
   { title: 'Queued', width: 136, cell: ({ createdAt }) => <Time at={createdAt} /> },
+  { title: 'Next try', width: 100, cell: (delivery) => <NextTry {...delivery} /> },
   { width: 92, cell: (delivery) => <Resend {...delivery} /> },
-];
-
-const ENDPOINT_COLUMNS: Column<WebhookView>[] = [
-  { title: 'Name', width: 160, cell: ({ name }) => <Name of={name} /> },
-  { title: 'Events behind', width: 130, cell: ({ behind }) => count(behind) },
-  { title: 'URL', kind: 'prose', cell: ({ target }) => <Name of={target} /> },
 ];
 
 export function DeliveryList({
@@ -87,7 +91,7 @@ export function DeliveryList({
 export function DeliveriesScreen({ filter: { status = 'undelivered' } }: Address): JSX.Element {
   const which = status === 'all' ? undefined : status;
   return (
-    <Screen title="Deliveries" actions={<Action run={openResendAll}>Resend all failed</Action>}>
+    <Screen title="Deliveries" actions={<Action run={openResendAll}>Resend all</Action>}>
       <div class="card">
         <header>
           <Tabs filter="status" options={TABS} />
@@ -97,17 +101,7 @@ export function DeliveriesScreen({ filter: { status = 'undelivered' } }: Address
           none={`There are no ${which ?? ''} emails, SMS or webhooks.`}
         />
       </div>
-      {hasFeature('webhooks') && (
-        <Card title="Webhook endpoints">
-          <List
-            of="endpoints"
-            route="webhooks"
-            none="No worker has been given an endpoint."
-            columns={ENDPOINT_COLUMNS}
-            keyOf={({ name }) => name}
-          />
-        </Card>
-      )}
+      {hasFeature('webhooks') && <Endpoints />}
     </Screen>
   );
 }
@@ -132,6 +126,7 @@ export function DeliveryScreen({ id }: { id: string }): JSX.Element {
                 Job: <IdLink screen="jobs" id={delivery.jobId} />,
                 Reason: reasonOf(delivery),
                 Queued: <Time at={delivery.createdAt} />,
+                'Next try': delivery.nextTryAt && <Time at={delivery.nextTryAt} />,
                 Finished: delivery.finishedAt && <Time at={delivery.finishedAt} />,
               }}
             />

@@ -3,11 +3,12 @@ import type {
   ResendReceipt,
 } from '../../../../../../shared/features/deliveries/schemas';
 import type { Outcome } from '../../changes/attempt';
+import { inSteps } from '../../changes/attempt';
 import { openForm } from '../../changes/form';
 import { perform } from '../../changes/notices';
 import { linkTo } from '../../data/address';
-import { get, path, post } from '../../data/api';
-import { plural, shortId } from '../../data/format';
+import { get, path, post, unless } from '../../data/api';
+import { moment, plural, shortId } from '../../data/format';
 import { STRANDED } from '../../data/health';
 
 export function subjectOf({ kind, event }: DeliveryView): string {
@@ -18,43 +19,53 @@ export function deliveryName(delivery: DeliveryView): string {
   return `${subjectOf(delivery)} to ${delivery.target} (${shortId(delivery.id)})`;
 }
 
-function outcomeOf(delivery: DeliveryView): Outcome {
-  const { id, status, error, stranded } = delivery;
+/** `triesBefore` tells the error of a new try from the one that the delivery had already. */
+function outcomeOf(delivery: DeliveryView, triesBefore: number): Outcome {
+  const { id, target, status, attempts, error, stranded, nextTryAt } = delivery;
   const link = { href: linkTo('deliveries', id), text: 'Show the delivery' };
-  if (status === 'sent') return { state: 'done', text: 'It was delivered.' };
-  if (status !== 'queued') return { state: 'refused', text: `It failed again: ${error}.`, link };
-  const why = stranded ? STRANDED : error;
-  return {
-    state: 'pending',
-    text: why ? `Not delivered: ${why}. It stays queued.` : 'Queued again.',
-    link,
-    next: async () => outcomeOf(await get<DeliveryView>(path`deliveries/${id}`)),
-  };
+  if (status === 'sent') return { state: 'done', text: `It was delivered to ${target}.` };
+  if (status === 'expired')
+    return { state: 'refused', text: 'It has expired, and is not sent.', link };
+  if (status === 'failed')
+    return { state: 'refused', text: `It failed again at ${target}: ${error}.`, link };
+  if (stranded)
+    return { state: 'refused', text: `Not delivered: ${STRANDED}. It stays queued.`, link };
+  if (nextTryAt && attempts > triesBefore) {
+    const text = `Not delivered to ${target}: ${error}. Its next try is at ${moment(nextTryAt)}.`;
+    return { state: 'refused', text, link };
+  }
+  const next = async (): Promise<Outcome> => outcomeOf(await read(id), triesBefore);
+  return { state: 'pending', text: 'Queued, and not delivered yet.', link, next };
+}
+
+function read(id: string): Promise<DeliveryView> {
+  return get<DeliveryView>(path`deliveries/${id}`);
 }
 
 export function resend(delivery: DeliveryView): Promise<void> {
-  return perform(`Resend ${deliveryName(delivery)}`, async () =>
-    outcomeOf(await post<DeliveryView>(path`deliveries/${delivery.id}/resend`)),
-  );
+  const { id } = delivery;
+  return perform(`Resend ${subjectOf(delivery)} (${shortId(id)})`, async () => {
+    const queued = await post<DeliveryView>(path`deliveries/${id}/resend`).catch(unless(409));
+    if (queued) return outcomeOf(queued, queued.attempts);
+    // A colleague, or a try whose answer was lost, may have sent it.
+    const { status, target } = await read(id);
+    if (status === 'sent') return { state: 'done', text: `It was already delivered to ${target}.` };
+    return { state: 'refused', text: 'It is of no more use, so nothing was sent.' };
+  });
 }
 
-async function resendAll(): Promise<Outcome> {
-  let total = 0;
-  let cursor: string | undefined;
-  do {
-    const { resent, nextCursor } = await post<ResendReceipt>('deliveries/resend', { cursor });
-    total += resent;
-    cursor = nextCursor ?? undefined;
-  } while (cursor);
-  const queued = `Queued ${plural(total, 'delivery', 'deliveries')} again. Each stays under Not delivered until it gets through.`;
-  return { state: 'done', text: total > 0 ? queued : 'No failed delivery can be sent again.' };
+function resentText(receipts: ResendReceipt[]): string {
+  const total = receipts.reduce((sum, { resent, hurried }) => sum + resent + hurried, 0);
+  if (total === 0) return 'No delivery is failed or waiting for its next try, so nothing was sent.';
+  return `Queued ${plural(total, 'delivery', 'deliveries')} to go now. Each stays under Not delivered until it gets through.`;
 }
 
 export function openResendAll(): void {
   openForm({
-    title: 'Resend all failed deliveries',
-    explanation: 'Every failed webhook is queued again, and every failed code that is still valid.',
-    verb: 'Resend all',
-    prepare: () => resendAll,
+    title: 'Resend all deliveries',
+    explanation:
+      'Every webhook that has failed or waits for its next try goes now, and so does every such code that can still be used.',
+    verb: 'Resend all now',
+    prepare: () => inSteps('deliveries/resend', {}, resentText),
   });
 }

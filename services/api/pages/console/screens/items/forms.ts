@@ -12,10 +12,11 @@ import { jobAttempt } from '../../changes/attempt';
 import type { Field } from '../../changes/fields';
 import { choice, optional, sizes, text, time, whole } from '../../changes/fields';
 import { openForm } from '../../changes/form';
-import { path } from '../../data/api';
+import { get, path } from '../../data/api';
 import { now } from '../../data/clock';
-import { count, unitName } from '../../data/format';
+import { count, plural, unitName } from '../../data/format';
 import { isUnchanged, NOTHING_CHANGED, windowFields } from '../../parts/supply';
+import { afterQueuedChanges } from '../queued-changes';
 
 /** The body of an operation's route, whose path has the SKU. */
 type BodyOf<Operation> = Omit<InputOf<Operation>, 'sku'>;
@@ -39,8 +40,21 @@ function sizeField({ variants }: ItemView): Field<string | undefined> {
   );
 }
 
-function stockText(stock: StockView): string {
-  return `${unitName(stock)} now has ${count(stock.available)} available.`;
+/** A job's result has the stock before any of it was offered to those who wait, so it is read again. */
+async function stockText(before: StockView, item: ItemView): Promise<string> {
+  const latest = await get<ItemView>(path`items/${before.sku}`);
+  const stockIn = (each: ItemView): Pick<ItemView, 'available' | 'held' | 'waiting'> =>
+    each.variants?.find(({ name }) => name === before.variant) ?? each;
+  const { available, held, waiting } = stockIn(latest);
+  const offered = Math.min(before.available - available, held - before.held);
+  const wasAwaited = Boolean(waiting ?? stockIn(item).waiting);
+  return [
+    wasAwaited && offered > 0 && `${count(offered)} offered to the waiting list.`,
+    `${unitName(before)} now has ${count(available)} available.`,
+    waiting && `${plural(waiting, 'person still waits', 'people still wait')}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function change(sku: string, body: BodyOf<typeof changeItem>, done: string): Attempt {
@@ -76,11 +90,12 @@ export function openNewItem(): void {
   });
 }
 
-export function openRules(item: ItemView): void {
-  const { sku } = item;
+export async function openRules(shown: ItemView): Promise<void> {
+  const { sku } = shown;
+  const [item, note] = await afterQueuedChanges(shown, { key: `item:${sku}`, type: 'item.change' });
   openForm({
     title: `Change the rules of ${sku}`,
-    explanation: 'Empty a field to drop its rule.',
+    explanation: `Empty a field to drop its rule. ${note}`,
     verb: 'Save',
     fields: ruleFields(item),
     prepare: (rules) =>
@@ -114,7 +129,9 @@ export function openRestock(item: ItemView): void {
         route: path`items/${sku}/adjustments`,
         body: body satisfies BodyOf<typeof adjustStock>,
         subject: unitName({ sku, variant: body.variant }),
-        done: stockText,
+        done: () =>
+          `${body.delta > 0 ? 'Added' : 'Removed'} ${plural(Math.abs(body.delta), 'unit')}.`,
+        sequel: (stock: StockView) => stockText(stock, item),
       }),
   });
 }
@@ -136,7 +153,8 @@ export function openCount(item: ItemView): void {
         route: path`items/${sku}/stock`,
         body: body satisfies BodyOf<typeof countStock>,
         subject: unitName({ sku, variant: body.variant }),
-        done: stockText,
+        done: () => 'The count is recorded.',
+        sequel: (stock: StockView) => stockText(stock, item),
       }),
   });
 }

@@ -10,6 +10,7 @@ import type { Column } from '../../parts/table';
 import { Table } from '../../parts/table';
 import { Action, Name, Time } from '../../parts/text';
 import { OrderList } from '../orders/orders';
+import { QueuedChanges } from '../queued-changes';
 import { openArchive, openCount, openNewSize, openRestock, openRules } from './forms';
 import { ItemState, StockMeter } from './items';
 import { Waitlist } from './waitlist';
@@ -29,6 +30,7 @@ function Item({ item }: { item: ItemView }): JSX.Element {
   const { sku, available, held, sold, shortfall, countedAt, variants } = item;
   return (
     <>
+      <QueuedChanges of={`item:${sku}`} />
       <div class="halves">
         <Card
           title="Stock"

@@ -41,13 +41,20 @@ const COLUMNS: Column<ItemView>[] = [
   },
 ];
 
-export function ItemList({
-  filter = {},
-  pageSize,
-}: {
-  filter?: Address['filter'];
-  pageSize?: number;
-}): JSX.Element {
+export function SellingList({ pageSize }: { pageSize: number }): JSX.Element {
+  return (
+    <List
+      of="items"
+      route="selling-items"
+      none="Nothing has been ordered yet."
+      pageSize={pageSize}
+      columns={COLUMNS}
+      keyOf={({ sku }) => sku}
+    />
+  );
+}
+
+function ItemList({ filter }: Pick<Address, 'filter'>): JSX.Element {
   const { search, archived } = filter;
   const none = archived ? 'No item is archived.' : 'There are no items yet.';
   return (
@@ -55,7 +62,6 @@ export function ItemList({
       of="items"
       route={withQuery('items', { search, archived })}
       none={search ? `No SKU here contains “${search}”.` : none}
-      pageSize={pageSize}
       columns={COLUMNS}
       keyOf={({ sku }) => sku}
     />

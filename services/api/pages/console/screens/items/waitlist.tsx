@@ -1,13 +1,15 @@
 import type { JSX } from 'preact';
+import type { ResultOf } from '../../../../../../client/shapes';
 import type { ItemView } from '../../../../../../shared/features/shop/inventory/schemas';
+import type { clearWaitlist } from '../../../../../../shared/features/shop/waitlist/operations';
 import type { EntryView } from '../../../../../../shared/features/shop/waitlist/schemas';
 import { jobAttempt } from '../../changes/attempt';
 import { openForm } from '../../changes/form';
 import { address } from '../../data/address';
-import { path, withQuery } from '../../data/api';
-import { count, plural } from '../../data/format';
+import { get, path, withQuery } from '../../data/api';
+import { count, moment, plural } from '../../data/format';
 import { useStore } from '../../data/store';
-import { Card, Tabs } from '../../parts/layout';
+import { Card, FilterChoice, Tabs } from '../../parts/layout';
 import { List } from '../../parts/list';
 import type { Column } from '../../parts/table';
 import { Action, IdLink, Name, NameLink, Status, Time } from '../../parts/text';
@@ -28,6 +30,13 @@ function openRemoval({ sku, userId }: EntryView): void {
   });
 }
 
+type Cleared = ResultOf<typeof clearWaitlist>;
+
+function clearedText({ waiting, keepsEntrants }: Cleared): string {
+  if (keepsEntrants) return 'The draw is still to come, and its entrants stay.';
+  return waiting > 0 ? `Removed ${plural(waiting, 'person', 'people')}.` : 'Nobody was waiting.';
+}
+
 function openClearing(sku: string): void {
   openForm({
     title: `Clear the waiting list of ${sku}`,
@@ -39,7 +48,12 @@ function openClearing(sku: string): void {
       jobAttempt({
         route: path`items/${sku}/waitlist/clear`,
         subject: sku,
-        done: () => `Cleared the waiting list of ${sku}.`,
+        done: clearedText,
+        async sequel({ waiting, keepsEntrants }: Cleared) {
+          if (!keepsEntrants) return '';
+          const { waiting: left = 0 } = await get<ItemView>(path`items/${sku}`);
+          return left < waiting ? 'The others lost their places.' : 'Nobody was removed.';
+        },
       }),
   });
 }
@@ -53,10 +67,17 @@ function Place({ position, orderId, orderStatus }: EntryView): JSX.Element {
   );
 }
 
+function Offer({ offeredQuantity, orderStatus, expiresAt }: EntryView): JSX.Element {
+  if (offeredQuantity === undefined) return <></>;
+  const until = orderStatus === 'held' && expiresAt ? `, until ${moment(expiresAt)}` : '';
+  return <>{plural(offeredQuantity, 'unit') + until}</>;
+}
+
 export const ENTRY_COLUMNS: Column<EntryView>[] = [
   { title: 'Place', cell: (entry) => <Place {...entry} /> },
   { title: 'Size', cell: ({ variant }) => <Name of={variant} /> },
   { title: 'Wants', kind: 'number', width: 80, cell: ({ quantity }) => count(quantity) },
+  { title: 'Offered', width: 190, cell: (entry) => <Offer {...entry} /> },
   { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
 ];
 
@@ -73,14 +94,23 @@ const COLUMNS: Column<EntryView>[] = [
   },
 ];
 
-export function Waitlist({ item: { sku, waiting = 0 } }: { item: ItemView }): JSX.Element {
-  const { waitlist: status = 'waiting' } = useStore(address).filter;
+export function Waitlist({ item }: { item: ItemView }): JSX.Element {
+  const { waitlist: status = 'waiting', size } = useStore(address).filter;
+  const { sku, variants } = item;
+  const { waiting = 0 } = variants?.find(({ name }) => name === size) ?? item;
   return (
     <Card
       title="Waiting list"
       actions={
         <>
           <span class="quiet">{plural(waiting, 'person waits', 'people wait')}</span>
+          {variants && (
+            <FilterChoice
+              filter="size"
+              any="All sizes"
+              options={variants.map(({ name }) => name)}
+            />
+          )}
           <Tabs filter="waitlist" options={{ '': 'Waiting', offered: 'Offered' }} />
           <Action run={() => openClearing(sku)}>Clear the list</Action>
         </>
@@ -88,7 +118,7 @@ export function Waitlist({ item: { sku, waiting = 0 } }: { item: ItemView }): JS
     >
       <List
         of="the waiting list"
-        route={withQuery(path`items/${sku}/waitlist`, { status })}
+        route={withQuery(path`items/${sku}/waitlist`, { status, variant: size })}
         none={status === 'waiting' ? 'Nobody is waiting.' : 'Nobody has an offer.'}
         pageSize={10}
         columns={COLUMNS}

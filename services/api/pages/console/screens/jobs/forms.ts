@@ -1,9 +1,10 @@
 import type { Cancellation, JobView } from '../../../../../../shared/engine/jobs/job';
 import type { Outcome } from '../../changes/attempt';
 import { sendJob } from '../../changes/attempt';
+import { check } from '../../changes/fields';
 import { openForm } from '../../changes/form';
 import { linkTo } from '../../data/address';
-import { get, path, post } from '../../data/api';
+import { call, get, path, unless } from '../../data/api';
 import { shortId } from '../../data/format';
 import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
 
@@ -43,29 +44,44 @@ function resubmitted(job: JobView, lead: string): Outcome {
   };
 }
 
-export function openResubmit(failed: Named): void {
-  openForm({
+const COMPENSATED =
+  'Its onFailure has enqueued jobs, such as a refund. Running it again does not undo them.';
+
+export function openResubmit(failed: Named, compensated = false): void {
+  openForm<{ force?: boolean }>({
     title: `Resubmit ${jobName(failed)}`,
-    explanation:
-      'The same request runs as a new job, at the back of the line. A job can be resubmitted once.',
+    explanation: compensated
+      ? COMPENSATED
+      : 'The same request runs as a new job, at the back of the line. A job can be resubmitted once.',
     verb: 'Resubmit',
-    prepare: () => async () => {
-      const { body, headers } = await sendJob('POST', path`jobs/${failed.id}/resubmit`);
-      const repeat = headers.get('Keylane-Repeat') === 'true';
-      return resubmitted(body, repeat ? 'Already resubmitted; nothing more ran.' : 'Resubmitted.');
+    danger: compensated,
+    fields: compensated ? { force: check('Run it again all the same', false) } : {},
+    prepare({ force }) {
+      if (compensated && !force) return 'Tick the box if running it again is right.';
+      return () => resubmitting(failed.id, force);
     },
   });
 }
 
-async function failing(id: string, wasDecided: boolean): Promise<Outcome> {
+async function resubmitting(id: string, force?: boolean): Promise<Outcome> {
+  const { body, headers } = await sendJob('POST', path`jobs/${id}/resubmit`, { force });
+  const repeat = headers.get('Keylane-Repeat') === 'true';
+  return resubmitted(body, repeat ? 'Already resubmitted; nothing more ran.' : 'Resubmitted.');
+}
+
+/** `isTaken` is false if the API answered that there was nothing left to fail. */
+async function failing(id: string, isTaken: boolean): Promise<Outcome> {
   const { job, parked } = await get<JobDetails>(path`jobs/${id}/details`);
   if (job.status === 'queued' || parked) {
-    const text = 'Asked. It is failed when a worker reaches it.';
-    return { state: 'pending', text, next: () => failing(id, wasDecided) };
+    const text = 'Asked. It is failed when its worker has stopped it.';
+    return { state: 'pending', text, next: () => failing(id, isTaken) };
   }
-  if (wasDecided)
-    return { state: 'done', text: `Its key goes on. The job itself ${endingOf(job)}.` };
-  if (job.status === 'failed') return { state: 'done', text: 'It is failed, and its key goes on.' };
+  if (job.status === 'failed')
+    return {
+      state: 'done',
+      text: `It ${isTaken ? 'is' : 'was already'} failed, and its key goes on.`,
+    };
+  if (isTaken) return { state: 'done', text: `Its key goes on. The job itself ${endingOf(job)}.` };
   return { state: 'refused', text: `Too late: it ${endingOf(job)}.` };
 }
 
@@ -77,16 +93,18 @@ export function openFail(job: Named): void {
     verb: 'Fail the job',
     danger: true,
     prepare: () => async () => {
-      const { status } = await get<JobView>(path`jobs/${job.id}`);
-      await sendJob('POST', path`jobs/${job.id}/fail`);
-      return failing(job.id, status !== 'queued');
+      const answer = await sendJob('POST', path`jobs/${job.id}/fail`).catch(unless(409));
+      return failing(job.id, answer !== undefined);
     },
   });
 }
 
 async function cancelling(id: string): Promise<Outcome> {
-  const { cancelled, job } = await post<Cancellation>(path`jobs/${id}/cancel`);
-  if (cancelled) return { state: 'done', text: 'It is cancelled.' };
+  const { body, headers } = await call<Cancellation>('POST', path`jobs/${id}/cancel`, {});
+  const { cancelled, job } = body;
+  const wasEarlier = headers.has('Keylane-Repeat');
+  if (cancelled)
+    return { state: 'done', text: wasEarlier ? 'It was already cancelled.' : 'It is cancelled.' };
   if (cancelled === false) return { state: 'refused', text: `Too late: it ${endingOf(job)}.` };
   return {
     state: 'pending',
@@ -96,9 +114,12 @@ async function cancelling(id: string): Promise<Outcome> {
 }
 
 async function stopping(id: string): Promise<Outcome> {
-  const { status } = await get<JobView>(path`jobs/${id}`);
-  if (status !== 'queued') return cancelling(id);
-  return { state: 'pending', text: 'The task has not stopped yet.', next: () => stopping(id) };
+  const job = await get<JobView>(path`jobs/${id}`);
+  if (job.status === 'queued')
+    return { state: 'pending', text: 'The task has not stopped yet.', next: () => stopping(id) };
+  if (job.status === 'rejected' && job.reason === 'job_cancelled')
+    return { state: 'done', text: 'It is cancelled.' };
+  return { state: 'refused', text: `Too late: it ${endingOf(job)}.` };
 }
 
 export function openCancel(job: Named): void {

@@ -1,27 +1,27 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { JobView, QueuedJob } from '../../../../../../shared/engine/jobs/job';
 import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
+import type { StuckJob } from '../../../../../../shared/engine/waiting/stuck';
 import { hasFeature, path } from '../../data/api';
 import { count, plural } from '../../data/format';
 import { useLive } from '../../data/live';
 import { Card, Facts, Loaded, Screen } from '../../parts/layout';
-import { Action, IdLink, Json, Key, Name, Status, Time } from '../../parts/text';
+import { Action, IdLink, Json, Key, Name, Status, Time, TypeLink } from '../../parts/text';
 import { DeliveryList } from '../deliveries/deliveries';
+import { Resubmission, waitText } from './columns';
 import { endingOf, openCancel, openFail } from './forms';
-import { Resubmission } from './jobs';
 
 type FactList = Record<string, ComponentChildren>;
 
 function waitingFacts(job: QueuedJob): FactList {
-  const { ahead, waitingFor, runAt, expiresAt, retryAt } = job;
+  const { ahead, waitingFor, runAt, expiresAt } = job;
   return {
     Runs: job.running ? 'Now' : runAt && <Time at={runAt} />,
     'Ahead of it': !runAt && count(ahead),
     Expires: expiresAt && <Time at={expiresAt} />,
     'Failed attempts': job.failedAttempts,
-    'Next attempt': retryAt && <Time at={retryAt} />,
     'Waits for': waitingFor && <Key of={waitingFor.key} />,
-    Cause: waitingFor?.error && <Name of={waitingFor.error} />,
+    Cause: waitingFor && <Name of={waitText(job)} />,
   };
 }
 
@@ -38,7 +38,16 @@ function statusFacts(job: JobView): FactList {
   };
 }
 
-function Job({ job, input, parked, resubmission }: JobDetails): JSX.Element {
+function Root({ jobId, type, key, error, jobsBehind, keysBehind }: StuckJob): JSX.Element {
+  return (
+    <>
+      <TypeLink id={jobId} type={type} /> on <Key of={key} />: <Name of={error} />. It holds up{' '}
+      {plural(jobsBehind, 'job')} on {plural(keysBehind, 'key')}.
+    </>
+  );
+}
+
+function Job({ job, input, parked, resubmission, blockerId, root }: JobDetails): JSX.Element {
   return (
     <>
       <Card title="Details">
@@ -46,9 +55,11 @@ function Job({ job, input, parked, resubmission }: JobDetails): JSX.Element {
           of={{
             Type: job.type,
             Key: <Key of={job.key} />,
+            Group: job.group && <Name of={job.group} />,
             Accepted: <Time at={job.acceptedAt} />,
             ...statusFacts(job),
-            Parked: parked && `Tried ${plural(parked.tries, 'time')}`,
+            'First in its line': blockerId && <IdLink screen="jobs" id={blockerId} />,
+            'Stuck job': root && <Root {...root} />,
             'After the commit': job.status !== 'queued' && parked && <Name of={parked.error} />,
             Resubmitted: resubmission && <Name of={`The new job ${endingOf(resubmission)}.`} />,
           }}

@@ -1,145 +1,150 @@
 import type { JSX } from 'preact';
-import type { ParkedKey } from '../../../../../../shared/engine/waiting/key-views';
-import type { JobDetails } from '../../../../../../shared/engine/endpoints/on-call';
-import type { ScheduledJob } from '../../../../console/scheduled-jobs';
+import type { JobCounts, JobFilter, JobState } from '../../../../../../client/on-call';
 import type { Address } from '../../data/address';
-import { linkTo } from '../../data/address';
-import { count } from '../../data/format';
-import { Screen, Tabs } from '../../parts/layout';
+import { refiltered } from '../../data/address';
+import { withQuery } from '../../data/api';
+import { count, plural } from '../../data/format';
+import { useLive } from '../../data/live';
+import { FilterBox, Screen, Tabs } from '../../parts/layout';
 import { List } from '../../parts/list';
-import type { Column } from '../../parts/table';
-import { Action, Key, Name, Status, Time } from '../../parts/text';
-import { jobName, openCancel, openFail, openResubmit } from './forms';
+import { Action, Name } from '../../parts/text';
+import {
+  FAILED_COLUMNS,
+  KEY_COLUMNS,
+  PARKED_COLUMNS,
+  SCHEDULED_COLUMNS,
+  STUCK_COLUMNS,
+} from './columns';
+import { openCancelMany, openResubmitMany } from './many';
 
-function TypeLink({ id, type }: { id: string; type: string }): JSX.Element {
+const TABS = {
+  '': 'Failed',
+  stuck: 'Stuck',
+  parked: 'Parked',
+  keys: 'Parked keys',
+  scheduled: 'Scheduled',
+};
+/** A count may read many rows. */
+const COUNT_EVERY_MS = 5000;
+const COUNTS_SHOWN = 4;
+
+interface Selection {
+  status: JobState;
+  filter: JobFilter;
+}
+
+/** How many jobs match, the largest parts of them as filters, and the button that acts on all. */
+function Matching({ status, filter }: Selection): JSX.Element {
+  const counts = useLive<JobCounts>(
+    withQuery('job-counts', { status, ...filter }),
+    COUNT_EVERY_MS,
+  ).data;
+  if (!counts?.total) return <div class="matching" />;
+  const { total, isExact, data } = counts;
   return (
-    <a href={linkTo('jobs', id)} title={id}>
-      {type}
-    </a>
+    <div class="matching">
+      <p>
+        <b>
+          {!isExact && 'Over '}
+          {plural(total, 'job')}
+        </b>
+        {data.slice(0, COUNTS_SHOWN).map(({ type, group, count: jobs }) => (
+          <a href={refiltered({ type, group: group ?? undefined })}>
+            {count(jobs)} <Name of={group ? `${type} of ${group}` : type} />
+          </a>
+        ))}
+      </p>
+      {status === 'failed' ? (
+        <Action run={() => openResubmitMany(filter)}>Resubmit all that match</Action>
+      ) : (
+        <Action run={() => openCancelMany(status, filter)}>Cancel all that match</Action>
+      )}
+    </div>
   );
 }
 
-export function Resubmission({ job, resubmission }: JobDetails): JSX.Element {
-  if (!resubmission)
-    return (
-      <Action on={jobName(job)} run={() => openResubmit(job)}>
-        Resubmit
-      </Action>
-    );
-  return (
-    <>
-      <a href={linkTo('jobs', resubmission.id)} aria-label={`Already resubmitted: ${jobName(job)}`}>
-        Already resubmitted
-      </a>
-      <Status of={resubmission.status} />
-    </>
-  );
-}
-
-const FAILED_COLUMNS: Column<JobDetails>[] = [
-  { title: 'Job', width: 160, cell: ({ job }) => <TypeLink id={job.id} type={job.type} /> },
-  { title: 'Key', width: 170, cell: ({ job }) => <Key of={job.key} /> },
-  {
-    title: 'Cause',
-    kind: 'prose',
-    cell: ({ job }) => job.status === 'failed' && <Name of={job.error} />,
-  },
-  {
-    title: 'Failed',
-    width: 140,
-    cell: ({ job }) => job.status === 'failed' && <Time at={job.finishedAt} />,
-  },
-  { width: 250, cell: (failure) => <Resubmission {...failure} /> },
-];
-
-const PARKED_COLUMNS: Column<ParkedKey>[] = [
-  {
-    title: 'First job',
-    width: 160,
-    cell: ({ jobId, type }) => <TypeLink id={jobId} type={type} />,
-  },
-  { title: 'Key', width: 170, cell: ({ key }) => <Key of={key} /> },
-  {
-    title: 'Cause',
-    kind: 'prose',
-    cell: ({ error }) => <Name of={error ?? 'It is running, or waits its turn.'} />,
-  },
-  { title: 'Jobs', kind: 'number', width: 80, cell: ({ jobs }) => count(jobs) },
-  { title: 'Accepted', width: 140, cell: ({ acceptedAt }) => <Time at={acceptedAt} /> },
-  {
-    width: 80,
-    cell({ jobId: id, type, key }) {
-      const job = { id, type, key };
-      return (
-        <Action on={jobName(job)} run={() => openFail(job)}>
-          Fail
-        </Action>
-      );
-    },
-  },
-];
-
-const SCHEDULED_COLUMNS: Column<ScheduledJob>[] = [
-  { title: 'Job', cell: (job) => <TypeLink id={job.id} type={job.type} /> },
-  { title: 'Key', cell: ({ key }) => <Key of={key} /> },
-  { title: 'Runs', width: 200, cell: ({ runAt }) => <Time at={runAt} /> },
-  {
-    width: 100,
-    cell: (job) => (
-      <Action on={jobName(job)} run={() => openCancel(job)}>
-        Cancel
-      </Action>
-    ),
-  },
-];
-
-function JobList({ show }: { show?: string }): JSX.Element {
-  switch (show) {
-    case 'scheduled':
+function JobList({ status, filter }: Selection): JSX.Element {
+  const none = Object.values(filter).some(Boolean)
+    ? `No ${status} job matches.`
+    : `No job ${status === 'failed' ? 'has' : 'is'} ${status}.`;
+  const words = { of: `${status} jobs`, none };
+  switch (status) {
+    case 'failed':
       return (
         <List
-          of="scheduled jobs"
-          route="scheduled-jobs"
-          none="No job is scheduled."
-          columns={SCHEDULED_COLUMNS}
-          keyOf={({ id }) => id}
+          {...words}
+          route={withQuery('failed-jobs', filter)}
+          columns={FAILED_COLUMNS}
+          keyOf={({ job }) => job.id}
         />
       );
     case 'parked':
-      // By its first job too, so that the next job in line never takes over a row's Fail.
       return (
         <List
-          of="parked keys"
-          route="parked"
-          none="No job is parked."
+          {...words}
+          route={withQuery('jobs', { status, ...filter })}
           columns={PARKED_COLUMNS}
-          keyOf={({ jobId, key }) => `${jobId} ${key}`}
+          keyOf={({ id }) => id}
         />
       );
-    default:
+    case 'scheduled':
       return (
         <List
-          of="failed jobs"
-          route="failed-jobs"
-          none="No job has failed."
-          columns={FAILED_COLUMNS}
-          keyOf={({ job }) => job.id}
+          {...words}
+          route={withQuery('scheduled-jobs', filter)}
+          columns={SCHEDULED_COLUMNS}
+          keyOf={({ id }) => id}
         />
       );
   }
 }
 
-export function JobsScreen({ filter }: Address): JSX.Element {
+function JobsOfTab({ show, type, group, jobKey }: Address['filter']): JSX.Element {
+  if (show === 'stuck')
+    return (
+      <List
+        of="stuck jobs"
+        route="stuck-jobs"
+        none="No job is stuck. A task that rests between attempts is under Parked."
+        columns={STUCK_COLUMNS}
+        keyOf={({ jobId }) => jobId}
+      />
+    );
+  if (show === 'keys')
+    return (
+      <List
+        of="parked keys"
+        route="parked"
+        none="No key has parked jobs."
+        columns={KEY_COLUMNS}
+        keyOf={({ family, key }) => `${family} ${key}`}
+      />
+    );
+  const status = show === 'parked' || show === 'scheduled' ? show : 'failed';
+  const filter = { type: type || undefined, group: group || undefined, key: jobKey || undefined };
+  return (
+    <>
+      <Matching status={status} filter={filter} />
+      <JobList status={status} filter={filter} />
+    </>
+  );
+}
+
+export function JobsScreen({ filter: { show, type, group, key } }: Address): JSX.Element {
   return (
     <Screen title="Jobs">
       <div class="card">
         <header>
-          <Tabs
-            filter="show"
-            options={{ '': 'Failed', parked: 'Parked', scheduled: 'Scheduled' }}
-          />
+          <Tabs filter="show" options={TABS} />
+          {show !== 'stuck' && show !== 'keys' && (
+            <div class="actions">
+              <FilterBox filter="type" label="Whole type" />
+              <FilterBox filter="group" label="Whole group" />
+              <FilterBox filter="key" label="Whole key" />
+            </div>
+          )}
         </header>
-        <JobList show={filter.show} />
+        <JobsOfTab show={show} type={type} group={group} jobKey={key} />
       </div>
     </Screen>
   );
