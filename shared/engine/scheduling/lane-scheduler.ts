@@ -1,6 +1,8 @@
 import type { Family, Lane } from '../routing/lanes';
+import type { Parts } from './batching';
 import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
 import { DueTimers, TIMERS } from './due-timers';
+import { FloodParking } from './flood';
 import { HeadReader } from './heads';
 import { Loop } from './loop';
 import { forgetDroppedLanes } from './marks';
@@ -12,6 +14,7 @@ import type {
   Epochs,
   Imposed,
   LaneHead,
+  LaneJob,
   LanePorts,
   Queues,
   Settlement,
@@ -28,10 +31,15 @@ const PASS_MS = 750;
 /** Takeovers with no recovery between them, before the jobs at the head are parked as suspects. */
 const TAKEOVERS_BEFORE_SUSPICION = 3;
 
+const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
+
 export interface LaneOptions {
   family: Family;
   batchSize: number;
-  /** In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. */
+  /**
+   * In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. So are `jobs`
+   * that one pass has to park.
+   */
   flood: { depth: number; jobs: number };
 }
 
@@ -49,6 +57,7 @@ export class LaneScheduler {
   private readonly heads: HeadReader;
   private readonly timers: DueTimers;
   private readonly parkedKeys: ParkedKeys;
+  private readonly flood: FloodParking;
   private readonly loop: Loop;
   /** The envelopes that are being settled. */
   private current?: Promise<void>;
@@ -65,7 +74,14 @@ export class LaneScheduler {
     private readonly ports: LanePorts,
     private readonly options: LaneOptions,
   ) {
-    this.heads = new HeadReader(ports.queues);
+    this.flood = new FloodParking(
+      async ({ jobs, envelopes, epochs }) => {
+        await this.settle({ run: [], park: jobs, end: [], epochs, ...FROM_A_LANE });
+        ports.queues.complete(envelopes);
+      },
+      (envelopes) => envelopes.forEach(({ lane }) => this.wake(lane)),
+    );
+    this.heads = new HeadReader(ports.queues, (envelope) => this.flood.has(envelope));
     this.timers = new DueTimers(ports);
     this.parkedKeys = new ParkedKeys(ports, options.batchSize);
     this.loop = new Loop(ports, () => this.pass());
@@ -84,6 +100,7 @@ export class LaneScheduler {
     this.epochs = new Map([...this.epochs].filter(([name]) => name !== lane));
     this.unproven.delete(lane);
     await Promise.allSettled([this.current]);
+    await this.flood.untilIdle();
   }
 
   /** Has the lane read again. */
@@ -98,8 +115,9 @@ export class LaneScheduler {
     this.loop.wake();
   }
 
-  stop(): Promise<void> {
-    return this.loop.stop();
+  async stop(): Promise<void> {
+    await this.loop.stop();
+    await this.flood.untilIdle();
   }
 
   /** The owner of this lane also sees to the family's timers. */
@@ -144,6 +162,7 @@ export class LaneScheduler {
     mayRead: (lane: string) => Promise<boolean>,
   ): Promise<number> {
     const { heads, ports } = this;
+    if (!this.flood.accepts(epochs)) await this.flood.finish();
     const hasTimers = epochs.has(this.firstLane);
     if (!hasTimers) this.timers.forget();
     const due = hasTimers ? await this.timers.read() : undefined;
@@ -184,29 +203,33 @@ export class LaneScheduler {
     this.parkedKeys.add(this.floodedKeys(envelopes));
     const parkAsSuspects = Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION;
     const now = clock.now();
+    const flooded = this.flood.keys;
+    const isFlooded = ({ keys }: LaneJob): boolean => keys.some((key) => flooded.has(key));
     const batches = cutIntoBatches(jobs, {
       ledgerOf: (job) => operations.ledgerOf(job),
       mustPark: (job) =>
         parkAsSuspects ||
         !operations.knows(job) ||
         this.parkedKeys.holdUp(job) ||
+        isFlooded(job) ||
         // A timer goes with the commit, so only an entry can remember the work that comes after it.
         (job.timer === true && operations.hasAfterCommit(job)),
       imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
       batchSize: this.options.batchSize,
     });
+    const hasTimers = envelopes.some(({ lane }) => lane === TIMERS);
+    const { park } = batches.at(-1) as Parts;
+    const isFlood = park.length >= this.options.flood.jobs || park.some(isFlooded);
+    const parkLater = isFlood && !hasTimers && !parkAsSuspects ? park.splice(0) : [];
+    if (park.some(isFlooded)) await this.flood.finish();
     for (let parts = batches.shift(); parts; parts = batches.shift()) {
       if (clock.now() > now + PASS_MS) parts = parkAll([parts, ...batches.splice(0)]);
-      await this.settle({
-        ...parts,
-        epochs,
-        parkAsSuspects,
-        lockWaitMs: LANE_LOCK_WAIT_MS,
-        brief: true,
-      });
+      if (parts.run.length + parts.park.length + parts.end.length > 0)
+        await this.settle({ ...FROM_A_LANE, epochs, parkAsSuspects, ...parts });
     }
-    if (envelopes.some(({ lane }) => lane === TIMERS)) this.timers.forget();
-    queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
+    if (hasTimers) this.timers.forget();
+    if (parkLater.length > 0) this.flood.add({ jobs: parkLater, envelopes, epochs });
+    else queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
   }
 
   /** Parking a flood in chunks is several times quicker than deciding it, so its lane stays short. */
@@ -229,7 +252,8 @@ export class LaneScheduler {
       const park = unfinished.map(({ job }) => job);
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
-    if (batch.park.length + parkedKeys.length + unfinished.length > 0) this.ports.onParked();
+    if (batch.park.length + parkedKeys.length + unfinished.length > 0)
+      this.ports.onParked(batch.park.length >= this.options.flood.jobs);
   }
 
   /** If a lane is paused or any job is at fault, the whole batch is parked and sorted out from there. */
