@@ -4,6 +4,7 @@ import type {
   createCoupon,
   redeemCoupon,
 } from '../shared/features/shop/coupons/operations';
+import type { adjustStock } from '../shared/features/shop/inventory/adjusting';
 import type { checkout, purchase } from '../shared/features/shop/inventory/buying';
 import type { countStock } from '../shared/features/shop/inventory/counting';
 import type {
@@ -14,7 +15,6 @@ import type {
 import type { returnUnits } from '../shared/features/shop/inventory/returns';
 import type {
   addVariant,
-  adjustStock,
   changeItem,
   createItem,
 } from '../shared/features/shop/inventory/stocking';

@@ -1,13 +1,10 @@
 import type { z } from 'zod';
+import type { adjustStock } from '../shared/features/shop/inventory/adjusting';
 import type { checkout, purchase } from '../shared/features/shop/inventory/buying';
 import type { confirmOrder, extendOrder } from '../shared/features/shop/inventory/holds';
 import type { orderQuery } from '../shared/features/shop/inventory/order-list';
 import type { counts } from '../shared/features/shop/inventory/schemas';
-import type {
-  adjustStock,
-  changeItem,
-  createItem,
-} from '../shared/features/shop/inventory/stocking';
+import type { changeItem, createItem } from '../shared/features/shop/inventory/stocking';
 import type { line } from '../shared/features/shop/sales/lines';
 import type { rulesView } from '../shared/features/shop/sales/rules';
 import type { identifier, metadata } from '../shared/platform/input/fields';

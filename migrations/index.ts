@@ -16,6 +16,7 @@ import { waitlist } from './015-waitlist';
 import { consoleTables } from './016-console';
 import { references } from './017-references';
 import { waiting } from './018-waiting';
+import { concerts } from './019-concerts';
 
 export interface Migration {
   name: string;
@@ -42,4 +43,5 @@ export const migrations: Migration[] = [
   { name: '016-console', sql: consoleTables },
   { name: '017-references', sql: references },
   { name: '018-waiting', sql: waiting },
+  { name: '019-concerts', sql: concerts },
 ];

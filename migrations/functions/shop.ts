@@ -11,12 +11,15 @@ create or replace function keylane.read_stock(skus text[]) returns table (
   sku text, variant text, "position" integer, available integer, held integer, sold integer,
   shortfall integer, counted integer, counted_at timestamptz, per_user_limit integer,
   opens_at timestamptz, closes_at timestamptz, limit_group text, archived boolean,
-  waiting integer, wanted bigint
+  waiting integer, wanted bigint, fallback_waiting integer, fallback_wanted bigint, capacity integer,
+  presale_coupon text, presale_opens_at timestamptz, entries_close_at timestamptz,
+  seat_rows json, seat_map text
 ) ${KEPT_PLANS} as $$
 #variable_conflict use_column
 begin
   return query select sku, variant, position, available, held, sold, shortfall, counted, counted_at,
-    per_user_limit, opens_at, closes_at, limit_group, archived, waiting, wanted
+    per_user_limit, opens_at, closes_at, limit_group, archived, waiting, wanted, fallback_waiting,
+    fallback_wanted, capacity, presale_coupon, presale_opens_at, entries_close_at, seat_rows, seat_map
   from keylane.stock join keylane.items using (sku) where sku = any(skus) for no key update of stock;
 end $$;`;
 
@@ -41,7 +44,7 @@ declare
 begin
   select new_groups || array_agg(limit_group) filter (where limit_group is not null),
          newly_limited || array_agg(sku) filter (where per_user_limit is not null or exists (
-           select from keylane.stock s where s.sku = i.sku and held > 0 and available < taken))
+           select from keylane.stock s where s.sku = i.sku and held > 0 and (capped or available - wanted < taken)))
   into groups, watched from keylane.items i where sku = any(named);
 
   -- OFFSET 0 pins each plan to one look-up a buyer.
@@ -104,10 +107,10 @@ begin
       expires_at timestamptz, user_id text, status text, cart_version text, metadata jsonb, coupon text)
   ), line as (
     select * from json_to_recordset(lines) as l(order_id uuid, position integer, quantity integer,
-      sku text collate "C", variant text collate "C", holder text collate "C")
+      sku text collate "C", variant text collate "C", holder text collate "C", seats json)
   ), listed as (
-    insert into keylane.order_lines (order_id, position, quantity, sku, variant)
-    select order_id, position, quantity, sku, variant from line
+    insert into keylane.order_lines (order_id, position, quantity, sku, variant, seats)
+    select order_id, position, quantity, sku, variant, seats from line
   )
   insert into keylane.holdings as h (user_id, sku, variant, units, order_ids)
   select holder, sku, variant, sum(quantity), (array_agg(order_id))[:${ORDERS_KEPT}]
@@ -179,14 +182,43 @@ begin
   select sku, variant, bucket, sign * count(*) from entries where offered_at is null group by 1, 2, 3
   on conflict (sku, variant, bucket) do update set waiting = b.waiting + excluded.waiting;
 
-  for moved in select sku, variant, count(*) as people, sum(quantity) as units, array_agg(distinct bucket) as buckets
+  for moved in select sku, variant, count(*) as people, sum(quantity) as units,
+                 sum(fallback::integer) as fallback_people, sum(fallback::integer * quantity) as fallback_units,
+                 array_agg(distinct bucket) as buckets
                from entries where offered_at is null group by 1, 2 loop
-    update keylane.stock set waiting = waiting + sign * moved.people, wanted = wanted + sign * moved.units
+    update keylane.stock set waiting = waiting + sign * moved.people, wanted = wanted + sign * moved.units,
+      fallback_waiting = fallback_waiting + sign * moved.fallback_people,
+      fallback_wanted = fallback_wanted + sign * moved.fallback_units
     where sku = moved.sku and variant = moved.variant;
     continue when sign > 0;
     delete from keylane.waitlist_buckets
     where sku = moved.sku and variant = moved.variant and bucket = any(moved.buckets) and waiting = 0;
   end loop;
+  return null;
+end $$;`;
+
+/** The trigger on `items`. Its update also has the item's stock checked against the new capacity. */
+const followCapacity = `
+create or replace function keylane.follow_capacity() returns trigger ${KEPT_PLANS} as $$
+begin
+  update keylane.stock set capped = new.capacity is not null where sku = new.sku;
+  return null;
+end $$;`;
+
+/**
+ * The trigger on `stock`, which runs at the commit. It locks the item before it adds up, so two
+ * transactions that sold different variants cannot both pass.
+ */
+const checkCapacity = `
+create or replace function keylane.check_capacity() returns trigger ${KEPT_PLANS} as $$
+declare
+  most integer;
+begin
+  select capacity into most from keylane.items where sku = new.sku for no key update;
+  if (select sum(held + sold) from keylane.stock where sku = new.sku) > most then
+    raise check_violation using constraint = 'within_capacity',
+      message = format('%s would be held or sold beyond its capacity of %s', to_json(new.sku), most);
+  end if;
   return null;
 end $$;`;
 
@@ -198,4 +230,6 @@ export const shopFunctions = [
   followOrder,
   followReturn,
   countWaiting,
+  followCapacity,
+  checkCapacity,
 ].join('\n');

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { Intake } from '../../../shared/engine/intake/intake';
 import { readSettings } from '../../../shared/features';
-import { countTime } from '../../../shared/features/shop/inventory/counting';
+import { pastTime } from '../../../shared/features/shop/inventory/counting';
 import type { ImportOptions, Tally } from '../../../shared/features/shop/item-import/import';
 import { importItems } from '../../../shared/features/shop/item-import/import';
 import type { NamedColumns } from '../../../shared/features/shop/item-import/layout';
@@ -29,7 +29,7 @@ interface Flags extends Pick<ImportOptions, 'dryRun' | 'countedAt' | 'add'> {
 }
 
 function timeArgument(text: string): string {
-  const parsed = countTime.safeParse(text);
+  const parsed = pastTime.safeParse(text);
   if (!parsed.success) throw new InvalidArgumentError(`It ${parsed.error.issues[0]?.message}.`);
   return parsed.data;
 }

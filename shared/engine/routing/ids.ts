@@ -36,10 +36,10 @@ function format(head: number, { set, keyHash }: Route, tail: Buffer, from: numbe
 }
 
 /** Starts with the time, so that new rows land together in an index. */
-export function freshId(route: Route): string {
+export function freshId(route: Route, atMs = Date.now()): string {
   if (randomUsed === random.length) randomFillSync(random);
   randomUsed = (randomUsed % random.length) + RANDOM_BYTES_PER_ID;
-  return format(Date.now(), route, random, randomUsed - RANDOM_BYTES_PER_ID);
+  return format(atMs, route, random, randomUsed - RANDOM_BYTES_PER_ID);
 }
 
 /** The same content always gives the same id. */

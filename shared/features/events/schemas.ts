@@ -16,7 +16,9 @@ export const eventView = z
     withheld: z
       .array(z.string())
       .optional()
-      .describe('The fields that show a coupon code only to admins: `data.coupon`, `key`.'),
+      .describe(
+        'The fields that show a coupon code only to admins: `data.coupon`, `data.presale.coupon`, `key`.',
+      ),
   })
   .meta({ title: 'Event' });
 

@@ -31,5 +31,10 @@ export function withoutCodes(event: EventView): EventView {
     shown.data = { ...event.data, coupon: undefined };
     withheld.push('data.coupon');
   }
+  const presale = event.data?.presale as { opensAt?: string } | null | undefined;
+  if (presale && matchesType(['item.*'], event.type)) {
+    shown.data = { ...event.data, presale: { opensAt: presale.opensAt } };
+    withheld.push('data.presale.coupon');
+  }
   return withheld.length > 0 ? { ...shown, withheld } : event;
 }

@@ -23,10 +23,30 @@ const RENAME_CLAIMS = `
   where (code, rank) in (select code, rank from keylane.claims
                          where user_id = any(?::text[]) and order_id is null limit ${ROWS_AT_ONCE})`;
 
+// One row of the result for each list, since all the rows of an entry must go together.
 const LEAVE_WAITING_LISTS = `
-  delete from keylane.waitlist_entries
-  where (user_id, sku) in (select user_id, sku from keylane.waitlist_entries
-                           where user_id = any(?::text[]) limit ${ROWS_AT_ONCE})`;
+  with gone as (
+    delete from keylane.waitlist_entries
+    where (user_id, sku) in (select user_id, sku from keylane.waitlist_entries
+                             where user_id = any(?::text[]) and not fallback limit ${ROWS_AT_ONCE})
+    returning user_id, sku, draw, ticket, fallback
+  ), withdrawn as (
+    delete from keylane.draw_entries e using gone join keylane.waitlist_draws d on d.sku = gone.sku and number = draw
+    where (e.sku, e.draw, e.ticket) = (gone.sku, gone.draw, gone.ticket) and drawn_at is null
+  )
+  select from gone where not fallback`;
+
+// The ticket stays, so that every other entrant keeps their rank.
+const UNNAME_ENTRANTS = `
+  update keylane.draw_entries set user_id = null where (sku, draw, ticket) in (
+    select sku, draw, ticket from keylane.draw_entries join keylane.waitlist_draws using (sku)
+    where user_id = any(?::text[]) and number = draw and drawn_at is not null limit ${ROWS_AT_ONCE})`;
+
+const FORGET_EXITS = `
+  delete from keylane.waitlist_exits where (user_id, sku) in (
+    select user_id, sku from keylane.waitlist_exits where user_id = any(?::text[]) limit ${ROWS_AT_ONCE})`;
+
+const ERASURES = [LEAVE_WAITING_LISTS, UNNAME_ENTRANTS, FORGET_EXITS, RENAME_ORDERS, RENAME_CLAIMS];
 
 export const shopEraser: Eraser<FeatureParts<CartSettings>> = {
   aliases: ({ userIds }) => userIds.map((id) => [`cart:${id}`, `cart:${ERASED}`]),
@@ -34,7 +54,7 @@ export const shopEraser: Eraser<FeatureParts<CartSettings>> = {
     async (parts, { person: { userIds } }) => {
       const carts = new Carts(parts);
       await Promise.all(userIds.map((userId) => carts.clear(userId)));
-      const statements = [LEAVE_WAITING_LISTS, RENAME_ORDERS, RENAME_CLAIMS].map((sql) => ({
+      const statements = ERASURES.map((sql) => ({
         sql,
         values: [userIds],
       }));

@@ -8,6 +8,7 @@ import { couponChecks } from './coupons/audit';
 import { changeCoupon, claimCoupon, createCoupon, redeemCoupon } from './coupons/operations';
 import { couponEndpoints } from './coupons/routes';
 import { shopEraser } from './erasure';
+import { adjustStock } from './inventory/adjusting';
 import { inventoryChecks } from './inventory/audit';
 import { checkout, purchase } from './inventory/buying';
 import { countStock, pruneMoves } from './inventory/counting';
@@ -19,14 +20,16 @@ import {
   extendOrder,
 } from './inventory/holds';
 import { latestOrdersEndpoint } from './inventory/latest-orders';
+import { importOrder } from './inventory/past-orders';
 import { returnUnits } from './inventory/returns';
 import { inventoryEndpoints } from './inventory/routes';
-import { addVariant, adjustStock, changeItem, createItem } from './inventory/stocking';
+import { addVariant, changeItem, createItem } from './inventory/stocking';
 import { salesFamily } from './sales/family';
 import { searchShop } from './search';
+import { seatChecks } from './seats/audit';
 import { waitlistChecks } from './waitlist/audit';
 import { advanceWaitlist, clearWaitlist, joinWaitlist, leaveWaitlist } from './waitlist/operations';
-import { pruneOffers } from './waitlist/pruning';
+import { pruneExits, pruneOffers } from './waitlist/pruning';
 import { waitlistEndpoints } from './waitlist/routes';
 
 /**
@@ -40,7 +43,7 @@ export const shopFeature: Feature<CartSettings> = {
   family: salesFamily,
   operations: (parts) => [
     ...[createItem, changeItem, addVariant, adjustStock, countStock],
-    ...[purchase, checkout(new Carts(parts))],
+    ...[purchase, checkout(new Carts(parts)), importOrder],
     ...[confirmOrder, cancelOrder, extendOrder, expireHolds, expireOrder, returnUnits],
     ...[joinWaitlist, leaveWaitlist, clearWaitlist, advanceWaitlist],
     ...[createCoupon, changeCoupon, claimCoupon, redeemCoupon],
@@ -57,6 +60,6 @@ export const shopFeature: Feature<CartSettings> = {
   },
   search: searchShop,
   erasure: shopEraser,
-  sweeps: [pruneMoves, pruneOffers],
-  checks: [...inventoryChecks, ...waitlistChecks, ...couponChecks],
+  sweeps: [pruneMoves, pruneOffers, pruneExits],
+  checks: [...inventoryChecks, ...seatChecks, ...waitlistChecks, ...couponChecks],
 };

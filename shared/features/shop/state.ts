@@ -2,22 +2,32 @@ import { CouponBook } from './coupons/ledger';
 import type { Holding } from './inventory/holdings';
 import type { Order } from './inventory/orders';
 import { unitsKept } from './inventory/orders';
-import type { OrderLine, OrderStatus } from './inventory/schemas';
+import type { OrderLine, OrderReturn, OrderStatus } from './inventory/schemas';
 import type { Item, Stock } from './inventory/stock';
 import { move } from './inventory/stock';
-import type { Line } from './sales/lines';
 import { pair } from './sales/lines';
+import type { Whereabouts } from './seats/map';
+import { seatKey } from './seats/schemas';
 import { Waitlist } from './waitlist/list';
 
-/** Where units can be. `gone` is out of the stock altogether. */
-type Place = 'free' | 'held' | 'sold' | 'gone';
-
-const PLACE_OF: Record<OrderStatus, Place> = {
+const WHERE: Record<OrderStatus, Whereabouts> = {
   held: 'held',
   confirmed: 'sold',
   cancelled: 'free',
   expired: 'free',
 };
+
+function afterReturn(line: OrderLine, { quantity, seats }: OrderLine): OrderLine {
+  const returned = (line.returned ?? 0) + quantity;
+  if (!seats) return { ...line, returned };
+  const back = new Set(seats.map(seatKey));
+  return {
+    ...line,
+    seats: line.seats?.filter((seat) => !back.has(seatKey(seat))),
+    returned,
+    returnedSeats: [...(line.returnedSeats ?? []), ...seats],
+  };
+}
 
 /** The part of the shop that one batch touches, and what the batch has changed. */
 export class Shop {
@@ -27,6 +37,8 @@ export class Shop {
   readonly holdings = new Map<string, Holding[]>();
   /** Orders that bought from the carts that this batch checks out. */
   readonly cartOrders: Order[] = [];
+  /** By reference, the past orders that this batch's imports could repeat. */
+  readonly pastOrderIds = new Map<string, string>();
   /** By the id of a count's job: how earlier batches changed what is unsold since its time. */
   readonly movedSinceCount = new Map<string, number>();
   /** Holds that do not expire yet, so that an admin can resubmit their failed confirm. */
@@ -78,48 +90,62 @@ export class Shop {
 
   place(order: Order): void {
     for (const line of order.lines) {
-      this.moveUnits(order, line, line.quantity, ['free', PLACE_OF[order.status]], order.createdAt);
+      this.moveUnits(order, line, ['free', WHERE[order.status]], order.createdAt);
     }
     this.newOrders.push(order);
     if (order.cartVersion) this.cartOrders.push(order);
   }
 
+  /** The units of a past order left the shelf long ago. Its seats are still in the hall, and are taken. */
+  placePast(order: Order, at: Date): void {
+    for (const line of order.lines) {
+      this.moveUnits(order, line, [line.seats ? 'free' : 'gone', 'sold'], at);
+    }
+    this.newOrders.push(order);
+    // The insert of a sale leaves out the fields that only a past order has.
+    this.changedOrders.add(order);
+  }
+
   setStatus(order: Order, status: OrderStatus, at: Date): void {
-    const way: [Place, Place] = [PLACE_OF[order.status], PLACE_OF[status]];
+    const from = WHERE[order.status];
+    const to = order.restocked === false ? 'gone' : WHERE[status];
     order.status = status;
     order[status === 'confirmed' ? 'confirmedAt' : 'endedAt'] = at;
-    for (const line of order.lines) this.moveUnits(order, line, unitsKept(line), way, at);
+    for (const line of order.lines) this.moveUnits(order, line, [from, to], at);
     this.changedOrders.add(order);
   }
 
   /** Takes back units of a confirmed order. */
-  takeBack(order: Order, returns: Line[], restock: boolean, at: Date): void {
-    const unitsOf = new Map(returns.map((each) => [pair(each.sku, each.variant), each.quantity]));
-    // New lines, since earlier events of this batch still refer to the old ones.
-    order.lines = order.lines.map((before) => {
-      const units = unitsOf.get(pair(before.sku, before.variant));
-      if (!units) return before;
-      const line = { ...before, returned: (before.returned ?? 0) + units };
-      this.moveUnits(order, line, units, ['sold', restock ? 'free' : 'gone'], at);
-      return line;
-    });
+  takeBack(order: Order, record: OrderReturn, at: Date): void {
+    // New lines and lists, since earlier events of this batch still refer to the old ones.
+    const lines = new Map(order.lines.map((line) => [pair(line.sku, line.variant), line]));
+    for (const back of record.lines) {
+      const key = pair(back.sku, back.variant);
+      const line = afterReturn(lines.get(key) as OrderLine, back);
+      lines.set(key, line);
+      this.moveUnits(order, line, ['sold', back.restock ? 'free' : 'gone'], at, back);
+    }
+    order.lines = [...lines.values()];
+    order.returns = [...(order.returns ?? []), record];
     this.changedOrders.add(order);
   }
 
+  /** Moves all that the buyer still has of the line, unless `part` names less. */
   private moveUnits(
     order: Order,
     line: OrderLine,
-    units: number,
-    [from, to]: [Place, Place],
+    [from, to]: [Whereabouts, Whereabouts],
     at: Date,
+    part = line,
   ): void {
     const { sku, variant = '' } = line;
     const stock = this.items.get(sku)?.stock.get(variant);
     if (!stock) throw new Error(`Order ${order.id} names stock that does not exist`);
     const change = { free: 0, held: 0, sold: 0, gone: 0 };
-    change[from] -= units;
-    change[to] += units;
+    change[from] -= unitsKept(part);
+    change[to] += unitsKept(part);
     move(stock, at, change);
+    if (part.seats) stock.seats?.move(part.seats, [from, to], order.id);
 
     const holdings = this.holdingsOf(order.userId);
     let holding = holdings.find((each) => each.sku === sku && each.variant === variant);

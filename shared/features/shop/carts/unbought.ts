@@ -1,5 +1,6 @@
 import type { Line } from '../sales/lines';
-import { mergeLines, pair } from '../sales/lines';
+import { pair } from '../sales/lines';
+import { mergeLines } from '../sales/wanted';
 
 /** Names a cart from its first line until it is next empty. A version is `generation.revision`. */
 export function generationOf(version: string): string {

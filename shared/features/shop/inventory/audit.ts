@@ -3,7 +3,7 @@ import { parkedRequests, PRUNED_THROUGH } from '../../../engine/audit/check';
 import { eventsCheck } from '../../events/audit';
 
 const ACTIVE = `o.status in ('held', 'confirmed')`;
-const ORDER_JOB = `j.status = 'succeeded' and j.type in ('purchase', 'checkout')`;
+const ORDER_JOB = `j.status = 'succeeded' and j.type in ('purchase', 'checkout', 'order.import')`;
 
 export const inventoryChecks: Check[] = [
   {
@@ -21,6 +21,34 @@ export const inventoryChecks: Check[] = [
         or s.held <> coalesce(u.held, 0) or s.sold <> coalesce(u.sold, 0)`,
   },
   {
+    name: 'no item is held or sold beyond its capacity',
+    sql: `
+      select format('%s has %s held or sold, and a capacity of %s', to_json(sku), sum(held + sold), capacity) as finding
+      from keylane.items join keylane.stock using (sku) group by sku, capacity having sum(held + sold) > capacity
+      union all
+      select format('%s %s is not guarded as its capacity needs', to_json(sku), variant)
+      from keylane.items join keylane.stock using (sku) where capped <> (capacity is not null)`,
+  },
+  {
+    name: "each return is counted on its order's lines",
+    // Returns from before they were recorded are counted on the lines alone.
+    sql: `
+      select format('the returns of order %s have %s of %s, and its line counts %s', order_id, units,
+        to_json(sku), coalesce(returned, 0)) as finding
+      from (
+        select id as order_id, sku, coalesce(variant, '') as variant, sum(quantity) as units
+        from keylane.orders, json_array_elements(returns) r,
+          json_to_recordset(r->'lines') as l(sku text collate "C", variant text collate "C", quantity integer)
+        group by 1, 2, 3) recorded
+      left join keylane.order_lines using (order_id, sku, variant) where units > coalesce(returned, 0)`,
+  },
+  {
+    name: 'each order is among the order changes',
+    sql: `
+      select format('order %s would never be listed as changed', id) as finding from (
+        select id from keylane.orders except select unnest(order_ids) from keylane.order_changes) missing`,
+  },
+  {
     name: "buyers' counts match their orders",
     sql: `
       select format('%s has %s of %s %s by count and %s by orders', to_json(user_id),
@@ -34,12 +62,12 @@ export const inventoryChecks: Check[] = [
   {
     name: 'per-user limits are respected',
     // The second of grace covers the difference between two workers' clocks. In a group, a buyer's
-    // last order was held to one of the limits, and so to the highest.
+    // last order was held to one of the limits, and so to the highest. A past order is held to none.
     sql: `
       select format('%s has %s of %s, whose limit is %s', to_json(user_id), sum(quantity - returned),
         to_json(coalesce(limit_group, i.sku)), max(per_user_limit)) as finding
       from keylane.items i join keylane.order_lines using (sku) join keylane.orders o on o.id = order_id
-      where ${ACTIVE} and per_user_limit is not null
+      where ${ACTIVE} and per_user_limit is not null and imported_at is null
       group by limit_group is null, coalesce(limit_group, i.sku), user_id
       having sum(quantity - returned) > max(per_user_limit)
         and max(created_at) > coalesce(max(limit_changed_at) + interval '1 second', '-infinity')`,
@@ -85,6 +113,6 @@ export const inventoryChecks: Check[] = [
   eventsCheck('item and order', [
     ...['item.create', 'item.change', 'item.add-variant', 'item.adjust', 'item.count'],
     ...['purchase', 'checkout', 'order.confirm', 'order.cancel', 'order.extend'],
-    ...['holds.expire', 'order.expire', 'order.return'],
+    ...['holds.expire', 'order.expire', 'order.return', 'order.import'],
   ]),
 ];

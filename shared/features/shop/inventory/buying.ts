@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Job, Operation } from '../../../engine/operations/operation';
-import type { Outcome, RefusalFor } from '../../../engine/operations/outcome';
+import type { JobEvent, RefusalFor } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
 import { MAX_KEYS_PER_JOB } from '../../../engine/operations/submission';
 import { idInLaneOf } from '../../../engine/routing/ids';
@@ -10,15 +10,15 @@ import { unbought } from '../carts/unbought';
 import { couponCode } from '../coupons/code';
 import { claimToSpend, spend } from '../coupons/spending';
 import { defineShopOperation } from '../ledger';
-import type { Line } from '../sales/lines';
-import { itemKey, line, lineView, mergeWithinLimit, userId } from '../sales/lines';
-import { windowRefusal } from '../sales/rules';
+import { itemKey, userId } from '../sales/lines';
+import type { WantedLine } from '../sales/wanted';
+import { completeLine, lineList, wantedLine } from '../sales/wanted';
 import type { Shop } from '../state';
-import { orderIdsIn, unitsIn } from './holdings';
 import type { Order } from './orders';
 import { keysOfSale, orderEvent, receiptOf } from './orders';
-import type { OrderReceipt, PurchaseRefusal } from './schemas';
-import { orderReceipt, purchaseRefusals } from './schemas';
+import { pickLines } from './picking';
+import type { PurchaseRefusal } from './schemas';
+import { boughtLine, orderReceipt, purchaseRefusals } from './schemas';
 
 export const holdSeconds = wholeNumber(1, 7 * 24 * 3600);
 
@@ -33,11 +33,10 @@ const terms = {
 
 const checkoutSchema = z.strictObject({
   ...terms,
-  lines: z
-    .array(line)
-    .min(1, 'must not be empty; leave it out to buy the cart')
-    .max(MAX_KEYS_PER_JOB, `may have at most ${MAX_KEYS_PER_JOB} entries`)
-    .transform(mergeWithinLimit)
+  lines: lineList(
+    wantedLine.transform(completeLine),
+    'must not be empty; leave it out to buy the cart',
+  )
     .optional()
     .describe("What to buy. Without it, the buyer's cart."),
 });
@@ -52,7 +51,7 @@ type Checkout = z.output<typeof checkoutSchema> & {
 
 const checkoutReceipt = orderReceipt.extend({
   userId: z.string().describe('The buyer.'),
-  lines: z.array(lineView).describe('What was bought.'),
+  lines: z.array(boughtLine).describe('What was bought.'),
   cartVersion: z.string().optional().describe('Present when the cart was bought.'),
 });
 
@@ -60,53 +59,19 @@ const emptyCart = refusal(['empty_cart'], {
   orderId: z.uuid().optional().describe('The order that bought what the cart had.'),
 });
 
-/** `asked` is this line and those before it, which count against its limit too. */
-function lineRefusal(
-  shop: Shop,
-  { input, acceptedAt }: Job<Terms>,
-  { sku, variant, quantity }: Line,
-  asked: Line[],
-): RefusalFor<PurchaseRefusal> | undefined {
-  const fault = { sku, variant };
-  const item = shop.items.get(sku);
-  if (!item) return reject('unknown_item', fault);
-  const stock = item.stock.get(variant ?? '');
-  if (!stock) return reject('unknown_variant', fault);
-  if (item.rules.archived) return reject('closed', fault);
-  const outside = windowRefusal(item.rules, acceptedAt, fault);
-  if (outside) return outside;
-
-  if (item.rules.perUserLimit !== null) {
-    const counted = shop.countedAgainst(item, input.userId);
-    let units = unitsIn(counted);
-    for (const each of asked) if (shop.sharesLimit(item, each)) units += each.quantity;
-    if (units > item.rules.perUserLimit) {
-      return reject('limit_reached', { sku, variant, orderIds: orderIdsIn(counted) });
-    }
-  }
-
-  // Free units are owed to those who wait, also while the offers are still being made.
-  const available = Math.max(stock.available - stock.wanted, 0);
-  if (available >= quantity) return undefined;
-  const { held } = stock;
-  const waiting = stock.waiting || undefined;
-  const holdings = shop.holdings.get(input.userId) ?? [];
-  const own = holdings.filter((each) => each.sku === sku && each.variant === stock.variant);
-  const ownHolds = orderIdsIn(own, 'held');
-  const orderIds = ownHolds.length > 0 ? ownHolds : undefined;
-  return available === 0
-    ? reject('sold_out', { sku, variant, held, waiting, orderIds })
-    : reject('insufficient_stock', { sku, variant, available, held, waiting, orderIds });
+interface Bought {
+  order: Order;
+  events: JobEvent[];
 }
 
 /** Every line and the coupon, or nothing. */
-function buy(shop: Shop, job: Job<Terms>, lines: Line[]): Outcome<OrderReceipt, PurchaseRefusal> {
-  const asked: Line[] = [];
-  for (const line of lines) {
-    asked.push(line);
-    const refused = lineRefusal(shop, job, line, asked);
-    if (refused) return refused;
-  }
+function buy(
+  shop: Shop,
+  job: Job<Terms>,
+  wanted: WantedLine[],
+): Bought | RefusalFor<PurchaseRefusal> {
+  const lines = pickLines(shop, job, wanted);
+  if (!Array.isArray(lines)) return lines;
   const { userId, holdSeconds, metadata, cartVersion, coupon } = job.input;
   const order: Order = {
     id: idInLaneOf(job.id),
@@ -129,19 +94,28 @@ function buy(shop: Shop, job: Job<Terms>, lines: Line[]): Outcome<OrderReceipt, 
     events.push(spend(book, claim, job.decidedAt, order.id));
   }
   shop.place(order);
-  return succeed(receiptOf(order), events);
+  return { order, events };
 }
 
 export const purchase = defineShopOperation({
   name: 'purchase',
   summary: 'Buy or hold units of one item',
-  schema: line.extend(terms),
-  result: orderReceipt,
+  schema: wantedLine.extend(terms).transform(completeLine),
+  result: orderReceipt.extend({
+    lines: z
+      .array(boughtLine)
+      .optional()
+      .describe('What was bought, if it has seats or the request gave `variants`.'),
+  }),
   refusals: purchaseRefusals,
   keys: ({ sku, coupon }) => (coupon ? keysOfSale([{ sku }], coupon) : itemKey(sku)),
   decide(shop, job) {
-    const { sku, variant, quantity } = job.input;
-    return buy(shop, job, [{ sku, variant, quantity }]);
+    const bought = buy(shop, job, [job.input]);
+    if (!('order' in bought)) return bought;
+    const { order, events } = bought;
+    const receipt = receiptOf(order);
+    const wasChosen = job.input.variants ?? order.lines[0]?.seats;
+    return succeed(wasChosen ? { ...receipt, lines: order.lines } : receipt, events);
   },
 });
 
@@ -179,9 +153,10 @@ export function checkout(
       const { userId, cartVersion } = job.input;
       const { lines, orderId } = unbought(job.input, shop.cartOrders);
       if (lines.length === 0) return reject('empty_cart', { orderId });
-      const outcome = buy(shop, job, lines);
-      if (outcome.status === 'rejected') return outcome;
-      return succeed({ ...outcome.result, userId, lines, cartVersion }, outcome.events);
+      const bought = buy(shop, job, lines);
+      if (!('order' in bought)) return bought;
+      const { order, events } = bought;
+      return succeed({ ...receiptOf(order), userId, lines: order.lines, cartVersion }, events);
     },
     // From the stored result and not the request: a repeat carries a later snapshot.
     afterCommit: (jobs) =>

@@ -17,7 +17,7 @@ const MAX_COUNT_AGE_MS = 7 * DAY_MS;
 /** A count from the future would make every true one stale. This allows for clock skew. */
 const MAX_COUNT_LEAD_MS = 60_000;
 
-export const countTime = instant.refine(
+export const pastTime = instant.refine(
   (at) => Date.parse(at) <= Date.now() + MAX_COUNT_LEAD_MS,
   'must not be in the future; check its offset',
 );
@@ -30,11 +30,11 @@ export const countStock = defineShopOperation({
     sku,
     variant,
     unsold: supply.describe('Units that were available or held at `countedAt`.'),
-    countedAt: countTime.describe('When it was counted, within the last 7 days.'),
+    countedAt: pastTime.describe('When it was counted, within the last 7 days.'),
   }),
   result: stockView.extend({ changed }),
   refusals: [
-    refusal(['unknown_item', 'unknown_variant', 'too_much_stock']),
+    refusal(['unknown_item', 'unknown_variant', 'too_much_stock', 'has_seats']),
     refusal(['stale_count'], {
       mustBeAfter: time.describe('`countedAt` must be later than this.'),
     }),
@@ -45,9 +45,10 @@ export const countStock = defineShopOperation({
     if (!item) return reject('unknown_item');
     const stock = item.stock.get(variant ?? '');
     if (!stock) return reject('unknown_variant');
+    if (stock.seated) return reject('has_seats');
     const [at, lastAt] = [Date.parse(countedAt), Number(stock.countedAt)];
     if (at === lastAt && unsold === stock.counted) {
-      return succeed({ ...viewOfStock(stock), changed: false });
+      return succeed({ ...viewOfStock(item, stock), changed: false });
     }
     const tooOld = decidedAt.getTime() - MAX_COUNT_AGE_MS;
     if (at <= tooOld || wasSetAfter(stock, at)) {
@@ -63,7 +64,7 @@ export const countStock = defineShopOperation({
     stock.counted = unsold;
     stock.countedAt = new Date(at);
     shop.countedStock.add(stock);
-    const view = viewOfStock(stock);
+    const view = viewOfStock(item, stock);
     const data = { ...view, delta, unsold, countedAt };
     return succeed({ ...view, changed: true }, [{ type: 'stock.counted', data }]);
   },

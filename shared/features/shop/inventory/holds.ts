@@ -141,6 +141,7 @@ export const cancelOrder = defineShopOperation({
       .enum(['held', 'confirmed'], { error: 'must be held or confirmed' })
       .optional()
       .describe('Cancel only if the order has this status.'),
+    restock: z.boolean().optional().describe('False keeps its units from going back on sale.'),
   }),
   refusals: [refusal(['unknown_order', 'expired']), refusal(['status_differs'], { orderStatus })],
   decide: (shop, job) =>
@@ -150,6 +151,7 @@ export const cancelOrder = defineShopOperation({
       }
       if (order.status === 'cancelled') return unchanged(order);
       keepReference(order, 'cancel', job.input.reference);
+      if (job.input.restock === false) order.restocked = false;
       return moveTo('cancelled', shop, order, job);
     }),
 });

@@ -12,7 +12,14 @@ import { MAX_SUPPLY } from '../sales/rules';
 import type { Shop } from '../state';
 import type { Holding } from './holdings';
 import { lockItems } from './items';
-import { AWAITING_RESUBMIT, findHeldOrders, findOrders, findOrdersOfCarts } from './orders';
+import {
+  AWAITING_RESUBMIT,
+  findHeldOrders,
+  findOrders,
+  findOrdersOfCarts,
+  findPastOrderIds,
+  PAST_ORDER_PREFIX,
+} from './orders';
 import type { OrderStatus } from './schemas';
 
 /** The fields of a job's input that say what its batch must read. */
@@ -101,23 +108,27 @@ export async function loadInventory(sql: Sql, shop: Shop, jobs: Jobs): Promise<v
   const orderIds: string[] = [];
   const dueIds: string[] = [];
   const carts: string[] = [];
+  const references: string[] = [];
   const spenders: Claimant[] = [];
   for (const { keys, input } of jobs) {
     for (const key of keys) {
       if (key.startsWith(ITEM_PREFIX)) skus.add(key.slice(ITEM_PREFIX.length));
       else if (key.startsWith(COUPON_PREFIX)) codes.add(key.slice(COUPON_PREFIX.length));
+      else if (key.startsWith(PAST_ORDER_PREFIX))
+        references.push(key.slice(PAST_ORDER_PREFIX.length));
     }
     if (input.orderId && isId(input.orderId)) orderIds.push(input.orderId);
     if (input.orderIds) dueIds.push(...input.orderIds);
     if (input.cartVersion) carts.push(generationOf(input.cartVersion));
     if (input.coupon && input.userId) spenders.push({ code: input.coupon, userId: input.userId });
   }
-  const [items, coupons, orders, due, cartOrders] = await Promise.all([
+  const [items, coupons, orders, due, cartOrders, pastOrderIds] = await Promise.all([
     lockItems(sql, [...skus]),
     readCoupons(sql, [...codes], spenders, [...orderIds, ...dueIds]),
     findOrders(sql, orderIds),
     findHeldOrders(sql, dueIds),
     findOrdersOfCarts(sql, carts),
+    findPastOrderIds(sql, references),
     loadMovesSinceCounts(sql, shop, jobs),
     loadAwaitingResubmit(sql, shop, jobs),
     // Last, so that a batch never waits for a row while it has the locks of a limit group.
@@ -126,5 +137,6 @@ export async function loadInventory(sql: Sql, shop: Shop, jobs: Jobs): Promise<v
   for (const item of items) shop.items.set(item.sku, item);
   for (const order of [...orders, ...due]) shop.orders.set(order.id, order);
   for (const order of cartOrders) shop.cartOrders.push(order);
+  for (const [reference, id] of pastOrderIds) shop.pastOrderIds.set(reference, id);
   shop.coupons = coupons;
 }

@@ -60,12 +60,18 @@ function idAt(ms: number): string {
 }
 
 // A transaction that lies in the future was another server's: the order came from a dump.
-const COMMITTED = `(o.id < ? or created_in is null
+const COMMITTED = `(o.id < ? and coalesce(imported_at < ?, true) or created_in is null
   or created_in < ?::xid8 and created_in <> all(?::xid8[])
   or created_in >= (select pg_snapshot_xmax(pg_current_snapshot())))`;
 
-function committedBy({ at, next, open }: Snapshot): [string, number, number[]] {
-  return [idAt(at - MAX_COMMIT_DELAY_MS), next, open];
+// The id of a past order holds the time when it was placed, which may be years before its commit.
+const LOWEST_LATE_ID = `(
+  with late as materialized (select id from keylane.orders where imported_at >= ?)
+  select least(?::uuid, (select id from late order by id limit 1)))`;
+
+function committedBy({ at, next, open }: Snapshot): [string, Date, number, number[]] {
+  const surely = at - MAX_COMMIT_DELAY_MS;
+  return [idAt(surely), new Date(surely), next, open];
 }
 
 function idsOfRound(db: Database, filter: OrderFilter, round: Position): Knex.QueryBuilder {
@@ -86,7 +92,8 @@ function idsOfRound(db: Database, filter: OrderFilter, round: Position): Knex.Qu
   }
   if (round.done) {
     const done = committedBy(round.done);
-    orders.whereRaw(`not ${COMMITTED}`, done).where(id, '>=', done[0]);
+    orders.whereRaw(`not ${COMMITTED}`, done);
+    orders.whereRaw(`${id} >= ${LOWEST_LATE_ID}`, [done[1], done[0]]);
   }
   if (round.after) orders.where(id, '>', round.after);
   return orders.distinct({ id }).orderBy(id);

@@ -6,7 +6,14 @@ import { couponKey } from '../coupons/code';
 import type { Line } from '../sales/lines';
 import { itemKey } from '../sales/lines';
 import { confirmReference } from './references';
-import type { OrderLine, OrderReceipt, OrderReference, OrderStatus, OrderView } from './schemas';
+import type {
+  OrderLine,
+  OrderReceipt,
+  OrderReference,
+  OrderReturn,
+  OrderStatus,
+  OrderView,
+} from './schemas';
 
 export interface Order {
   id: string;
@@ -21,6 +28,11 @@ export interface Order {
   confirmedAt?: Date | null;
   /** Set when it is cancelled or expires. */
   endedAt?: Date | null;
+  /** Set on a past order. */
+  importedAt?: Date | null;
+  /** False if it was cancelled and its units did not go back on sale. */
+  restocked?: boolean | null;
+  returns?: OrderReturn[] | null;
   metadata?: Record<string, unknown> | null;
   references?: OrderReference[] | null;
   cartVersion?: string | null;
@@ -38,6 +50,9 @@ export const AWAITING_RESUBMIT = `
 
 /** An erasure gives each of the buyer's orders an alias that starts with this prefix. */
 export const ERASED_BUYER_PREFIX = 'erased:';
+
+/** With its reference, the key on which the import of a past order takes its turn. */
+export const PAST_ORDER_PREFIX = 'past-order:';
 
 export function unitsKept({ quantity, returned = 0 }: OrderLine): number {
   return quantity - returned;
@@ -71,6 +86,9 @@ export function viewOfOrder(order: Order): OrderView {
     confirmedAt: order.expiresAt ? order.confirmedAt?.toISOString() : createdAt,
     cancelledAt: status === 'cancelled' ? endedAt : undefined,
     expiredAt: status === 'expired' ? endedAt : undefined,
+    importedAt: order.importedAt?.toISOString(),
+    restock: order.restocked === false ? false : undefined,
+    returns: order.returns ?? undefined,
     metadata: order.metadata ?? undefined,
     reference: order.references
       ? (confirmReference(order) ?? order.references[0]?.reference)
@@ -90,8 +108,10 @@ async function selectOrders(db: Sql, where: string, values: string[]): Promise<O
     `select id, job_id as "jobId", user_id as "userId", status, created_at as "createdAt",
        expires_at as "expiresAt", confirmed_at as "confirmedAt", ended_at as "endedAt", metadata,
        request_references as "references", coupon, cart_version as "cartVersion",
+       imported_at as "importedAt", restocked, returns,
        (select json_strip_nulls(json_agg(json_build_object('sku', sku, 'variant', nullif(variant, ''),
-          'quantity', quantity, 'returned', nullif(returned, 0)) order by position))
+          'quantity', quantity, 'seats', seats, 'returned', nullif(returned, 0),
+          'returnedSeats', returned_seats) order by position))
         from keylane.order_lines where order_id = o.id) as lines
      from keylane.orders o where ${where} order by id`,
     [values],
@@ -109,4 +129,16 @@ export function findHeldOrders(db: Sql, ids: string[]): Promise<Order[]> {
 export function findOrdersOfCarts(db: Sql, generations: string[]): Promise<Order[]> {
   const where = `cart_version is not null and split_part(cart_version, '.', 1) = any(?::text[])`;
   return selectOrders(db, where, generations);
+}
+
+/** By reference, the ids of the past orders that have one of these. */
+export async function findPastOrderIds(db: Sql, references: string[]): Promise<[string, string][]> {
+  if (references.length === 0) return [];
+  const rows = await query<{ reference: string; id: string }>(
+    db,
+    `select request_references->0->>'reference' as reference, id from keylane.orders
+     where imported_at is not null and request_references->0->>'reference' = any(?::text[])`,
+    [references],
+  );
+  return rows.map(({ reference, id }) => [reference, id]);
 }

@@ -1,4 +1,5 @@
-import type { Rules } from '../sales/rules';
+import type { SeatMap } from '../seats/map';
+import type { ItemRules } from './rules';
 
 export interface Counts {
   available: number;
@@ -20,15 +21,17 @@ export interface Stock extends Counts {
   /** People on its waiting list, and the units that they want. */
   waiting: number;
   wanted: number;
+  /** The part of those two that would rather have another variant. */
+  fallbackWaiting: number;
+  fallbackWanted: number;
+  /** Whether it has named seats. */
+  seated: boolean;
+  /** Those seats. Only a batch reads them. */
+  seats?: SeatMap;
   /** As PostgreSQL has them; absent for stock created in this batch. */
   stored?: Counts;
   /** How this batch has changed what is unsold, by the time in milliseconds. */
   moves?: Map<number, number>;
-}
-
-export interface ItemRules extends Rules {
-  limitGroup: string | null;
-  archived: boolean;
 }
 
 export interface Item {
@@ -41,6 +44,32 @@ export interface Item {
 
 export function totalOf({ available, held, sold }: Counts): number {
   return available + held + sold;
+}
+
+export function sumOver({ stock }: Item, count: (stock: Stock) => number): number {
+  let sum = 0;
+  for (const each of stock.values()) sum += count(each);
+  return sum;
+}
+
+/** Units that are held or sold, over all variants. */
+export function takenOf(item: Item): number {
+  return sumOver(item, ({ held, sold }) => held + sold);
+}
+
+/** How many more units the item's capacity allows to be held or sold. */
+export function roomOf(item: Item): number {
+  return item.rules.capacity === null ? Infinity : item.rules.capacity - takenOf(item);
+}
+
+/** People on the item's list, each counted once however many variants they would take. */
+export function peopleWaiting(item: Item): number {
+  return sumOver(item, ({ waiting, fallbackWaiting }) => waiting - fallbackWaiting);
+}
+
+/** The units that those people want. */
+export function unitsWaitedFor(item: Item): number {
+  return sumOver(item, ({ wanted, fallbackWanted }) => wanted - fallbackWanted);
 }
 
 /** What a count should find. It is negative when more was sold than there was. */

@@ -2,59 +2,72 @@ import { z } from 'zod';
 import type { Job } from '../../../engine/operations/operation';
 import type { Success } from '../../../engine/operations/outcome';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
-import { identifier, wholeNumber } from '../../../platform/input/fields';
+import { identifier } from '../../../platform/input/fields';
 import { defineShopOperation } from '../ledger';
-import { itemKey, sku, stockName, variant } from '../sales/lines';
+import { itemKey, sku, stockName } from '../sales/lines';
+import { opensBeforeClosing, supply, WINDOW_FAULT } from '../sales/rules';
+import { MAX_VARIANTS } from '../sales/wanted';
+import { SeatMap } from '../seats/map';
+import type { Block } from '../seats/schemas';
+import { fitsOneItem, rows, seatsIn, TOO_MANY_SEATS } from '../seats/schemas';
+import { pastTime } from './counting';
+import { viewOfItem } from './items';
 import {
-  changedRules,
-  MAX_SUPPLY,
-  NO_RULES,
-  opensBeforeClosing,
-  ruleFields,
-  supply,
-  WINDOW_FAULT,
-} from '../sales/rules';
-import { countTime } from './counting';
-import { viewOfItem, viewOfStock } from './items';
-import { stockView } from './schemas';
+  changedItemRules,
+  itemRuleFields,
+  NO_ITEM_RULES,
+  PRESALE_FAULT,
+  presaleComesFirst,
+} from './rules';
 import type { Item } from './stock';
-import { move, totalOf } from './stock';
+import { takenOf } from './stock';
 
-export const MAX_VARIANTS = 200;
+interface NewStock {
+  name?: string;
+  stock?: number;
+  rows?: Block[];
+}
 
-export const itemRuleFields = {
-  ...ruleFields,
-  limitGroup: identifier.nullish().describe("Items of one group count a buyer's units together."),
-};
+function hasOneOf(...fields: unknown[]): boolean {
+  return fields.filter((field) => field !== undefined).length === 1;
+}
 
 const newVariant = {
   name: identifier.describe('Of the variant.'),
-  stock: supply.describe('Its units.'),
+  stock: supply.optional().describe('Its units.'),
+  rows: rows.optional(),
 };
 
+const hasStockOrRows = ({ stock, rows }: NewStock): boolean => hasOneOf(stock, rows);
+const STOCK_OR_ROWS = { path: ['stock'], error: 'give either stock or rows' };
+
 const variants = z
-  .array(z.strictObject(newVariant))
+  .array(z.strictObject(newVariant).refine(hasStockOrRows, STOCK_OR_ROWS))
   .min(1, 'must not be empty')
   .max(MAX_VARIANTS, `may have at most ${MAX_VARIANTS} entries`)
-  .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'has a name twice');
+  .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'has a name twice')
+  .refine((all) => fitsOneItem(all.flatMap(({ rows = [] }) => rows)), TOO_MANY_SEATS);
 
 const itemReceipt = z.object({ sku: stockName.sku });
 
-const countedAt = countTime
+const countedAt = pastTime
   .optional()
   .describe('When the stock was counted, if not just now. Only a later count can replace it.');
 
 function addStock(
   item: Item,
-  variant: string,
-  available: number,
+  { name: variant = '', stock = 0, rows }: NewStock,
   { input, acceptedAt }: Job<{ countedAt?: string }>,
 ): void {
+  const available = rows ? seatsIn(rows) : stock;
   item.stock.set(variant, {
     sku: item.sku,
     variant,
     position: item.stock.size,
-    ...{ available, held: 0, sold: 0, shortfall: 0, waiting: 0, wanted: 0 },
+    ...{ available, held: 0, sold: 0, shortfall: 0 },
+    ...{ waiting: 0, wanted: 0, fallbackWaiting: 0, fallbackWanted: 0 },
+    seated: rows !== undefined,
+    seats: rows && SeatMap.allFree(rows),
     counted: input.countedAt ? available : null,
     // A count that is taken while this job is still queued is newer than the job's number.
     countedAt: new Date(input.countedAt ?? acceptedAt),
@@ -73,15 +86,17 @@ export const createItem = defineShopOperation({
     .strictObject({
       sku,
       stock: supply.optional().describe('Its units, if it has no variants.'),
+      rows: rows.optional(),
       variants: variants.optional().describe('In place of `stock`.'),
       countedAt,
       ...itemRuleFields,
     })
-    .refine((item) => (item.stock === undefined) !== (item.variants === undefined), {
+    .refine(({ stock, rows, variants }) => hasOneOf(stock, rows, variants), {
       path: ['stock'],
-      error: 'give either stock or variants',
+      error: 'give either stock or variants, or rows of seats',
     })
-    .refine(opensBeforeClosing, WINDOW_FAULT),
+    .refine(opensBeforeClosing, WINDOW_FAULT)
+    .refine(presaleComesFirst, PRESALE_FAULT),
   result: itemReceipt,
   refusals: [refusal(['already_exists'])],
   keys: ({ sku }) => itemKey(sku),
@@ -89,12 +104,8 @@ export const createItem = defineShopOperation({
     const { input } = job;
     const { sku } = input;
     if (shop.items.has(sku)) return reject('already_exists');
-    const limitGroup = input.limitGroup ?? null;
-    const rules = { ...changedRules(NO_RULES, input), limitGroup, archived: false };
-    const item: Item = { sku, rules, stock: new Map() };
-    for (const { name, stock } of input.variants ?? [{ name: '', stock: input.stock ?? 0 }]) {
-      addStock(item, name, stock, job);
-    }
+    const item: Item = { sku, rules: changedItemRules(NO_ITEM_RULES, input), stock: new Map() };
+    for (const each of input.variants ?? [input]) addStock(item, each, job);
     shop.saveItem(item);
     return announce('created', item);
   },
@@ -110,17 +121,23 @@ export const changeItem = defineShopOperation({
       ...itemRuleFields,
       archived: z.boolean().optional().describe('True takes it off sale.'),
     })
-    .refine(opensBeforeClosing, WINDOW_FAULT),
+    .refine(opensBeforeClosing, WINDOW_FAULT)
+    .refine(presaleComesFirst, PRESALE_FAULT),
   result: itemReceipt,
-  refusals: [refusal(['unknown_item', 'invalid_window'])],
+  refusals: [
+    refusal(['unknown_item', 'invalid_window']),
+    refusal(['below_taken'], { taken: z.int().describe('Units that are held or sold.') }),
+  ],
   keys: ({ sku }) => itemKey(sku),
   decide(shop, { input, decidedAt }) {
     const item = shop.items.get(input.sku);
     if (!item) return reject('unknown_item');
-    const { limitGroup = item.rules.limitGroup, archived = item.rules.archived } = input;
-    const rules = { ...changedRules(item.rules, input), limitGroup, archived };
+    const rules = changedItemRules(item.rules, input);
     if (!opensBeforeClosing(rules)) return reject('invalid_window');
-    if (rules.perUserLimit !== item.rules.perUserLimit || limitGroup !== item.rules.limitGroup) {
+    const { capacity, perUserLimit, limitGroup } = rules;
+    const taken = takenOf(item);
+    if (capacity !== null && capacity < taken) return reject('below_taken', { taken });
+    if (perUserLimit !== item.rules.perUserLimit || limitGroup !== item.rules.limitGroup) {
       item.limitChangedAt = decidedAt;
     }
     item.rules = rules;
@@ -133,52 +150,29 @@ export const addVariant = defineShopOperation({
   name: 'item.add-variant',
   summary: 'Add a variant, such as a size',
   admin: true,
-  schema: z.strictObject({ sku, ...newVariant, countedAt }),
+  schema: z.strictObject({ sku, ...newVariant, countedAt }).refine(hasStockOrRows, STOCK_OR_ROWS),
   result: itemReceipt,
-  refusals: [refusal(['unknown_item', 'already_exists', 'has_no_variants', 'too_many_variants'])],
+  refusals: [
+    refusal([
+      'unknown_item',
+      'already_exists',
+      'has_no_variants',
+      'too_many_variants',
+      'too_many_seats',
+    ]),
+  ],
   keys: ({ sku }) => itemKey(sku),
   decide(shop, job) {
-    const { sku, name, stock } = job.input;
+    const { sku, name, rows = [] } = job.input;
     const item = shop.items.get(sku);
     if (!item) return reject('unknown_item');
     // Its stock and its orders name no variant, so they would belong to none.
     if (item.stock.has('')) return reject('has_no_variants');
     if (item.stock.has(name)) return reject('already_exists');
     if (item.stock.size >= MAX_VARIANTS) return reject('too_many_variants');
-    addStock(item, name, stock, job);
+    const blocks = [...item.stock.values()].flatMap(({ seats }) => seats?.layout.blocks ?? []);
+    if (!fitsOneItem([...blocks, ...rows])) return reject('too_many_seats');
+    addStock(item, job.input, job);
     return announce('changed', item);
-  },
-});
-
-export const adjustStock = defineShopOperation({
-  name: 'item.adjust',
-  summary: 'Add or remove stock',
-  admin: true,
-  schema: z.strictObject({
-    sku,
-    variant,
-    delta: wholeNumber(-MAX_SUPPLY, MAX_SUPPLY)
-      .refine((delta) => delta !== 0, 'must not be 0')
-      .describe('Units to add; below 0, to remove.'),
-  }),
-  result: stockView,
-  refusals: [
-    refusal(['unknown_item', 'unknown_variant', 'too_much_stock']),
-    refusal(['insufficient_stock'], {
-      available: z.int().describe('The most that can be removed.'),
-    }),
-  ],
-  keys: ({ sku }) => itemKey(sku),
-  decide(shop, { input: { sku, variant, delta }, decidedAt }) {
-    const item = shop.items.get(sku);
-    if (!item) return reject('unknown_item');
-    const stock = item.stock.get(variant ?? '');
-    if (!stock) return reject('unknown_variant');
-    const { available } = stock;
-    if (available + delta < 0) return reject('insufficient_stock', { available });
-    if (totalOf(stock) + delta > MAX_SUPPLY) return reject('too_much_stock');
-    move(stock, decidedAt, { free: delta });
-    const view = viewOfStock(stock);
-    return succeed(view, [{ type: 'stock.adjusted', data: { ...view, delta } }]);
   },
 });

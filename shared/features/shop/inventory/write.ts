@@ -2,37 +2,43 @@ import { isoTime } from '../../../engine/jobs/times';
 import type { Statement } from '../../../platform/postgres/connect';
 import { writeRows } from '../../../platform/postgres/connect';
 import { couponChanges } from '../coupons/ledger';
+import { seatChanges } from '../seats/write';
 import type { Shop } from '../state';
 import type { Order } from './orders';
 import type { Stock } from './stock';
 
 const SAVE_ITEMS = `
   insert into keylane.items (sku, per_user_limit, opens_at, closes_at, limit_changed_at,
-    limit_group, archived)
+    limit_group, archived, capacity, presale_coupon, presale_opens_at, entries_close_at)
   select * from json_to_recordset(?)
     as i(sku text, "perUserLimit" integer, "opensAt" timestamptz, "closesAt" timestamptz,
-      "limitChangedAt" timestamptz, "limitGroup" text, archived boolean)
+      "limitChangedAt" timestamptz, "limitGroup" text, archived boolean, capacity integer,
+      "presaleCoupon" text, "presaleOpensAt" timestamptz, "entriesCloseAt" timestamptz)
   on conflict (sku) do update set per_user_limit = excluded.per_user_limit,
     opens_at = excluded.opens_at, closes_at = excluded.closes_at,
-    limit_group = excluded.limit_group, archived = excluded.archived,
+    limit_group = excluded.limit_group, archived = excluded.archived, capacity = excluded.capacity,
+    presale_coupon = excluded.presale_coupon, presale_opens_at = excluded.presale_opens_at,
+    entries_close_at = excluded.entries_close_at,
     limit_changed_at = coalesce(excluded.limit_changed_at, items.limit_changed_at)`;
 
 const CREATE_STOCK = `
   insert into keylane.stock (sku, variant, position, total, available, held, sold, shortfall,
-    counted, counted_at)
+    counted, counted_at, seat_rows, seat_map, capped)
   select sku, variant, position, available + held + sold, available, held, sold, shortfall,
-    counted, counted_at
-  from json_populate_recordset(null::keylane.stock, ?)`;
+    counted, counted_at, seat_rows, seat_map,
+    (select capacity is not null from keylane.items i where i.sku = s.sku)
+  from json_populate_recordset(null::keylane.stock, ?) s`;
 
 const CHANGE_ORDERS = `
   update keylane.orders o
   set status = c.status, expires_at = c.expires_at, metadata = c.metadata,
-    confirmed_at = c.confirmed_at, ended_at = c.ended_at, request_references = c.request_references
+    confirmed_at = c.confirmed_at, ended_at = c.ended_at, request_references = c.request_references,
+    returns = c.returns, restocked = c.restocked, imported_at = c.imported_at
   from json_populate_recordset(null::keylane.orders, ?) c
   where o.id = any(?::uuid[]) and o.id = c.id`;
 
 const SAVE_RETURNS = `
-  update keylane.order_lines l set returned = c.returned
+  update keylane.order_lines l set returned = c.returned, seats = c.seats, returned_seats = c.returned_seats
   from json_populate_recordset(null::keylane.order_lines, ?) c
   where l.order_id = any(?::uuid[]) and l.order_id = c.order_id and l.position = c.position`;
 
@@ -69,13 +75,14 @@ function sales(shop: Shop, stock: Stock[]): Statement[] {
     coupon: order.coupon,
   }));
   const lines = shop.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
-    lines.map(({ sku, variant = '', quantity }, position) => ({
+    lines.map(({ sku, variant = '', quantity, seats }, position) => ({
       order_id: id,
       position,
       quantity,
       sku,
       variant,
       holder: endedAt ? undefined : userId,
+      seats,
     })),
   );
   const values = [movements, moves, orders, lines].map((rows) => JSON.stringify(rows));
@@ -92,10 +99,13 @@ function orderChanges(orders: Order[]): Statement[] {
     ended_at: order.endedAt,
     metadata: order.metadata,
     request_references: order.references,
+    returns: order.returns,
+    restocked: order.restocked,
+    imported_at: order.importedAt,
   }));
   const returns = orders.flatMap(({ id, lines }) =>
-    lines.flatMap(({ returned }, position) =>
-      returned ? { order_id: id, position, returned } : [],
+    lines.flatMap(({ returned, seats, returnedSeats }, position) =>
+      returned ? { order_id: id, position, returned, seats, returned_seats: returnedSeats } : [],
     ),
   );
   return [...writeRows(CHANGE_ORDERS, changes, ids), ...writeRows(SAVE_RETURNS, returns, ids)];
@@ -110,12 +120,18 @@ export function inventoryChanges(shop: Shop): Statement[] {
   }));
   const created = stock
     .filter(({ stored }) => !stored)
-    .map((each) => ({ ...each, counted_at: each.countedAt }));
+    .map(({ seats, ...each }) => ({
+      ...each,
+      counted_at: each.countedAt,
+      seat_rows: seats?.layout.blocks,
+      seat_map: seats?.text,
+    }));
   const counted = [...shop.countedStock];
   return [
     ...writeRows(SAVE_ITEMS, items),
     ...writeRows(CREATE_STOCK, created),
     ...sales(shop, stock),
+    ...seatChanges(stock),
     ...writeRows(
       SAVE_COUNTS,
       counted,

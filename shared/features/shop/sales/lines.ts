@@ -38,21 +38,3 @@ export function itemKey(sku: string): string {
 export function pair(first: string, second = ''): string {
   return `${first}\t${second}`;
 }
-
-/** One line for each SKU and variant, in order of first mention. */
-export function mergeLines(lines: Line[]): Line[] {
-  const merged = new Map<string, Line>();
-  for (const { sku, variant, quantity } of lines) {
-    const before = merged.get(pair(sku, variant))?.quantity ?? 0;
-    merged.set(pair(sku, variant), { sku, variant, quantity: before + quantity });
-  }
-  return [...merged.values()];
-}
-
-/** As `mergeLines`, in a schema: lines that are merged must keep to the limit of one. */
-export function mergeWithinLimit(lines: Line[], context: z.RefinementCtx): Line[] {
-  const merged = mergeLines(lines);
-  const over = merged.find((each) => each.quantity > MAX_QUANTITY);
-  if (over) context.addIssue(`may ask for at most ${MAX_QUANTITY} of ${over.sku} in all`);
-  return merged;
-}

@@ -47,14 +47,16 @@ export function viewOfRules({
 
 export const NO_RULES: Rules = { perUserLimit: null, opensAt: null, closesAt: null };
 
+export function changedTime(text: string | null | undefined, was: Date | null): Date | null {
+  return text === undefined ? was : text === null ? null : new Date(text);
+}
+
 /** A field that is absent stays as it is; null clears it. */
 export function changedRules(rules: Rules, changes: RuleChanges): Rules {
-  const changed = (text: string | null | undefined, was: Date | null): Date | null =>
-    text === undefined ? was : text === null ? null : new Date(text);
   return {
     perUserLimit: changes.perUserLimit === undefined ? rules.perUserLimit : changes.perUserLimit,
-    opensAt: changed(changes.opensAt, rules.opensAt),
-    closesAt: changed(changes.closesAt, rules.closesAt),
+    opensAt: changedTime(changes.opensAt, rules.opensAt),
+    closesAt: changedTime(changes.closesAt, rules.closesAt),
   };
 }
 

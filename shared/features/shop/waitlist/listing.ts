@@ -6,31 +6,42 @@ import type { Database } from '../../../platform/postgres/connect';
 import { query } from '../../../platform/postgres/connect';
 import type { OrderStatus } from '../inventory/schemas';
 import type { Item } from '../inventory/stock';
-import type { Entry } from './list';
-import { ENTRY_COLUMNS } from './list';
+import { peopleWaiting, unitsWaitedFor } from '../inventory/stock';
+import type { Seat } from '../seats/schemas';
+import { MAX_INTEGER, selectDraws } from './draws';
+import type { Entry } from './entry';
+import { ENTRY_COLUMNS } from './entry';
 import type { Draw } from './places';
 import { DRAW_COLUMNS, viewOfDraw } from './places';
-import type { DrawView, EntryView, WaitlistPage } from './schemas';
-import { entryStatus } from './schemas';
-
-const MAX_INTEGER = 2 ** 31 - 1;
+import type { EntryView, WaitlistPage } from './schemas';
+import { entryStatus, statusOfEntry, wishOf } from './schemas';
 
 type Row = Entry &
   Draw & {
     orderStatus: OrderStatus | null;
     offeredQuantity: number | null;
+    seats: Seat[] | null;
     expiresAt: Date | null;
-    /** How many wait before it. */
+    /** Whether no earlier row of the page is in its line. */
+    isFirst: boolean;
+    /** How many wait before it: in all if it is the first, or else since the row before it. */
     ahead: number | null;
   };
+
+const IN_LINE =
+  'keylane.waitlist_entries where sku = e.sku and variant = e.variant and offered_at is null';
 
 const AHEAD = `
   (select coalesce(sum(waiting), 0) from keylane.waitlist_buckets
    where sku = e.sku and variant = e.variant and bucket < e.bucket) +
-  (select count(*) from keylane.waitlist_entries
-   where sku = e.sku and variant = e.variant and bucket = e.bucket and ticket < e.ticket and offered_at is null)`;
+  (select count(*) from ${IN_LINE} and bucket = e.bucket and ticket < e.ticket)`;
 
-/** In one snapshot. Only the first of each item's variant is counted, since the others follow it. */
+/** These are people for whom the variant is a second choice, and who are listed under their first. */
+const BETWEEN = `
+  (select count(*) from ${IN_LINE} and bucket between last_bucket and e.bucket
+     and (bucket, ticket) > (last_bucket, last_ticket) and (bucket, ticket) < (e.bucket, e.ticket))`;
+
+/** In one snapshot. Only the first of each item's variant is counted in full, since the others follow it. */
 function selectEntries(
   db: Database,
   where: string,
@@ -40,11 +51,15 @@ function selectEntries(
   return query<Row>(
     db,
     `select e.*, d.*, o.status as "orderStatus", o.expires_at as "expiresAt", l.quantity as "offeredQuantity",
-       case when is_first and "orderId" is null and (draw is null or "drawnAt" is not null)
-         then (${AHEAD})::integer end as ahead
-     from (select *, row_number() over (partition by sku, variant order by bucket, ticket) = 1 as is_first
+       l.seats, last_bucket is null as "isFirst",
+       case when "orderId" is not null or draw is not null and "drawnAt" is null then null
+         when last_bucket is null then ${AHEAD}
+         when (select fallback_waiting > 0 from keylane.stock where sku = e.sku and variant = e.variant) then ${BETWEEN}
+       end::integer as ahead
+     from (select *, lag(bucket) over line as last_bucket, lag(ticket) over line as last_ticket
            from (select ${ENTRY_COLUMNS}, user_id from keylane.waitlist_entries
-                 where ${where} order by ${order} limit ?) page) e
+                 where ${where} order by ${order} limit ?) page
+           window line as (partition by sku, variant order by bucket, ticket)) e
      left join lateral (select ${DRAW_COLUMNS} from keylane.waitlist_draws where sku = e.sku and number = draw) d on true
      left join keylane.orders o on o.id = "orderId"
      left join keylane.order_lines l on l.order_id = "orderId"
@@ -58,26 +73,27 @@ function isUndrawn({ draw, drawnAt }: Row): boolean {
 }
 
 function viewOfEntry(row: Row, position?: number): EntryView {
-  const { sku, userId, quantity, holdSeconds, orderId } = row;
   return {
-    ...{ sku, variant: row.variant || undefined, quantity, userId, holdSeconds },
+    ...wishOf(row),
+    holdSeconds: row.holdSeconds,
     joinedAt: row.joinedAt.toISOString(),
-    status: orderId ? 'offered' : 'waiting',
+    status: statusOfEntry(row.orderStatus),
     position,
     draw: row.draw === null ? undefined : viewOfDraw(row),
     ticket: row.drawnAt ? row.ticket : undefined,
-    orderId: orderId ?? undefined,
+    orderId: row.orderId ?? undefined,
     orderStatus: row.orderStatus ?? undefined,
     offeredQuantity: row.offeredQuantity ?? undefined,
+    seats: row.seats ?? undefined,
     expiresAt: row.expiresAt?.toISOString(),
   };
 }
 
 function viewsOf(rows: Row[]): EntryView[] {
-  let position: number | undefined;
+  let position = 0;
   return rows.map((row) => {
     if (row.orderId || isUndrawn(row)) return viewOfEntry(row);
-    position = (row.ahead ?? position ?? 0) + 1;
+    position = (row.isFirst ? 0 : position) + (row.ahead ?? 0) + 1;
     return viewOfEntry(row, position);
   });
 }
@@ -88,7 +104,11 @@ export async function findEntry(
   userId: string,
 ): Promise<EntryView | undefined> {
   return viewsOf(
-    await selectEntries(db, 'user_id = ? and sku = ?', 'user_id', [userId, sku, 1]),
+    await selectEntries(db, 'user_id = ? and sku = ? and not fallback', 'user_id', [
+      userId,
+      sku,
+      1,
+    ]),
   )[0];
 }
 
@@ -97,32 +117,17 @@ export async function listEntriesOfUser(
   filter: PageQuery & { userId: string },
 ): Promise<Page<EntryView>> {
   const values = [filter.userId, readCursor(filter, z.string()) ?? '', filter.limit + 1];
-  const rows = await selectEntries(db, 'user_id = ? and sku > ?', 'sku', values);
+  const rows = await selectEntries(db, 'user_id = ? and sku > ? and not fallback', 'sku', values);
   return toPage(viewsOf(rows), filter, ({ sku }) => sku);
 }
 
-function selectDraws(db: Database, sku: string, below: number, limit: number): Promise<Draw[]> {
-  return query<Draw>(
-    db,
-    `select ${DRAW_COLUMNS} from keylane.waitlist_draws where sku = ? and number < ?
-     order by number desc limit ?`,
-    [sku, below, limit],
-  );
-}
-
-export async function listDraws(
-  db: Database,
-  sku: string,
-  page: PageQuery,
-): Promise<Page<DrawView>> {
-  const below = readCursor(page, z.int32()) ?? MAX_INTEGER;
-  const draws = await selectDraws(db, sku, below, page.limit + 1);
-  return toPage(draws.map(viewOfDraw), page, ({ number }) => number);
-}
-
 export const entryQuery = pageQuery.extend({
-  status: entryStatus.default('waiting').describe('`offered` lists those who have been served.'),
-  variant: identifier.optional().describe('Only those who want this variant.'),
+  status: entryStatus
+    .default('waiting')
+    .describe('`offered` lists all who were made an offer, whatever became of it.'),
+  variant: identifier
+    .optional()
+    .describe('The line of this variant, with those for whom it is a second choice.'),
 });
 
 /** Before a draw, neither the order of its entrants nor a cursor may tell of their tickets. */
@@ -133,15 +138,16 @@ const cursor = z.union([
 
 export async function listEntries(
   db: Database,
-  { sku, stock }: Item,
+  item: Item,
   filter: z.output<typeof entryQuery>,
 ): Promise<WaitlistPage> {
+  const { sku, stock } = item;
   const { status, variant, limit } = filter;
   const after = readCursor(filter, cursor) ?? { place: ['', -1, ''] };
   const [latest] = await selectDraws(db, sku, MAX_INTEGER, 1);
   const pending = latest?.drawnAt === null ? latest : undefined;
   const chosen = `sku = ? and offered_at is ${status === 'offered' ? 'not' : ''} null
-    and variant = coalesce(?, variant)`;
+    and variant = coalesce(?, variant) ${variant === undefined ? 'and not fallback' : ''}`;
   // Naming the only variant lets the index pass over a draw's entrants.
   const choice = [sku, variant ?? (stock.has('') ? '' : null)];
 
@@ -178,8 +184,8 @@ export async function listEntries(
   return {
     data: data.slice(0, limit),
     nextCursor: toPage(cursors, filter, (each) => each).nextCursor,
-    waiting: variants.reduce((sum, { waiting }) => sum + waiting, 0),
-    wanted: variants.reduce((sum, { wanted }) => sum + wanted, 0),
+    waiting: peopleWaiting(item),
+    wanted: unitsWaitedFor(item),
     variants: stock.has('') ? undefined : variants,
     draw: latest && viewOfDraw(latest),
   };

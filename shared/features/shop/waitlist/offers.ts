@@ -2,29 +2,38 @@ import type { Job } from '../../../engine/operations/operation';
 import type { JobEvent } from '../../../engine/operations/outcome';
 import { freshId } from '../../../engine/routing/ids';
 import { keyRoute } from '../../../engine/routing/lanes';
+import { bestSeats } from '../inventory/basket';
 import { unitsIn } from '../inventory/holdings';
 import type { ShopInput } from '../inventory/load';
 import type { Order } from '../inventory/orders';
 import { orderEvent } from '../inventory/orders';
-import type { Item, Stock } from '../inventory/stock';
+import type { Item } from '../inventory/stock';
 import { salesFamily } from '../sales/family';
 import { ITEM_PREFIX, itemKey } from '../sales/lines';
 import { windowRefusal } from '../sales/rules';
 import type { Shop } from '../state';
-import type { Entry, Waitlist } from './list';
+import type { Entry, ExitReason } from './entry';
+import type { Waitlist } from './list';
 import { newDraw, viewOfDraw } from './places';
 import type { JoinReceipt } from './schemas';
+import { wishOf } from './schemas';
+import { bestOffer, competingLines, nextInTurn } from './turns';
 
 type Moment = Pick<Job, 'acceptedAt' | 'decidedAt'>;
 
 export function entryEvent(what: string, entry: Entry, more: object = {}): JobEvent {
-  const { sku, variant, userId, quantity } = entry;
-  const data = { sku, variant: variant || undefined, userId, quantity, ...more };
-  return { type: `waitlist.${what}`, data };
+  return { type: `waitlist.${what}`, data: { ...wishOf(entry), ...more } };
 }
 
 export function termsOfOffer({ id, lines, expiresAt }: Order): Partial<JoinReceipt> {
-  return { orderId: id, offeredQuantity: lines[0]?.quantity, expiresAt: expiresAt?.toISOString() };
+  const { variant, quantity, seats } = lines[0] ?? {};
+  return {
+    orderId: id,
+    variant,
+    offeredQuantity: quantity,
+    seats,
+    expiresAt: expiresAt?.toISOString(),
+  };
 }
 
 /** How many more units the limit lets this buyer have. */
@@ -49,69 +58,73 @@ function updateDraw(list: Waitlist, { acceptedAt }: Moment): JobEvent[] {
   return [{ type: 'waitlist.drawn', data: { sku: item.sku, ...viewOfDraw(pendingDraw) } }];
 }
 
-function drop(list: Waitlist, entry: Entry, reason: 'cleared' | 'limit_reached'): JobEvent {
-  list.remove(entry);
+function drop(
+  list: Waitlist,
+  entry: Entry,
+  reason: Exclude<ExitReason, 'left'>,
+  at: Date,
+): JobEvent {
+  list.remove(entry, reason, at);
   return entryEvent('dropped', entry, { reason });
 }
 
 /** A long list is cleared in steps. One who asks meanwhile must already find themselves dropped. */
-function dropIfCleared(list: Waitlist, userId: string): JobEvent[] {
+function dropIfCleared(list: Waitlist, userId: string, at: Date): JobEvent[] {
   const entry = list.entries.get(userId);
   const isCleared = entry && !entry.orderId && entry.bucket < list.row.clearedBelow;
-  return isCleared ? [drop(list, entry, 'cleared')] : [];
+  return isCleared ? [drop(list, entry, 'cleared', at)] : [];
 }
 
-function dropCleared(list: Waitlist): JobEvent[] {
+function dropCleared(list: Waitlist, at: Date): JobEvent[] {
   const events: JobEvent[] = [];
+  const { clearedBelow } = list.row;
   let isDone = true;
   for (const stock of list.item.stock.values()) {
-    let head;
-    while ((head = list.head(stock.variant)) && head.bucket < list.row.clearedBelow) {
-      events.push(drop(list, head, 'cleared'));
+    while (stock.waiting > 0) {
+      const { entry, unknownBehind } = list.front(stock.variant).firstOfAll();
+      if (unknownBehind && unknownBehind.bucket < clearedBelow) isDone = false;
+      if (!entry || entry.bucket >= clearedBelow) break;
+      events.push(drop(list, entry, 'cleared', at));
     }
-    if (!head && stock.waiting > 0) isDone = false;
   }
   if (isDone) list.row.clearedBelow = 0;
   return events;
 }
 
-/** The head gets what there is, up to what it wants: a large wish must not hold up the list. */
-function offer(shop: Shop, list: Waitlist, stock: Stock, at: Date): JobEvent[] {
-  const events: JobEvent[] = [];
-  const { sku, variant } = stock;
-  for (let head; stock.available > 0 && (head = list.head(variant));) {
-    const { userId, holdSeconds } = head;
-    const allowance = allowanceOf(shop, list.item, userId);
-    if (allowance <= 0) {
-      events.push(drop(list, head, 'limit_reached'));
-      continue;
-    }
-    const quantity = Math.min(head.quantity, stock.available, allowance);
-    const id = freshId(keyRoute(salesFamily, itemKey(sku)));
-    const order: Order = {
-      id,
-      jobId: id,
-      userId,
-      lines: [{ sku, variant: variant || undefined, quantity }],
-      status: 'held',
-      createdAt: at,
-      expiresAt: new Date(at.getTime() + holdSeconds * 1000),
-    };
-    shop.place(order);
-    shop.orders.set(id, order);
-    list.markOffered(head, id, at);
-    events.push(orderEvent(order), entryEvent('offered', head, termsOfOffer(order)));
-  }
-  return events;
+/** The entry gets what there is, up to what it wants: a large wish must not hold up the list. */
+function offer(shop: Shop, list: Waitlist, entry: Entry, at: Date): JobEvent[] {
+  const { sku, userId, holdSeconds } = entry;
+  const allowance = allowanceOf(shop, list.item, userId);
+  if (allowance < entry.minQuantity) return [drop(list, entry, 'limit_reached', at)];
+  const { stock, quantity } = bestOffer(list.item, entry, Math.min(entry.quantity, allowance));
+  const seats = bestSeats(stock, quantity, entry.together);
+  const id = freshId(keyRoute(salesFamily, itemKey(sku)));
+  const order: Order = {
+    id,
+    jobId: id,
+    userId,
+    lines: [{ sku, variant: stock.variant || undefined, quantity, seats }],
+    status: 'held',
+    createdAt: at,
+    expiresAt: new Date(at.getTime() + holdSeconds * 1000),
+  };
+  shop.place(order);
+  shop.orders.set(id, order);
+  list.markOffered(entry, stock.variant, id, at);
+  return [orderEvent(order), entryEvent('offered', entry, termsOfOffer(order))];
 }
 
 /** Does all that is due on a list, as far as the batch has read it. */
 function moveList(shop: Shop, list: Waitlist, moment: Moment): JobEvent[] {
-  const { rules, stock } = list.item;
+  const { rules } = list.item;
   const events = updateDraw(list, moment);
-  if (list.row.clearedBelow > 0) events.push(...dropCleared(list));
+  if (list.row.clearedBelow > 0) events.push(...dropCleared(list, moment.decidedAt));
   if (rules.archived || windowRefusal(rules, moment.acceptedAt, {})) return events;
-  for (const each of stock.values()) events.push(...offer(shop, list, each, moment.decidedAt));
+  for (const lines of competingLines(list.item)) {
+    for (let entry; (entry = nextInTurn(list, lines).entry);) {
+      events.push(...offer(shop, list, entry, moment.decidedAt));
+    }
+  }
   return events;
 }
 
@@ -120,6 +133,8 @@ export function moveLists(shop: Shop, job: Job): JobEvent[] {
   const { userId = '' } = job.input as ShopInput;
   return job.keys.flatMap((key) => {
     const list = key.startsWith(ITEM_PREFIX) && shop.listOf(key.slice(ITEM_PREFIX.length));
-    return list ? [...moveList(shop, list, job), ...dropIfCleared(list, userId)] : [];
+    return list
+      ? [...moveList(shop, list, job), ...dropIfCleared(list, userId, job.decidedAt)]
+      : [];
   });
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { refusal, reject, succeed } from '../../../engine/operations/outcome';
+import { wholeNumber } from '../../../platform/input/fields';
 import { holdSeconds } from '../inventory/buying';
 import { orderIdsIn } from '../inventory/holdings';
 import { endHold } from '../inventory/holds';
@@ -7,8 +8,10 @@ import type { Order } from '../inventory/orders';
 import { limitReached, lineAtFault } from '../inventory/schemas';
 import { defineShopOperation } from '../ledger';
 import { itemKey, line, quantity, sku, userId } from '../sales/lines';
+import { choicesOf, completeLine, together, variantList } from '../sales/wanted';
 import type { Shop } from '../state';
-import type { Entry } from './list';
+import type { Entry } from './entry';
+import { MAX_MIN_QUANTITY } from './entry';
 import { allowanceOf, entryEvent, moveLists, termsOfOffer } from './offers';
 import { BUCKET_SIZE, bucketAfter, placeInDraw, placeInQueue, viewOfDraw } from './places';
 import { joinReceipt } from './schemas';
@@ -16,6 +19,8 @@ import { advanceJob } from './waking';
 
 /** For one variant. It keeps a position to about 10,000 rows. */
 const MAX_WAITING = 5_000_000;
+/** An entry has a row for each of its variants. */
+const MAX_CHOICES = 20;
 
 function heldOffer(shop: Shop, entry?: Entry): Order | undefined {
   const order = shop.orders.get(entry?.orderId ?? '');
@@ -25,16 +30,32 @@ function heldOffer(shop: Shop, entry?: Entry): Order | undefined {
 export const joinWaitlist = defineShopOperation({
   name: 'waitlist.join',
   summary: "Join an item's waiting list, or its draw if the item has not opened",
-  schema: line.extend({
-    userId,
-    quantity: quantity
-      .default(1)
-      .describe('The most units to be offered. An offer may have fewer.'),
-    holdSeconds: holdSeconds.describe('How long an offer is held for the buyer.'),
-  }),
+  schema: line
+    .extend({
+      userId,
+      variants: variantList(MAX_CHOICES).describe(
+        'In place of `variant`: the buyer waits for all of these, and prefers the first.',
+      ),
+      quantity: quantity
+        .default(1)
+        .describe('The most units to be offered. An offer may have fewer.'),
+      minQuantity: wholeNumber(1, MAX_MIN_QUANTITY)
+        .optional()
+        .describe('No offer has fewer. Smaller wishes behind the buyer are served meanwhile.'),
+      together,
+      holdSeconds: holdSeconds.describe('How long an offer is held for the buyer.'),
+    })
+    .refine(({ quantity, minQuantity = 1 }) => minQuantity <= quantity, {
+      path: ['minQuantity'],
+      error: 'must not be more than quantity, which is 1 unless it is given',
+    })
+    .transform(completeLine),
   result: joinReceipt,
   refusals: [
-    refusal(['unknown_item', 'unknown_variant', 'closed', 'list_full'], lineAtFault),
+    refusal(
+      ['unknown_item', 'unknown_variant', 'closed', 'entries_closed', 'list_full'],
+      lineAtFault,
+    ),
     refusal(['already_waiting'], {
       orderId: z.uuid().optional().describe('The offer that is held for the buyer, if any.'),
     }),
@@ -42,27 +63,33 @@ export const joinWaitlist = defineShopOperation({
   ],
   keys: ({ sku }) => itemKey(sku),
   decide(shop, job) {
-    const { sku, variant = '', userId, quantity, holdSeconds } = job.input;
+    const { sku, userId, quantity, minQuantity = 1, together = true, holdSeconds } = job.input;
     const fault = { sku, variant: job.input.variant };
     const list = shop.listOf(sku);
     if (!list) return reject('unknown_item', fault);
     const { item, pendingDraw } = list;
-    const stock = item.stock.get(variant);
-    if (!stock) return reject('unknown_variant', fault);
-    const { archived, closesAt } = item.rules;
+    const choices = choicesOf(job.input);
+    const unknown = choices.find((name) => !item.stock.has(name));
+    if (unknown !== undefined)
+      return reject('unknown_variant', { sku, variant: unknown || undefined });
+    const { archived, closesAt, entriesCloseAt } = item.rules;
     if (archived || (closesAt && job.acceptedAt >= closesAt)) return reject('closed', fault);
     const earlier = list.entries.get(userId);
     if (earlier && (!earlier.orderId || heldOffer(shop, earlier))) {
       return reject('already_waiting', { orderId: earlier.orderId ?? undefined });
     }
+    if (entriesCloseAt && job.acceptedAt >= entriesCloseAt) return reject('entries_closed', fault);
     if (quantity > allowanceOf(shop, item, userId)) {
       const orderIds = orderIdsIn(shop.countedAgainst(item, userId));
       return reject('limit_reached', { ...fault, orderIds });
     }
-    if (stock.waiting >= MAX_WAITING) return reject('list_full', fault);
+    const isFull = choices.some((name) => Number(item.stock.get(name)?.waiting) >= MAX_WAITING);
+    if (isFull) return reject('list_full', fault);
 
     const entry: Entry = {
-      ...{ sku, variant, userId, quantity, holdSeconds, joinedAt: job.decidedAt },
+      ...{ sku, userId, quantity, minQuantity, together, holdSeconds, joinedAt: job.decidedAt },
+      variant: choices[0] as string,
+      variants: job.input.variants ?? null,
       ...(pendingDraw ? placeInDraw(pendingDraw, userId) : placeInQueue(list.row.tail++)),
       ...{ draw: pendingDraw?.number ?? null, offeredAt: null, orderId: null },
     };
@@ -91,7 +118,7 @@ export const leaveWaitlist = defineShopOperation({
     const entry = list.entries.get(job.input.userId);
     if (!entry) return reject('not_waiting');
     const order = heldOffer(shop, entry);
-    list.remove(entry);
+    list.remove(entry, 'left', job.decidedAt);
     const ended = order ? endHold(shop, order, job) : [];
     return succeed({ orderId: order?.id }, [entryEvent('left', entry), ...ended]);
   },

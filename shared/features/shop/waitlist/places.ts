@@ -16,9 +16,12 @@ export interface Draw {
   firstBucket: number;
   seed: string;
   drawnAt: Date | null;
+  /** It was made before entrants were kept for good, so some may be missing from its record. */
+  partial?: boolean;
 }
 
-export const DRAW_COLUMNS = 'number, first_bucket as "firstBucket", seed, drawn_at as "drawnAt"';
+export const DRAW_COLUMNS =
+  'number, first_bucket as "firstBucket", seed, drawn_at as "drawnAt", partial';
 
 export function comparePlaces(a: Place, b: Place): number {
   return a.bucket - b.bucket || Number(a.ticket > b.ticket) - Number(a.ticket < b.ticket);
@@ -40,15 +43,24 @@ export function newDraw(number: number, tail: number): { draw: Draw; tail: numbe
   return { draw, tail: (firstBucket + BUCKETS_PER_DRAW) * BUCKET_SIZE };
 }
 
+export function hashOfSeed(seed: string): string {
+  return hash('sha256', seed);
+}
+
+export function ticketOf(seed: string, userId: string): string {
+  return createHmac('sha256', seed).update(userId).digest('hex');
+}
+
 /** Known at joining, so the draw itself has only to show the seed. */
 export function placeInDraw({ seed, firstBucket }: Draw, userId: string): Place {
-  const ticket = createHmac('sha256', seed).update(userId).digest('hex');
+  const ticket = ticketOf(seed, userId);
   const share = parseInt(ticket.slice(0, 4), 16) / 0x10000;
   return { bucket: firstBucket + Math.floor(share * BUCKETS_PER_DRAW), ticket };
 }
 
 /** The only way in which a seed leaves the database. */
-export function viewOfDraw({ number, seed, drawnAt }: Draw): DrawView {
-  const announced = { number, seedHash: hash('sha256', seed) };
-  return drawnAt ? { ...announced, seed, drawnAt: drawnAt.toISOString() } : announced;
+export function viewOfDraw({ number, seed, drawnAt, partial }: Draw): DrawView {
+  const announced = { number, seedHash: hashOfSeed(seed) };
+  if (!drawnAt) return announced;
+  return { ...announced, seed, drawnAt: drawnAt.toISOString(), partial: partial || undefined };
 }

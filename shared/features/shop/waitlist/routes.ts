@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../engine/endpoints/endpoint';
 import { endpoint, found, jobEndpoint } from '../../../engine/endpoints/endpoint';
+import { wholeNumber } from '../../../platform/input/fields';
 import { pageOf, pageQuery } from '../../../platform/input/paging';
 import type { Database } from '../../../platform/postgres/connect';
 import { findItems } from '../inventory/items';
 import type { Item } from '../inventory/stock';
 import { sku, userId } from '../sales/lines';
-import { entryQuery, findEntry, listDraws, listEntries, listEntriesOfUser } from './listing';
+import { listDrawEntries, listDraws, MAX_INTEGER } from './draws';
+import { entryQuery, findEntry, listEntries, listEntriesOfUser } from './listing';
 import { clearWaitlist, joinWaitlist, leaveWaitlist } from './operations';
-import { drawView, entryView, waitlistPage } from './schemas';
+import { drawEntryPage, drawView, entryView, waitlistPage } from './schemas';
 
 const ofItem = z.strictObject({ sku });
 
@@ -55,6 +57,21 @@ export function waitlistEndpoints({ db }: { db: Database }): Endpoint[] {
       params: ofItem,
       query: pageQuery,
       handle: async ({ params, query }) => listDraws(db, (await itemOf(params)).sku, query),
+    }),
+    endpoint({
+      method: 'get',
+      path: '/v1/items/:sku/draws/:number/entries',
+      summary: 'List every entrant of a draw that was made, by rank',
+      admin: true,
+      reply: drawEntryPage,
+      params: ofItem.extend({
+        number: z.coerce
+          .number({ error: 'must be a number' })
+          .pipe(wholeNumber(1, MAX_INTEGER))
+          .describe("The draw's `number`."),
+      }),
+      query: pageQuery,
+      handle: ({ params, query }) => listDrawEntries(db, params, query),
     }),
   ];
 }

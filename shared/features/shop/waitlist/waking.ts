@@ -5,7 +5,9 @@ import type { Statement } from '../../../platform/postgres/connect';
 import { RETRY_MS } from '../inventory/expiry';
 import { salesFamily } from '../sales/family';
 import { itemKey } from '../sales/lines';
+import { peopleWaiting } from '../inventory/stock';
 import type { Waitlist } from './list';
+import { mayHaveOffers } from './turns';
 
 export const advanceJob = {
   name: 'waitlist.advance',
@@ -19,15 +21,13 @@ export const advanceJob = {
 };
 
 /** When the list can next move without anyone's request. */
-function dueAt(
-  { item: { rules, stock }, row, pendingDraw }: Waitlist,
-  now: Date,
-): Date | undefined {
+function dueAt(list: Waitlist, now: Date): Date | undefined {
+  const { item, row, pendingDraw } = list;
+  const { rules } = item;
   if (row.clearedBelow > 0) return now;
-  const awaited = [...stock.values()].filter(({ waiting }) => waiting > 0);
   const isOver = rules.archived || (rules.closesAt !== null && now >= rules.closesAt);
-  const hasOffers = !isOver && awaited.some(({ available }) => available > 0);
-  if (!hasOffers && !(pendingDraw && awaited.length > 0)) return undefined;
+  const hasOffers = !isOver && mayHaveOffers(list);
+  if (!hasOffers && !(pendingDraw && peopleWaiting(item) > 0)) return undefined;
   return rules.opensAt && rules.opensAt > now ? rules.opensAt : now;
 }
 
