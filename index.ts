@@ -19,6 +19,7 @@ export type {
   SucceededJob,
   Unsuccessful,
 } from './shared/engine/jobs/job';
+export { eventType } from './shared/engine/operations/event-types';
 export { defineOperation } from './shared/engine/operations/operation';
 export type {
   EndedJob,

@@ -12,6 +12,7 @@ import type {
   confirmOrder,
   extendOrder,
 } from '../shared/features/shop/inventory/holds';
+import type { importOrder } from '../shared/features/shop/inventory/past-orders';
 import type { returnUnits } from '../shared/features/shop/inventory/returns';
 import type {
   addVariant,
@@ -43,7 +44,15 @@ import type { InputOf, RefusalOf, ResultOf, WithDates } from './shapes';
 import type { CallOptions, ClientOptions } from './transport';
 import { Transport } from './transport';
 import type * as Codes from './verification';
-import type { Draw, WaitlistEntry, WaitlistFilter, WaitlistPage } from './waitlist';
+import type {
+  Draw,
+  DrawEntry,
+  DrawEntryPage,
+  WaitlistEntry,
+  WaitlistFilter,
+  WaitlistPage,
+} from './waitlist';
+import type { WatchLink, WatchRequest } from './watches';
 
 type User = { userId: Stock.Identifier };
 type MethodOf<Defined, Input = InputOf<Defined>> = JobMethod<
@@ -63,6 +72,7 @@ export interface KeylaneClient {
     addVariant: MethodOf<typeof addVariant>;
     count: MethodOf<typeof countStock>;
     get: Method<Stock.Identifier, Stock.Item>;
+    seats: Method<Stock.Choice, Stock.SeatMap>;
     list: ListMethod<{ search?: string; archived?: boolean }, Stock.Item>;
   };
   orders: {
@@ -72,6 +82,13 @@ export interface KeylaneClient {
     return: MethodOf<typeof returnUnits>;
     get: Method<string, Stock.Order>;
     list: ListMethod<Stock.OrderFilter, Stock.Order>;
+    /** Brings in an order from before Keylane. */
+    import: MethodOf<typeof importOrder>;
+    /** One page of the orders that changed since `cursor`. Call it again while `hasMore` is true. */
+    changes(
+      query?: { cursor?: string; limit?: number },
+      options?: CallOptions,
+    ): Promise<Stock.OrderChangePage>;
   };
   waitlist: {
     join: MethodOf<typeof joinWaitlist>;
@@ -80,7 +97,9 @@ export interface KeylaneClient {
     get: Method<User & { sku: Stock.Identifier }, WaitlistEntry>;
     list: ListMethod<WaitlistFilter, WaitlistEntry, WaitlistPage>;
     draws: ListMethod<{ sku: Stock.Identifier }, Draw>;
+    drawEntries: ListMethod<{ sku: Stock.Identifier; number: number }, DrawEntry, DrawEntryPage>;
   };
+  watches: { create: Method<WatchRequest, WatchLink> };
   coupons: {
     create: MethodOf<typeof createCoupon>;
     change: MethodOf<typeof changeCoupon>;
@@ -183,6 +202,7 @@ export function createClient(options: ClientOptions): KeylaneClient {
       addVariant: routes.job('POST /v1/items/:sku/variants', 'item.add-variant'),
       count: routes.job('PUT /v1/items/:sku/stock', 'item.count'),
       get: routes.byId('GET /v1/items/:sku'),
+      seats: routes.plain('GET /v1/items/:sku/seats'),
       list: routes.list('GET /v1/items'),
     },
     orders: {
@@ -192,6 +212,8 @@ export function createClient(options: ClientOptions): KeylaneClient {
       return: routes.job('POST /v1/orders/:orderId/returns', 'order.return'),
       get: routes.byId('GET /v1/orders/:orderId'),
       list: routes.list('GET /v1/orders'),
+      import: routes.job('POST /v1/past-orders', 'order.import'),
+      changes: routes.plain('GET /v1/orders/changes'),
     },
     waitlist: {
       join: routes.job('POST /v1/items/:sku/waitlist', 'waitlist.join'),
@@ -200,7 +222,9 @@ export function createClient(options: ClientOptions): KeylaneClient {
       get: routes.plain('GET /v1/items/:sku/waitlist/:userId'),
       list: routes.list('GET /v1/items/:sku/waitlist'),
       draws: routes.list('GET /v1/items/:sku/draws'),
+      drawEntries: routes.list('GET /v1/items/:sku/draws/:number/entries'),
     },
+    watches: { create: routes.plain('POST /v1/watches') },
     coupons: {
       create: routes.job('POST /v1/coupons', 'coupon.create'),
       change: routes.job('PATCH /v1/coupons/:code', 'coupon.change'),

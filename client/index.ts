@@ -5,6 +5,7 @@ export type * from './deliveries';
 export type * from './erasures';
 export { KeylaneError, StillQueuedError } from './errors';
 export type * from './events';
+export { isEvent } from './events';
 export type * from './inventory';
 export type * from './jobs';
 export type * from './lanes';
@@ -12,3 +13,4 @@ export type { JobMethod, JobOptions, ListMethod, Page, PageQuery, WaitOptions } 
 export type { CallOptions, ClientOptions } from './transport';
 export type * from './verification';
 export type * from './waitlist';
+export type * from './watches';

@@ -7,16 +7,20 @@ import type { counts } from '../shared/features/shop/inventory/schemas';
 import type { changeItem, createItem } from '../shared/features/shop/inventory/stocking';
 import type { line } from '../shared/features/shop/sales/lines';
 import type { rulesView } from '../shared/features/shop/sales/rules';
+import type { wantedLine } from '../shared/features/shop/sales/wanted';
 import type { identifier, metadata } from '../shared/platform/input/fields';
 import type { InputOf, RefusalOf, ResultOf, WithDates } from './shapes';
 
 export type {
   ItemView as Item,
   OrderReceipt as Receipt,
+  OrderReturn,
   OrderStatus,
   OrderView as Order,
   PurchaseRefusal,
 } from '../shared/features/shop/inventory/schemas';
+export type { OrderChangePage } from '../shared/features/shop/inventory/order-changes';
+export type { Seat, SeatMapView as SeatMap } from '../shared/features/shop/seats/schemas';
 export type { Line } from '../shared/features/shop/sales/lines';
 
 /** A SKU, a variant or a user id. A whole number means its decimal text. */
@@ -33,14 +37,18 @@ type Only<Given extends keyof ItemInput, Absent extends keyof ItemInput> = Requi
 > &
   Partial<Record<Absent, never>>;
 
-export type NewItem = Omit<ItemInput, 'stock' | 'variants'> &
-  (Only<'stock', 'variants'> | Only<'variants', 'stock'>);
+export type NewItem = Omit<ItemInput, 'stock' | 'rows' | 'variants'> &
+  (
+    | Only<'stock', 'rows' | 'variants'>
+    | Only<'rows', 'stock' | 'variants'>
+    | Only<'variants', 'stock' | 'rows'>
+  );
 
 export type WantedLine = z.input<typeof line>;
 export type Choice = Omit<WantedLine, 'quantity'>;
 export type Adjusted = ResultOf<typeof adjustStock>;
 export type AdjustmentRefusal = RefusalOf<typeof adjustStock>;
-export type Terms = Omit<InputOf<typeof purchase>, keyof WantedLine>;
+export type Terms = Omit<InputOf<typeof purchase>, keyof z.input<typeof wantedLine>>;
 export type CheckoutReceipt = ResultOf<ReturnType<typeof checkout>>;
 export type CheckoutRefusal = RefusalOf<ReturnType<typeof checkout>>;
 export type OrderFilter = WithDates<Omit<z.input<typeof orderQuery>, 'limit' | 'cursor'>>;

@@ -1,10 +1,22 @@
 import type { Operation } from '../shared/engine/operations/operation';
 
-type TimeField = 'opensAt' | 'closesAt' | 'countedAt' | 'createdFrom' | 'createdBefore' | 'from';
+type TimeField =
+  | 'opensAt'
+  | 'closesAt'
+  | 'entriesCloseAt'
+  | 'countedAt'
+  | 'createdAt'
+  | 'createdFrom'
+  | 'createdBefore'
+  | 'from';
 
 /** JSON turns a Date into the text that these fields take. */
 export type WithDates<Input> = {
-  [Field in keyof Input]: Field extends TimeField ? Input[Field] | Date : Input[Field];
+  [Field in keyof Input]: Field extends TimeField
+    ? Input[Field] | Date
+    : Field extends 'presale'
+      ? WithDates<Input[Field]>
+      : Input[Field];
 };
 
 type Parts<Defined> =

@@ -3,6 +3,8 @@ import type { entryQuery } from '../shared/features/shop/waitlist/listing';
 import type { Identifier } from './inventory';
 
 export type {
+  DrawEntryPage,
+  DrawEntryView as DrawEntry,
   DrawView as Draw,
   EntryView as WaitlistEntry,
   WaitlistPage,

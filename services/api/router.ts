@@ -3,6 +3,7 @@ import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
 import { bodyOf } from '../../shared/platform/http/body';
+import { allowAnyOrigin, answerPreflight } from '../../shared/platform/http/cross-origin';
 import { jsonReader, readJson } from '../../shared/platform/http/json-reader';
 import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
@@ -75,21 +76,24 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
       (request: Request, response: Response, next: NextFunction) => {
-        response.locals.actor = authorize(request, endpoint);
+        if (endpoint.keyless) allowAnyOrigin(response);
+        response.locals.actor = endpoint.keyless ? '' : authorize(request, endpoint);
         noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
         if (!endpoint.operation && endpoint.method !== 'get') assertNoTimes(request);
         read(request, response, next);
       },
       async (request: Request, response: Response) => {
         const actor = response.locals.actor as string;
-        const { status, body, headers } = await answerOf(api, endpoint, request, actor);
-        if (body === undefined) response.writeHead(status, headers).end();
+        const { status, body, headers, stream } = await answerOf(api, endpoint, request, actor);
+        if (stream) stream(response.writeHead(status, headers));
+        else if (body === undefined) response.writeHead(status, headers).end();
         else sendJson(response, status, body, headers);
       },
     );
+    if (endpoint.keyless) router.options(endpoint.path, answerPreflight);
   }
 
-  router.use(referenceRouter(endpoints));
+  router.use(referenceRouter(endpoints, api.features));
   // PostgreSQL is left out of readiness on purpose: intake goes on without it.
   router.use(monitoringRouter(api.settings, metrics, () => api.dispatcher.assertOpen()));
   router.use(pagesRouter());

@@ -9,6 +9,7 @@ import { checkCommand } from './commands/check';
 import { contactsCommand } from './commands/contacts';
 import { demoCommand } from './commands/demo';
 import { devCommand } from './commands/dev';
+import { drawCommand } from './commands/draw';
 import { drillCommand } from './commands/drill';
 import { itemsCommand } from './commands/items';
 import { lanesCommand } from './commands/lanes';
@@ -33,6 +34,7 @@ void new Command('keylane')
   .addCommand(workerCommand)
   .addCommand(lanesCommand)
   .addCommand(itemsCommand)
+  .addCommand(drawCommand)
   .addCommand(contactsCommand)
   .addCommand(auditCommand)
   .addCommand(demoCommand)

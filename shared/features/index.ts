@@ -10,6 +10,7 @@ import { erasureFeature } from './erasure/feature';
 import { eventsFeature } from './events/feature';
 import { shopFeature } from './shop/feature';
 import { verificationFeature } from './verification/feature';
+import { watchesFeature } from './watches/feature';
 import { webhooksFeature } from './webhooks/feature';
 
 /**
@@ -18,6 +19,7 @@ import { webhooksFeature } from './webhooks/feature';
  */
 const storing = [
   shopFeature,
+  watchesFeature,
   verificationFeature,
   adminTrailFeature,
   eventsFeature,

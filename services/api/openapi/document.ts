@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { Feature } from '../../../shared/engine/deployment/feature';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { problemView } from '../../../shared/platform/input/problem';
+import { describeEvents } from './events';
 import { HEADERS } from './headers';
 import { COMMON_PROBLEMS } from './problems';
 import { describeRoute, templateOf } from './route';
@@ -39,7 +41,7 @@ function healthPaths(schemas: Schemas): Record<string, object> {
 }
 
 /** The OpenAPI 3.1 document, from the very schemas that validate requests. */
-export function describeApi(endpoints: Endpoint[]): object {
+export function describeApi(endpoints: Endpoint[], features: readonly Feature[]): object {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiled tree
   const { version } = require('keylane/package.json') as { version: string };
   const schemas = new Schemas();
@@ -55,6 +57,7 @@ export function describeApi(endpoints: Endpoint[]): object {
     info: { title: 'Keylane', version, description: DESCRIPTION },
     security: [{ apiKey: [] }, { adminKey: [] }],
     paths: { ...paths, ...healthPaths(schemas) },
+    webhooks: describeEvents(features, schemas),
     components: {
       schemas: schemas.named,
       responses: mapValues(COMMON_PROBLEMS, (description, status) => [

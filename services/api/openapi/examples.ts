@@ -31,6 +31,9 @@ const EXAMPLES: Record<string, Example> = {
 
   'POST /v1/items/{sku}/waitlist': { body: { userId, holdSeconds: 600 } },
   'GET /v1/waitlist-entries': { parameters: { userId } },
+  'GET /v1/items/{sku}/draws/{number}/entries': { parameters: { sku: 'sneaker', number: '1' } },
+  'POST /v1/watches': { body: { sku, userId } },
+  'GET /v1/watches/{token}': { parameters: { token: id } },
 
   'POST /v1/purchases': { body: { sku, userId, quantity: 2, holdSeconds: 600 } },
   'POST /v1/checkouts': { body: { userId, lines: [{ sku, quantity: 1 }], holdSeconds: 600 } },
@@ -38,6 +41,9 @@ const EXAMPLES: Record<string, Example> = {
   'POST /v1/orders/{orderId}/extend': { body: { holdSeconds: 900 } },
   'POST /v1/orders/{orderId}/cancel': { body: { ifStatus: 'held' } },
   'POST /v1/orders/{orderId}/returns': { body: { lines: [{ sku, quantity: 1 }] } },
+  'POST /v1/past-orders': {
+    body: { userId, lines: [{ sku }], createdAt: '2024-05-01T09:00:00Z', reference: 'web-1042' },
+  },
   'GET /v1/orders': { parameters: { userId } },
   'GET /v1/latest-orders': { parameters: { userId } },
 

@@ -38,6 +38,12 @@ export const ROUTE_PROBLEMS: Record<string, Record<number, string>> = {
   'POST /v1/deliveries/{id}/resend': {
     409: '`not_failed`: the delivery has not failed. `code_expired`: its code is of no more use.',
   },
+  'GET /v1/items/{sku}/draws/{number}/entries': { 409: '`not_drawn`: the draw is still to come.' },
+  'POST /v1/watches': { 404: '`not_found`: there is no such job or item.' },
+  'GET /v1/watches/{token}': {
+    410: '`watch_expired`: the link has expired.',
+    429: '`too_many_watchers`: try again after `Retry-After`.',
+  },
   'GET /v1/events': { 410: CURSOR_EXPIRED },
   'POST /v1/webhooks/{name}/replay': { 410: CURSOR_EXPIRED },
   'POST /v1/erasures': { 429: '`backlog_full`: too many erasures are waiting.' },

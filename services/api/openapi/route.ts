@@ -80,6 +80,16 @@ function jobSuccesses(final: JsonSchema, schemas: Schemas): object {
   };
 }
 
+function streamSuccess({ streams, reply }: Endpoint, schemas: Schemas): object {
+  if (!streams || !reply) return {};
+  const events = { type: 'string', description: 'Each message has the same JSON as its `data`.' };
+  const content = {
+    'application/json': { schema: schemas.reply(reply) },
+    'text/event-stream': { schema: events },
+  };
+  return { 200: { description: 'JSON, or a stream if `Accept` asks for one.', content } };
+}
+
 function problemsOf(route: string, common: (number | string)[], schemas: Schemas): object {
   const content = { 'application/problem+json': { schema: schemas.reply(problemView) } };
   const own = Object.entries(ROUTE_PROBLEMS[route] ?? {});
@@ -114,7 +124,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
   const isJob = operation ?? endpoint.queuesJob;
   const final = isJob && withTitles(schemas.reply(finalJobView(operation ?? {}), builtIn));
   const problems = [
-    ...[400, 401, 403, 503, 'default'],
+    ...(endpoint.keyless ? [503, 'default'] : [400, 401, 403, 503, 'default']),
     ...(endpoint.params ? [404] : []),
     ...(body ? [413, 415] : []),
     ...(headers.includes('Idempotency-Key') ? [422] : []),
@@ -130,7 +140,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
     summary,
     description: paragraphs.filter(Boolean).join('\n\n') || undefined,
     tags: [HEADINGS[area] ?? area],
-    security: admin ? [{ adminKey: [] }] : undefined,
+    security: endpoint.keyless ? [] : admin ? [{ adminKey: [] }] : undefined,
     'x-scope': scope,
     parameters: [
       ...parameters('path', inPath, params ?? {}, example),
@@ -142,6 +152,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
       ...(final
         ? jobSuccesses(schemas.add(operationId, 'outcome', final), schemas)
         : plainSuccess(endpoint.reply, schemas)),
+      ...streamSuccess(endpoint, schemas),
       ...problemsOf(route, problems, schemas),
     },
   };

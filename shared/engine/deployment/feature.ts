@@ -10,6 +10,7 @@ import type { Activity } from '../jobs/activity';
 import type { Presence } from '../membership/presence';
 import type { NewGauge } from '../metrics/state';
 import type { Catalog } from '../operations/catalog';
+import type { EventType } from '../operations/event-types';
 import type { DecidedJob, Operation } from '../operations/operation';
 import type { Family } from '../routing/lanes';
 import { defaultFamily } from '../routing/lanes';
@@ -51,6 +52,8 @@ export interface Feature<Own = unknown> extends LossHandler {
   family?: Family;
   operations?(parts: FeatureParts<Own>): Operation[];
   endpoints?(parts: FeatureParts<Own>): Endpoint[];
+  /** By type, the events that its operations give, for the API reference. */
+  events?: Record<string, EventType>;
   /** Writes that commit with a batch, such as its events. */
   recordBatch?(settings: Own, decided: DecidedJob[], operations: Catalog): Statement[];
   /** Stands around each admin request that changes something and is not an operation's own route. */

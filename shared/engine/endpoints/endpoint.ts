@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import type { Request } from 'express';
 import { z } from 'zod';
 import { bodyOf } from '../../platform/http/body';
@@ -18,6 +19,8 @@ export interface Reply {
   status: number;
   body?: unknown;
   headers?: Record<string, string>;
+  /** In place of `body`: takes over the response once the status and headers are set, and must end it. */
+  stream?: (response: ServerResponse) => void;
 }
 
 interface Description {
@@ -26,6 +29,10 @@ interface Description {
   path: string;
   summary: string;
   admin?: boolean;
+  /** Anyone may call it with no key, also from a page of another origin. */
+  keyless?: boolean;
+  /** A caller that accepts `text/event-stream` gets `reply` as server-sent events. */
+  streams?: boolean;
   /** Keeps the body out of the record of admin changes. */
   privateBody?: boolean;
   /** The body of a 200, for the OpenAPI document. A plain route without one answers 204. */

@@ -52,6 +52,9 @@ export class Intake {
   readonly waiters: Waiters;
   private readonly timers: TimerIntake;
   private refreshing = 0;
+  private readonly stop = new AbortController();
+  /** Fires when callers must stop waiting, so that a route can end the responses that it keeps open. */
+  readonly stopping: AbortSignal = this.stop.signal;
 
   constructor(
     private readonly parts: Stores & {
@@ -181,10 +184,12 @@ export class Intake {
 
   /** Answers everyone who waits with what is known now. */
   stopWaiting(): void {
+    this.stop.abort();
     this.waiters.release();
   }
 
   close(): Promise<void> {
+    this.stop.abort();
     return this.waiters.close();
   }
 

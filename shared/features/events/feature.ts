@@ -4,6 +4,7 @@ import { logHasNoGaps } from './audit';
 import { openLog, skipPositions } from './log';
 import { recordEvents } from './record';
 import { eventEndpoints } from './routes';
+import { jobEvents } from './schemas';
 import { numberEvents, pruneEvents } from './upkeep';
 
 /** One log of what happened, for the whole deployment. */
@@ -11,6 +12,7 @@ export const eventsFeature: Feature = {
   name: 'events',
   recordBatch: (_settings, decided) => recordEvents(decided),
   endpoints: eventEndpoints,
+  events: jobEvents,
   afterLoss: skipPositions,
   sweeps: [numberEvents, pruneEvents],
   erasure: {

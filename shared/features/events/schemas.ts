@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { eventType } from '../../engine/operations/event-types';
 import { jsonObject, time } from '../../platform/input/fields';
 
 export const eventView = z
@@ -21,6 +22,13 @@ export const eventView = z
       ),
   })
   .meta({ title: 'Event' });
+
+export const jobEvents = {
+  'job.failed': eventType(
+    'A job failed',
+    z.object({ type: z.string().describe('The name of its operation.') }),
+  ),
+};
 
 export const eventPage = z.object({
   data: z.array(eventView).describe('Oldest first.'),

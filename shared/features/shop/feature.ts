@@ -8,6 +8,7 @@ import { couponChecks } from './coupons/audit';
 import { changeCoupon, claimCoupon, createCoupon, redeemCoupon } from './coupons/operations';
 import { couponEndpoints } from './coupons/routes';
 import { shopEraser } from './erasure';
+import { shopEvents } from './events';
 import { adjustStock } from './inventory/adjusting';
 import { inventoryChecks } from './inventory/audit';
 import { checkout, purchase } from './inventory/buying';
@@ -58,6 +59,7 @@ export const shopFeature: Feature<CartSettings> = {
       latestOrdersEndpoint(parts.db),
     ];
   },
+  events: shopEvents,
   search: searchShop,
   erasure: shopEraser,
   sweeps: [pruneMoves, pruneOffers, pruneExits],

@@ -6,6 +6,7 @@ import { pruneAllowances } from './allowances';
 import { verificationChecks } from './audit';
 import { codeDestinations } from './destinations';
 import { verificationEraser } from './erasure';
+import { verificationEvents } from './events';
 import { verificationFamily, verificationOperations } from './operations';
 import { assertGatewaySecrets } from './providers/settings';
 import { pruneVerifications } from './records';
@@ -25,6 +26,7 @@ export const verificationFeature: Feature<VerificationSettings> = {
     ...codeDestinations(parts.settings).map((each) => deliveryTask(parts, each)),
   ],
   endpoints: verificationEndpoints,
+  events: verificationEvents,
   sweeps: [pruneVerifications, pruneAllowances],
   search: searchVerifications,
   erasure: verificationEraser,
