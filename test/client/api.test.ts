@@ -1,4 +1,4 @@
-import { createClient, KeylaneError, StillQueuedError } from '../../client';
+import { createClient, isEvent, KeylaneError, StillQueuedError } from '../../client';
 import { defineOperation, succeed, z } from '../../index';
 import { FaultProxy } from '../../services/cli/local/proxy';
 import { ADMIN_KEY, API_KEY } from '../support/caller';
@@ -327,4 +327,28 @@ test('a list whose answer is lost is applied once', async () => {
   expect(tally(jobs)).toEqual({ succeeded: 20 });
   expect(posts).toBeGreaterThan(1);
   expect(await client.items.get('mug')).toMatchObject({ sold: 20 });
+});
+
+test('seats, watch links, past orders, order changes, draws and typed events', async () => {
+  const { items, orders, waitlist, watches, events } = client;
+  const [sku, opensAt] = ['gala', new Date(Date.now() + 3_600_000)];
+  const { nextCursor: after } = await events.list({ after: 'now' });
+  const { nextCursor: cursor } = await orders.changes({ limit: 1000 });
+  const presale = { coupon: 'fans', opensAt: new Date() };
+  await items.create({ sku, rows: [{ name: 'A', seats: 3 }], opensAt, presale });
+  const lines = [{ sku, seats: [{ row: 'A', seat: 1 }] }];
+  const past = await orders.import({ userId: 1, lines, createdAt: new Date(0), reference: 'old' });
+  expect((await orders.changes({ cursor })).data).toMatchObject([{ id: past.result.orderId }]);
+
+  await waitlist.join({ sku, userId: 2, holdSeconds: 60 });
+  const { url } = await watches.create({ sku, userId: 2 });
+  await items.change({ sku, opensAt: null });
+  expect(await (await fetch(url)).json()).toEqual({ status: 'offered' });
+  expect((await items.seats({ sku })).rows).toMatchObject([{ sold: [1], held: [2], free: [3] }]);
+  expect(await collect(waitlist.drawEntries.all({ sku, number: 1 }))).toMatchObject([
+    { userId: '2' },
+  ]);
+  const { data } = await events.list({ after });
+  const offers = data.filter((event) => isEvent(event, 'waitlist.offered'));
+  expect(offers).toMatchObject([{ data: { seats: [{ row: 'A', seat: 2 }] } }]);
 });

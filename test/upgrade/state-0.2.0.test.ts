@@ -66,6 +66,12 @@ describe('before a worker starts', () => {
     }
   });
 
+  test('a first visit to the order changes gives every order', async () => {
+    const orders = await listOf('/v1/orders');
+    expect(orders.length).toBeGreaterThan(5);
+    expect(await listOf('/v1/orders/changes')).toEqual(orders);
+  });
+
   test('each lane holds as much as it did, and is paused if it was', async () => {
     const data = await listOf('/v1/lanes');
     const lanes = release.lanes.map(({ name }) => data.find((lane) => lane.name === name));
@@ -290,7 +296,10 @@ describe('once a worker runs', () => {
     test('an offer that lapsed meanwhile passes to the next buyer', async () => {
       await outcomeOf('join');
       await until(async () => (await entryOf('seat', 'ben')).status === 'offered');
-      expect(await entryOf('seat', 'ann')).toMatchObject({ orderStatus: 'expired' });
+      expect(await entryOf('seat', 'ann')).toMatchObject({
+        status: 'expired',
+        orderStatus: 'expired',
+      });
       expect(userIds(await entriesOf('seat'))).toEqual(['cat', 'dan']);
     });
 
@@ -299,6 +308,16 @@ describe('once a worker runs', () => {
       await api.run('/v1/items/drawn/adjustments', { delta: 1 });
       expect(await entryOf('drawn', next)).toMatchObject({ status: 'offered' });
       expect(userIds(await entriesOf('drawn'))).toEqual(rest);
+    });
+
+    test('a draw that was made has a record, which says that it may be partial', async () => {
+      const stored = ['?status=offered', ''].flatMap(
+        (query) => release.reads[`/v1/items/drawn/waitlist${query}`].data,
+      );
+      expect(await api.get('/v1/items/drawn/draws/1/entries')).toMatchObject({
+        draw: { partial: true },
+        data: stored.map(({ userId, ticket }, index) => ({ userId, ticket, rank: index + 1 })),
+      });
     });
 
     async function expectFairDraw(sku, latecomers = []) {
@@ -313,6 +332,8 @@ describe('once a worker runs', () => {
       expect(userIds([...winners, ...(await entriesOf(sku))])).toEqual(
         entrants.toSorted((a, b) => (ticket(a) < ticket(b) ? -1 : 1)),
       );
+      const { draw, data } = await api.get(`/v1/items/${sku}/draws/1/entries`);
+      expect([draw.partial, userIds(data).sort()]).toEqual([undefined, entrants.sort()]);
     }
 
     test('a draw whose time came meanwhile is made', () => expectFairDraw('opening'));

@@ -6,6 +6,7 @@ import type { Scratch } from '../local/scratch';
 import { Progress } from '../progress';
 import type { Arena } from './arena';
 import { buildArena } from './arena';
+import { concert } from './concert';
 import { Dice } from './dice';
 import { Errands } from './errands';
 import { Fans } from './fans';
@@ -92,11 +93,13 @@ export async function runDrill(
   await errands.start(new Dice(seed, 'callee'));
   const fans = new Fans();
   await fans.open(history, dice);
+  await concert.open(history, dice);
   const specialists = [
     ...Array<Action>(3).fill(signUps.action),
     ...Array<Action>(4).fill(wallets.action),
     ...Array<Action>(4).fill(errands.action),
     ...Array<Action>(4).fill(fans.action),
+    ...Array<Action>(4).fill(concert.action),
     buyLockedItem,
   ];
 
@@ -135,6 +138,7 @@ export async function runDrill(
   clearTimeout(limit);
   history.abandoned = AbortSignal.timeout(3 * RECOVERY_LIMIT_MS);
   await fans.close(history, dice);
+  await concert.close(history, dice);
   const heldUp = await untilSettled(
     arena,
     history,

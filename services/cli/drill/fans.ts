@@ -1,10 +1,12 @@
 import { pause } from '../../../shared/platform/pacing/waits';
 import type { Dice } from './dice';
 import type { Entry, History } from './history';
-import { LISTED_SKU as sku } from './list-model';
 import type { ModelInput } from './model';
 import type { Action } from './shoppers';
 
+export const LISTED_SKU = 'ticket';
+
+const sku = LISTED_SKU;
 const LIST = `/v1/items/${sku}/waitlist`;
 const OPENS_AFTER_MS = 2500;
 /** Fans come and go, so that the limit does not end the sale. */

@@ -2,10 +2,12 @@ import type { JobRecord } from '../../../shared/engine/jobs/records';
 import { fromStored, viewOf } from '../../../shared/engine/jobs/records';
 import type { Database } from '../../../shared/platform/postgres/connect';
 import { query } from '../../../shared/platform/postgres/connect';
+import { findOrders } from '../../../shared/features/shop/inventory/orders';
+import { CONCERT_SKU } from './concert';
 import type { Dice } from './dice';
+import { LISTED_SKU } from './fans';
 import type { History } from './history';
 import type { FinalState } from './judge';
-import { LISTED_SKU } from './list-model';
 import type { ModelLine } from './model';
 
 const INTERNAL_TYPES = ['holds.expire', 'waitlist.advance'];
@@ -45,14 +47,22 @@ export async function readFinalState(
     'select to_json(j) as record from keylane.jobs j where type = any(?::text[])',
     [INTERNAL_TYPES],
   );
-  const readDraws = { method: 'GET', path: `/v1/items/${LISTED_SKU}/draws` };
-  const draws = await history.sendUntilAnswered<{ data: { seed?: string }[] }>(dice, readDraws);
+  const drawSeeds = new Map<string, string>();
+  for (const sku of [LISTED_SKU, CONCERT_SKU]) {
+    const call = { method: 'GET', path: `/v1/items/${sku}/draws` };
+    const draws = await history.sendUntilAnswered<{ data: { seed?: string }[] }>(dice, call);
+    drawSeeds.set(sku, draws.body.data[0]?.seed ?? '');
+  }
+  const orders = await query<{ id: string }>(db, 'select id from keylane.orders');
   return {
     jobIds: jobs.map(({ id }) => id),
     internalJobs: internal.map(({ record }) => viewOf(fromStored(record))),
     offerIds: await readOfferIds(db),
-    drawSeed: draws.body.data[0]?.seed ?? '',
-    orders: await query(db, 'select id, status from keylane.orders'),
+    drawSeeds,
+    orders: await findOrders(
+      db,
+      orders.map(({ id }) => id),
+    ),
     stock: await query(db, 'select sku, variant, total, available from keylane.stock'),
     carts,
   };

@@ -4,6 +4,7 @@ import type { Entry } from './history';
 import { finalOf, isWithdrawn } from './history';
 import { ListModel } from './list-model';
 import type { Model, ModelInput, ModelLine } from './model';
+import { describeLines } from './model-lines';
 import { findOvertakings } from './order';
 import { isShopJob } from './shoppers';
 
@@ -18,8 +19,9 @@ export interface FinalState {
   internalJobs: FinalJob[];
   /** Job id to user to the order that was offered in that job. */
   offerIds: Map<string, Record<string, string>>;
-  drawSeed: string;
-  orders: { id: string; status: string }[];
+  /** By SKU. */
+  drawSeeds: Map<string, string>;
+  orders: { id: string; status: string; lines: ModelLine[] }[];
   stock: { sku: string; variant: string; total: number; available: number }[];
   carts: Map<string, ModelLine[]>;
 }
@@ -30,7 +32,13 @@ interface Step {
   acknowledgedOn?: number;
 }
 
-const SHORTAGES = ['sold_out', 'insufficient_stock', 'limit_reached'];
+const SHORTAGES = [
+  'sold_out',
+  'insufficient_stock',
+  'limit_reached',
+  'seat_taken',
+  'over_capacity',
+];
 
 /** In the model's terms. */
 export function describeOutcome(job: FinalJob): string {
@@ -72,8 +80,8 @@ function judgeTimes({
   return Object.entries(faults).flatMap(([fault, holds]) => (holds ? `${job.id} ${fault}` : []));
 }
 
-function replay(steps: Step[], { offerIds, drawSeed }: FinalState, found: Findings): Model {
-  const model = new ListModel(drawSeed);
+function replay(steps: Step[], { offerIds, drawSeeds }: FinalState, found: Findings): Model {
+  const model = new ListModel(drawSeeds);
   for (const { job, input, acknowledgedOn } of steps.toSorted(
     (a, b) => a.job.sequence - b.job.sequence,
   )) {
@@ -112,6 +120,10 @@ function judgeFinalState(
     else if (statuses.get(id) !== status) found.wrong.push(`order ${id} should be ${status}`);
     else if (status === 'held') found.lost.push(`order ${id} never expired`);
     statuses.delete(id);
+  }
+  for (const { id, lines } of remains.orders) {
+    const expected = describeLines(model.orders.get(id)?.lines ?? lines);
+    if (describeLines(lines) !== expected) found.wrong.push(`order ${id} should have ${expected}`);
   }
   for (const id of statuses.keys()) found.duplicated.push(`order ${id} belongs to no job`);
   for (const { sku, variant, total, available } of remains.stock) {

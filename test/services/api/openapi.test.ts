@@ -105,7 +105,8 @@ async function call(route, { status = 200, headers, id, code, ...own } = {}) {
     expect(reply.headers).toHaveProperty([name.toLowerCase()]);
   }
   const type = reply.headers['content-type']?.split(';')[0];
-  expect(Object.keys(response.content ?? {})).toEqual(type ? [type] : []);
+  const types = Object.keys(response.content ?? {}).filter((each) => each !== 'text/event-stream');
+  expect(types).toEqual(type ? [type] : []);
   if (type) expect(faultsOf(closed(response.content[type].schema), reply.body)).toEqual([]);
   if (status >= 400) expect(response.description).toContain(`\`${reply.body.code}\``);
   if (body && (status < 300 || status === 400)) {
@@ -190,6 +191,35 @@ test('every field and parameter is described', () => {
   expect([...bare]).toEqual([]);
 });
 
+/** Goes through what the examples leave out, so that those answers and events are checked too. */
+async function holdConcert() {
+  const sku = 'sneaker';
+  const opensAt = '2999-01-01T00:00:00Z';
+  const variants = [
+    { name: 'stalls', rows: [{ name: 'A', seats: 4 }] },
+    { name: 'floor', stock: 9 },
+  ];
+  const presale = { coupon: 'FANS', opensAt: '2998-01-01T00:00:00Z' };
+  await call('POST /v1/items', { body: { sku, variants, capacity: 4, opensAt, presale } });
+  const wish = { variants: ['stalls', 'floor'], quantity: 2, minQuantity: 2, holdSeconds: 60 };
+  for (const userId of ['a', 'b', 'c'])
+    await api.run(`/v1/items/${sku}/waitlist`, { ...wish, userId });
+  await call('GET /v1/items/{sku}/draws/{number}/entries', { status: 409 });
+  await api.run(`/v1/items/${sku}`, { opensAt: null }, {}, 'PATCH');
+  await api.run(`/v1/items/${sku}/waitlist/clear`);
+  const [{ orderId: id, seats }] = (await api.get(`/v1/items/${sku}/waitlist?status=offered`)).data;
+  await call('POST /v1/orders/{orderId}/confirm', { id });
+  const line = { sku, variant: 'stalls', seats: [seats[0]] };
+  await call('POST /v1/purchases', { body: { ...line, userId: 'd' } });
+  await call('POST /v1/orders/{orderId}/returns', {
+    id,
+    body: { lines: [{ ...line, restock: true }] },
+  });
+  await call('POST /v1/purchases', { body: { ...line, userId: 'd' } });
+  await call('POST /v1/orders/{orderId}/cancel', { id, body: { restock: false } });
+  await api.run(`/v1/items/${sku}/adjustments`, { variant: 'stalls', delta: 1, seats: [seats[1]] });
+}
+
 test("every route's example succeeds, and is answered as described", async () => {
   const calls = async (options, ...list) => {
     for (const route of list) await call(route, options);
@@ -209,6 +239,10 @@ test("every route's example succeeds, and is answered as described", async () =>
 
   await calls({}, 'POST /v1/items/{sku}/waitlist', 'GET /v1/items/{sku}/waitlist/{userId}');
   await call('GET /v1/items/{sku}/waitlist', { query: { status: 'offered' } });
+  const { url } = await call('POST /v1/watches');
+  await call('GET /v1/watches/{token}', { id: url.split('/').at(-1) });
+  await call('POST /v1/past-orders');
+  await holdConcert();
   await calls(
     {},
     'DELETE /v1/items/{sku}/waitlist/{userId}',
@@ -267,6 +301,28 @@ test("every route's example succeeds, and is answered as described", async () =>
   const untried = () => builtIn().flatMap(({ route }) => (tried.has(route) ? [] : route));
   await calls({}, ...untried().filter((route) => route.startsWith('GET')));
   expect(untried()).toEqual([]);
+});
+
+test('each event is as the webhook of its type describes it, and fits no other', async () => {
+  const { data: events } = await api.get('/v1/events?limit=1000');
+  const bodyOf = (type) =>
+    resolved.webhooks[type].post.requestBody.content['application/json'].schema;
+  const types = new Set(events.map(({ type }) => type));
+  expect(types.size).toBeGreaterThan(22);
+  for (const type of types) {
+    const fits = ajv.compile(closed(bodyOf(type)));
+    for (const event of events.filter((each) => each.type === type)) {
+      expect([event, fits(event) ? [] : fits.errors]).toEqual([event, []]);
+    }
+  }
+  const fitsLog = ajv.compile(resolved.components.schemas.Event);
+  const [created] = events;
+  expect(fitsLog({ ...created, data: { sku: 'poster' } })).toBe(false);
+  expect(fitsLog({ ...created, type: 'seat.booked', data: { seat: 'A1' } })).toBe(true);
+  expect(fitsLog({ ...created, data: null, error: 'Too large' })).toBe(true);
+  expect(resolved.webhooks['order.held'].post.parameters.map(({ name }) => name)).toContain(
+    'webhook-signature',
+  );
 });
 
 test('a generated client has typed results and reasons', async () => {

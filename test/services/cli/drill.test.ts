@@ -56,8 +56,8 @@ describe('the judge', () => {
       jobIds: ['job-1', 'job-2', 'job-3'],
       internalJobs: [],
       offerIds: new Map(),
-      drawSeed: '',
-      orders: [{ id: 'o', status: 'confirmed' }],
+      drawSeeds: new Map(),
+      orders: [{ id: 'o', status: 'confirmed', lines: [{ sku: 'a', quantity: 1 }] }],
       stock: [{ sku: 'a', variant: '', total: 1, available: 0 }],
       carts: new Map(),
     };
@@ -68,7 +68,7 @@ describe('the judge', () => {
     ['nothing', () => undefined],
     ['lost', ({ bob, remains }) => (remains.jobIds.pop(), (bob.replies[0].status = 'queued'))],
     ['lost', ({ remains }) => remains.orders.pop()],
-    ['duplicated', ({ remains }) => remains.orders.push({ id: 'twin', status: 'confirmed' })],
+    ['duplicated', ({ remains }) => remains.orders.push({ ...remains.orders[0], id: 'twin' })],
     ['duplicated', ({ ada }) => ada.replies.push({ ...ada.replies[0], sequence: 9 })],
     ['reordered', ({ bob }) => Object.assign(bob, { sentAt: 12, acknowledgedAt: 13 })],
     [
@@ -81,6 +81,7 @@ describe('the judge', () => {
     ['oversold', ({ bob }) => Object.assign(bob.replies[0], { status: 'succeeded', result: {} })],
     ['oversold', ({ remains }) => (remains.stock[0].available = 1)],
     ['wrong', ({ bob }) => (bob.replies[0].reason = 'closed')],
+    ['wrong', ({ remains }) => (remains.orders[0].lines[0].seats = [{ row: 'A', seat: 1 }])],
     ['wrong', ({ ada }) => (ada.cancelled = true)],
     ['wrong', ({ bob }) => (bob.replies[0].reason = 'job_cancelled')],
     ['wrong', ({ bob }) => (bob.replies[0].reason = 'job_expired')],

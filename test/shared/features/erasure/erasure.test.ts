@@ -1,6 +1,7 @@
 import { Client } from 'pg';
 import { createClient } from '../../../../client/client';
 import { ADMIN_KEY, API_KEY } from '../../../support/caller';
+import { createItem, HOUR, inMs, variantsOf } from '../../../support/items';
 import { expectCleanAudit } from '../../../support/promises';
 import { MailServer, Receiver, SIGNING_SECRET, TwilioServer } from '../../../support/providers';
 import { stackPerTest } from '../../../support/stack';
@@ -58,6 +59,37 @@ async function search(text) {
   }
   return places.sort();
 }
+
+test('an erased person leaves lists and draws to come, and keeps only a ticket in a draw that was made', async () => {
+  const userId = 'zoe-q';
+  const wish = { variants: ['M', 'L'], holdSeconds: 600 };
+  const fields = { variants: variantsOf({ M: 0, L: 0 }), opensAt: inMs(HOUR) };
+  const [made, toCome] = [await createItem(api, fields), await createItem(api, fields)];
+  for (const item of [made, toCome])
+    for (const each of [userId, 'bo', 'cy']) await item.join(each, wish);
+  await made.change({ opensAt: null });
+  await made.leave(userId);
+  const { data: before } = await api.get(`${made.path}/draws/1/entries`);
+  const lines = [{ sku: 'lamp' }];
+  await api.run('/v1/past-orders', { userId, lines, createdAt: inMs(-HOUR), reference: 'old-1' });
+  const { url } = await api.accept('/v1/watches', { sku: toCome.sku, userId });
+  const { nextCursor } = await api.get('/v1/orders/changes');
+  expect(await search(userId)).toEqual(expect.arrayContaining(['draw_entries', 'waitlist_exits']));
+
+  await until(async () => (await erase({ userId })).status === 'done');
+  expect(await search(userId)).toEqual([]);
+  expect((await api.get(`${made.path}/draws/1/entries`)).data).toEqual(
+    before.map((each) => (each.userId === userId ? { ...each, userId: null } : each)),
+  );
+  expect(await (await fetch(url)).json()).toEqual({ status: 'not_waiting' });
+  expect((await toCome.read()).waiting).toBe(2);
+  await toCome.change({ opensAt: null });
+  expect((await api.get(`${toCome.path}/draws/1/entries`)).data).toHaveLength(2);
+  expect((await api.get(`/v1/orders/changes?cursor=${nextCursor}`)).data).toMatchObject([
+    { userId: expect.stringMatching(/^erased:/), reference: 'old-1' },
+  ]);
+  await expectCleanAudit(t.stack);
+});
 
 test('a user id leaves both stores, and the stock, the coupons and other users stay as they were', async () => {
   await api.run('/v1/items', { sku: 'one-each', stock: 5, perUserLimit: 1 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describeOutcome } from '../../../../services/cli/drill/judge';
-import { Model } from '../../../../services/cli/drill/model';
+import { ListModel } from '../../../../services/cli/drill/list-model';
 import { viewOf } from '../../../../shared/engine/jobs/records';
 import { submissionOf } from '../../../../shared/engine/operations/submission';
 import { freshId } from '../../../../shared/engine/routing/ids';
@@ -147,7 +147,7 @@ test('however the line is cut into batches, outcomes are those of one request at
       ]) {
         await stack.sql(`delete from keylane.${table}`);
       }
-      const model = new Model();
+      const model = new ListModel(new Map());
       let batch = [];
       const times = [];
       for (const [index, { request, late, then }] of [...opening, ...steps].entries()) {
@@ -171,6 +171,7 @@ test('however the line is cut into batches, outcomes are those of one request at
           const { type, input, acceptedAt } = batch[position];
           const facts = {
             acceptedAt,
+            keys: [],
             decidedAt: Date.parse(job.finishedAt),
             orderId: job.result?.orderId,
           };

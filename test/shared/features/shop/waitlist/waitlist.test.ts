@@ -1,52 +1,13 @@
 import { createHmac, hash } from 'node:crypto';
-import { waitlistChecks } from '../../../../../shared/features/shop/waitlist/audit';
 import { Connection } from '../../../../../shared/platform/postgres/connection';
 import { API_KEY } from '../../../../support/caller';
+import { createItem, expectAuditToFind, HOUR, inMs } from '../../../../support/items';
 import { sharedStack } from '../../../../support/stack';
 import { until } from '../../../../support/until';
 
 const t = sharedStack();
-let made = 0;
 const range = (length) => Array.from({ length }, (_, index) => `u${index}`);
-const inMs = (ms) => new Date(Date.now() + ms).toISOString();
-const HOUR = 3_600_000;
-
-async function newItem(fields = {}) {
-  const sku = `item-${(made += 1)}`;
-  const { api } = t;
-  const { nextCursor: start } = await api.get('/v1/events?after=now');
-  const created = await api.run('/v1/items', {
-    sku,
-    ...('variants' in fields || { stock: 0 }),
-    ...fields,
-  });
-  expect(created.status).toBe('succeeded');
-  const path = `/v1/items/${sku}`;
-  const join = (userId, more = {}) =>
-    api.run(`${path}/waitlist`, { userId, holdSeconds: 600, ...more });
-  return {
-    ...{ sku, path, join },
-    leave: (userId) => api.run(`${path}/waitlist/${userId}`, undefined, {}, 'DELETE'),
-    entry: (userId) => api.get(`${path}/waitlist/${userId}`),
-    buy: (userId, more = {}) => api.run('/v1/purchases', { sku, userId, ...more }),
-    change: (rules) => api.run(path, rules, {}, 'PATCH'),
-    restock: (delta, more = {}) => api.run(`${path}/adjustments`, { delta, ...more }),
-    async events(types = '*') {
-      const { data } = await api.get(`/v1/events?after=${start}&types=${types}&limit=1000`);
-      return data.filter(({ key }) => key === `item:${sku}`);
-    },
-    async list(filter = 'limit=1000') {
-      const all = [];
-      for (let cursor = ''; cursor !== null;) {
-        const page = await api.get(`${path}/waitlist?${filter}&cursor=${cursor}`);
-        all.push(...page.data);
-        cursor = page.nextCursor;
-      }
-      return all;
-    },
-  };
-}
-
+const newItem = (fields?) => createItem(t.api, fields);
 const namesOf = (entries) => entries.map(({ userId }) => userId);
 
 function drawnOrder(seed, users) {
@@ -125,7 +86,7 @@ test('an offer that is given up or lapses passes to the next', async () => {
   expect((await item.leave('ada')).result).toEqual({ orderId: result.orderId });
   expect((await t.api.send('GET', `${item.path}/waitlist/ada`)).status).toBe(404);
   await until(async () => (await item.entry('eve')).status === 'offered');
-  expect((await item.entry('bob')).orderStatus).toBe('expired');
+  expect(await item.entry('bob')).toMatchObject({ status: 'expired', orderStatus: 'expired' });
   expect((await item.join('bob')).result.status).toBe('waiting');
 });
 
@@ -264,7 +225,7 @@ test('the listing is for admins, and counts each variant', async () => {
   expect((await t.api.send('GET', '/v1/items/nothing/waitlist')).status).toBe(404);
 });
 
-test('a sale of an item for which nobody waits reads and writes no list', async () => {
+test('a sale of an item for which nobody waits reads and writes no list, and no seats', async () => {
   const item = await newItem({ stock: 1, perUserLimit: 1, opensAt: inMs(HOUR) });
   await item.change({ opensAt: null });
   const spies = ['read', 'sendAll'].map((method) => jest.spyOn(Connection.prototype, method));
@@ -275,7 +236,7 @@ test('a sale of an item for which nobody waits reads and writes no list', async 
     .join();
   for (const spy of spies) spy.mockRestore();
   expect(sent).toContain('keylane.sell');
-  expect(sent).not.toContain('waitlist');
+  expect(sent).not.toMatch(/waitlist|taken_seats|draw_entries/);
 });
 
 test.each([
@@ -294,18 +255,14 @@ test.each([
     'each ticket follows from the seed of its draw',
     `update keylane.waitlist_draws set seed = repeat('0', 64)`,
   ],
+  ['each ticket follows', `update keylane.draw_entries set user_id = 'mallory'`],
+  ["each draw's record has its entrants", `delete from keylane.draw_entries where user_id = 'bob'`],
+  ['waiting lists match their counts', `update keylane.waitlist_entries set variants = '{a,b}'`],
 ])('the audit finds that not "%s" after: %s', async (name, damage) => {
   const item = await newItem({ stock: 1, opensAt: inMs(HOUR) });
   for (const userId of ['ädä', 'bob']) await item.join(userId);
   await item.change({ opensAt: null });
   await t.stack.sql(`delete from keylane.timers where request->'input'->>'sku' = ?`, [item.sku]);
-  const { sql } = waitlistChecks.find((check) => check.name === name);
-  const trx = await t.stack.stores.db.transaction();
-  try {
-    expect((await trx.raw(sql)).rows).toEqual([]);
-    await trx.raw(`${damage} ${damage.includes('where') ? 'and' : 'where'} sku = ?`, [item.sku]);
-    expect((await trx.raw(sql)).rows).not.toEqual([]);
-  } finally {
-    await trx.rollback();
-  }
+  const ofItem = `${damage} ${damage.includes('where') ? 'and' : 'where'} sku = ?`;
+  await expectAuditToFind(t.stack, name, ofItem, [item.sku]);
 });

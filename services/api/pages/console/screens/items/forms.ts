@@ -1,9 +1,9 @@
 import type { InputOf } from '../../../../../../client/shapes';
+import type { adjustStock } from '../../../../../../shared/features/shop/inventory/adjusting';
 import type { countStock } from '../../../../../../shared/features/shop/inventory/counting';
 import type { ItemView, StockView } from '../../../../../../shared/features/shop/inventory/schemas';
 import type {
   addVariant,
-  adjustStock,
   changeItem,
   createItem,
 } from '../../../../../../shared/features/shop/inventory/stocking';
