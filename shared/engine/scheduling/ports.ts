@@ -70,6 +70,8 @@ export interface Batch {
   lockWaitMs: number;
   /** Other keys are waiting for it, so it gets only a short time. */
   brief: boolean;
+  /** The batch that is to follow at once if this one commits. Its transaction may be begun ahead. */
+  next?: Batch;
 }
 
 export interface Settlement {
@@ -119,6 +121,8 @@ export interface LaneStore {
   settle(batch: Batch): Promise<Settlement>;
   readLines(keys: string[]): Promise<Line[]>;
   areAllPaused(): Promise<boolean>;
+  /** The lanes that exist now, which this worker may not have heard of yet. */
+  readLaneNames(): Promise<string[]>;
   /** The jobs whose time has come, earliest first. A timer stays until its job is settled or parked. */
   dueTimers(): Promise<{ jobs: LaneJob[]; areAll: boolean }>;
 }
@@ -260,6 +264,7 @@ export interface Operations {
   /** Jobs with the same ledger may share a transaction. Undefined for a handler or a task. */
   ledgerOf(job: { type: string }): object | undefined;
   taskOf(job: { type: string }): TaskTerms | undefined;
+  hasAfterCommit(job: { type: string }): boolean;
 }
 
 interface CommonPorts {
