@@ -159,6 +159,8 @@ test('a restore under running workers refuses no job, and sequence and event ids
   await followDocs('Back up', {});
   const lost = await expectFirstToWin(api, await buyInTurn(api, 'a', 3), 3);
   const { nextCursor } = await api.get('/v1/events');
+  const { nextCursor: lastVisit } = await api.get('/v1/orders/changes');
+  const link = await api.accept('/v1/watches', { sku: 'a', userId: 'ada' });
   const dump = path.join(t.stack.folder, 'shop.dump');
   // The worst moment of a restore: the lanes are back and not paused, and the stock is not.
   await api.accept('/v1/lanes/pause');
@@ -195,6 +197,9 @@ test('a restore under running workers refuses no job, and sequence and event ids
     return events.push(...page.data) >= 5;
   });
   expect(events.map(({ jobId }) => jobId)).toEqual(jobs.slice(0, 5).map(({ id }) => id));
+  const { data: changed } = await api.get(`/v1/orders/changes?cursor=${lastVisit}`);
+  expect(changed.map(({ userId }) => userId).sort()).toEqual(['0', '1', '2', '3', '4']);
+  expect((await fetch(link.url)).status).toBe(200);
   await api.untilReady();
   await until(async () => (await lanesOf(api)).every(({ depth }) => depth === 0));
   await expectCleanAudit(t.stack);

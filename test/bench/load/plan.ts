@@ -7,6 +7,8 @@ const HOLD_SECONDS = 7200;
 export interface Crowd {
   clients: number;
   skus: string[];
+  /** Of each purchase. */
+  quantity?: number;
   /** More than one makes each request a checkout of that many different SKUs. */
   lines?: number;
   /** Only one request in so many is such a checkout. */
@@ -30,7 +32,7 @@ export interface Plan {
 
 export interface Request {
   type: string;
-  body: { userId: string; sku?: string; lines?: object[]; holdSeconds?: number };
+  body: { userId: string; sku?: string; quantity?: number; lines?: object[]; holdSeconds?: number };
   key?: string;
 }
 
@@ -71,7 +73,7 @@ export function pathOf({ type }: Request): string {
 
 /** Makes the crowd's requests. Keys and buyers' ids are random, as real ones are. */
 export function requestMaker(crowd: Crowd, operation = 'purchase'): () => Request {
-  const { skus, checkoutEvery = 1, plain, buyer } = crowd;
+  const { skus, checkoutEvery = 1, plain, buyer, quantity } = crowd;
   let made = 0;
   const random = seededRandom();
   const choose = () => skus[Math.floor(random() * skus.length)];
@@ -79,7 +81,8 @@ export function requestMaker(crowd: Crowd, operation = 'purchase'): () => Reques
   return () => {
     const lines = (made += 1) % checkoutEvery === 0 ? (crowd.lines ?? 1) : 1;
     const [userId, key] = [buyer ?? randomUUID(), plain ? undefined : randomUUID()];
-    if (lines === 1) return { type: operation, key, body: { sku: choose(), userId, holdSeconds } };
+    if (lines === 1)
+      return { type: operation, key, body: { sku: choose(), quantity, userId, holdSeconds } };
     const chosen = new Set<string>();
     while (chosen.size < lines) chosen.add(choose());
     const body = { userId, holdSeconds, lines: [...chosen].map((sku) => ({ sku, quantity: 1 })) };

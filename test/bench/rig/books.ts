@@ -6,6 +6,8 @@ export interface Shelf {
   units: number;
   /** For plain purchases. Otherwise a buyer may have one of each, and every order is a hold. */
   plain?: boolean;
+  /** In place of one. */
+  limit?: number;
 }
 
 export interface Audit {
@@ -64,15 +66,16 @@ export type BooksName = keyof typeof BOOKS;
 /** What sales add to. A checkout need not have them all. */
 const SALE_TABLES = [
   ...['stock', 'units', 'orders', 'answers'].map((table) => `public.${table}`),
+  ...['keylane.taken_seats', 'keylane.order_changes'],
   ...['items', 'stock', 'stock_moves', 'orders', 'order_lines', 'holdings', 'jobs', 'timers'].map(
     (table) => `keylane.${table}`,
   ),
 ];
 
-function onShelf(db: Client, { skus, units, plain }: Shelf, statement: string) {
+function onShelf(db: Client, { skus, units, plain, limit = 1 }: Shelf, statement: string) {
   const shelf = `with shelf as (
     select unnest($1::text[]) collate "C" as sku, $2::integer as units, $3::integer as "limit")`;
-  return db.query(`${shelf} ${statement}`, [skus, units, plain ? null : 1]);
+  return db.query(`${shelf} ${statement}`, [skus, units, plain ? null : limit]);
 }
 
 export async function stockShelf(db: Client, books: BooksName, shelf: Shelf): Promise<void> {

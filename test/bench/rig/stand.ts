@@ -32,10 +32,11 @@ export interface Setup {
   far?: boolean;
   /** How many tasks run at once. */
   concurrency?: number;
-  /** These only set apart the stands that a workload fills with orders, jobs or tasks. */
+  /** These only set apart the stands that a workload fills with orders, jobs, tasks or watchers. */
   past?: number;
   stored?: number;
   queued?: number;
+  watchers?: number;
   /** Adds a process that queues purchases through the library, faster than HTTP could. */
   intake?: boolean;
   smtpUrl?: string;

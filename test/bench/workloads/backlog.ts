@@ -2,7 +2,7 @@ import { laneKeys } from '../../../dist/shared/engine/queues/keys';
 import { LaneMap } from '../../../dist/shared/engine/routing/lanes';
 import { families } from '../../../dist/shared/features';
 import { pause } from '../../../dist/shared/platform/pacing/waits';
-import type { Tally } from '../load/plan';
+import type { Crowd, Tally } from '../load/plan';
 import type { Run } from '../report/results';
 import { perRequest } from '../report/results';
 import { clearBooks } from '../rig/books';
@@ -33,10 +33,15 @@ async function redisMb({ inspector }: Stand): Promise<number> {
   return Number(/used_memory:(\d+)/.exec(String(await inspector?.info('memory')))?.[1]) / 1e6;
 }
 
-async function fill(rig: Rig, stand: Stand, skus: string[], count: number): Promise<void> {
+export async function fill(
+  rig: Rig,
+  stand: Stand,
+  wish: Omit<Crowd, 'clients'>,
+  count: number,
+): Promise<void> {
   const overHttp = stand.intake ? Math.ceil(count * SHARE_OVER_HTTP) : count;
-  const plan = { crowds: [{ clients: FILL_IN_FLIGHT, skus }], requests: count - overHttp };
-  const crowds = [{ clients: CLIENTS, skus }];
+  const plan = { crowds: [{ clients: FILL_IN_FLIGHT, ...wish }], requests: count - overHttp };
+  const crowds = [{ clients: CLIENTS, ...wish }];
   const tallies = [
     await stand.intake?.call<Tally>('drive', plan),
     await rig.drive(stand, { crowds, requests: overHttp, noWait: true }),
@@ -66,7 +71,7 @@ async function fillAndDrain(
   const shelf = await stand.shelf(1, { units: AMPLE_UNITS });
   const pids = rig.pidsOf(stand);
   await db.query('update keylane.lanes set paused = true');
-  const [, filling] = await metered(pids, () => fill(rig, stand, shelf.skus, count));
+  const [, filling] = await metered(pids, () => fill(rig, stand, { skus: shelf.skus }, count));
   const redisQueuedMb = await redisMb(stand);
   await db.query('update keylane.lanes set paused = false where paused');
   const [[endedAt, figures], usage] = await metered(pids, () =>

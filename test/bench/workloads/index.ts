@@ -9,7 +9,9 @@ import { pastOrders, storedJobs } from './history';
 import { parkJobs } from './parked';
 import type { Race } from './race';
 import { runRace } from './race';
+import { runSeats } from './seats';
 import { runTasks } from './tasks';
+import { watchList } from './watchers';
 import { runWebhooks } from './webhooks';
 import type { Cell, Terms, Workload } from './workload';
 import { CLIENTS } from './workload';
@@ -173,6 +175,32 @@ const workloads = {
     bySize: true,
     cells: (terms) =>
       [5000, 50_000].map((count) => backlog(scaled(count, terms), { intake: true })),
+  },
+  seats: {
+    title: 'Selling out a hall in fours from a backlog, beside as many plain purchases',
+    sizeOf: 'Seats',
+    bySize: true,
+    cells(terms) {
+      const seats = scaled(100_000, terms);
+      return [0, seats].map((size) => ({
+        contender: 'keylane',
+        size,
+        needs: 'shared/features/shop/seats',
+        run: (rig) => runSeats(rig, seats, size > 0),
+      }));
+    },
+  },
+  watchers: {
+    title: 'The sale of one hot item, while browsers watch their places in a moving list',
+    sizeOf: 'Watchers',
+    bySize: true,
+    cells: (terms) =>
+      [0, scaled(10_000, terms)].map((watchers) => {
+        // It must be long enough for each watcher to be updated.
+        const race = { ...hot, length: 5, prepare: watchList(watchers) };
+        const setup: Setup = { contender: 'keylane', watchers };
+        return { ...cell(terms, setup, race, watchers), needs: 'shared/features/watches' };
+      }),
   },
   code: {
     title: 'A verification code during a sale',

@@ -182,9 +182,10 @@ test('a stream stays open while PostgreSQL is away, and then catches up', async 
   const api = await t.stack.api({ env: { DATABASE_URL: proxy.url } });
   const item = await createItem(t.api);
   const stream = await follow(at(api, await linkTo({ sku: item.sku, userId: 'ada' })));
-  await proxy.stop();
+  proxy.refusing = true;
+  proxy.cut();
   await until(() => t.stack.logs.some(({ msg }) => msg.startsWith('Updating watch links failed')));
   await item.join('ada');
-  await proxy.start();
+  proxy.refusing = false;
   await stream.shows({ status: 'waiting', position: 1 });
 });
