@@ -3,9 +3,9 @@ import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
 import { bodyOf } from '../../shared/platform/http/body';
-import { allowAnyOrigin, answerPreflight } from '../../shared/platform/http/cross-origin';
+import { answerPreflight, ANY_ORIGIN, shareRefusal } from '../../shared/platform/http/cross-origin';
 import { jsonReader, readJson } from '../../shared/platform/http/json-reader';
-import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
+import { beginStream, problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
 import { assertStorable } from '../../shared/platform/input/parse';
 import { invalid, Problem } from '../../shared/platform/input/problem';
@@ -76,7 +76,6 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
       (request: Request, response: Response, next: NextFunction) => {
-        if (endpoint.keyless) allowAnyOrigin(response);
         response.locals.actor = endpoint.keyless ? '' : authorize(request, endpoint);
         noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
         if (!endpoint.operation && endpoint.method !== 'get') assertNoTimes(request);
@@ -84,11 +83,18 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       },
       async (request: Request, response: Response) => {
         const actor = response.locals.actor as string;
-        const { status, body, headers, stream } = await answerOf(api, endpoint, request, actor);
-        if (stream) stream(response.writeHead(status, headers));
+        const {
+          status,
+          body,
+          stream,
+          headers: own,
+        } = await answerOf(api, endpoint, request, actor);
+        const headers = endpoint.keyless ? { ...own, ...ANY_ORIGIN } : own;
+        if (stream) stream(beginStream(response, status, headers));
         else if (body === undefined) response.writeHead(status, headers).end();
         else sendJson(response, status, body, headers);
       },
+      ...(endpoint.keyless ? [shareRefusal] : []),
     );
     if (endpoint.keyless) router.options(endpoint.path, answerPreflight);
   }

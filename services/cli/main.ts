@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { apiCommand } from './commands/api';
 import { auditCommand } from './commands/audit';
@@ -15,9 +14,9 @@ import { itemsCommand } from './commands/items';
 import { lanesCommand } from './commands/lanes';
 import { migrateCommand } from './commands/migrate';
 import { workerCommand } from './commands/worker';
+import { limitGarbage } from './heap';
 
-// On a large machine V8 lets garbage grow to four times the live heap before it collects.
-setFlagsFromString('--heap-growing-percent=100');
+limitGarbage();
 
 const manifest = readFileSync(require.resolve('keylane/package.json'), 'utf8');
 const { version, description } = JSON.parse(manifest) as Record<'version' | 'description', string>;

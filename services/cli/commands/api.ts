@@ -3,6 +3,7 @@ import { listenVariables } from '../../../shared/engine/stores/settings';
 import { readSettings } from '../../../shared/features';
 import { readVariables } from '../../../shared/platform/settings/variables';
 import { startApi } from '../../api/api';
+import { keepLargeHeapTight } from '../heap';
 import { joinFor } from '../join';
 import { Lifetime, untilAborted } from '../lifetime';
 import { operationsOption } from '../own-operations';
@@ -16,6 +17,7 @@ export const apiCommand = new Command('api')
   .addOption(operationsOption())
   .addHelpText('after', '\nNeeds DATABASE_URL, REDIS_URL, KEYLANE_API_KEYS and KEYLANE_ADMIN_KEYS.')
   .action(({ operations }: { operations: string[] }) => {
+    keepLargeHeapTight();
     const lifetime = new Lifetime();
     return lifetime.run(async () => {
       const address = readVariables(listenVariables, process.env);

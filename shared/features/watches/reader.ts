@@ -8,7 +8,7 @@ import type { Standing } from '../shop/waitlist/standings';
 import { findStandings } from '../shop/waitlist/standings';
 import type { Subject, WatchView } from './schemas';
 
-export const SUBJECTS_PER_READ = 500;
+export const SUBJECTS_PER_READ = 1000;
 const READ_DEADLINE_MS = 4000;
 
 function viewOfJob(job: JobView): WatchView {

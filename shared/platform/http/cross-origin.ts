@@ -1,14 +1,20 @@
-import type { ServerResponse } from 'node:http';
+import type { ErrorRequestHandler, RequestHandler } from 'express';
 
-/** Lets the scripts of any site read the answer, a refusal too. Only for a route that takes no key. */
-export function allowAnyOrigin(response: ServerResponse): void {
-  response.setHeader('Access-Control-Allow-Origin', '*');
-  response.setHeader('Access-Control-Expose-Headers', 'Retry-After');
-}
+/** Lets the scripts of any site read an answer. Only for a route that takes no key. */
+export const ANY_ORIGIN = { 'Access-Control-Allow-Origin': '*' };
+
+/** A page must be able to read a refusal too, and when to try again. */
+export const shareRefusal: ErrorRequestHandler = (error, _request, response, next) => {
+  response.set({ ...ANY_ORIGIN, 'Access-Control-Expose-Headers': 'Retry-After' });
+  next(error);
+};
 
 /** A browser asks first if a script adds a header, as libraries for EventSource do. */
-export function answerPreflight(_request: unknown, response: ServerResponse): void {
-  allowAnyOrigin(response);
-  const allowed = { 'Access-Control-Allow-Headers': '*', 'Access-Control-Max-Age': '86400' };
-  response.writeHead(204, { ...allowed, 'Access-Control-Allow-Methods': 'GET' }).end();
-}
+export const answerPreflight: RequestHandler = (_request, response) => {
+  const allowed = {
+    'Access-Control-Allow-Methods': 'GET',
+    'Access-Control-Allow-Headers': '*',
+    'Access-Control-Max-Age': '86400',
+  };
+  response.writeHead(204, { ...ANY_ORIGIN, ...allowed }).end();
+};

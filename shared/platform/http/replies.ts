@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { STATUS_CODES } from 'node:http';
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Response } from 'express';
 import type { ProblemView } from '../input/problem';
 import { invalid, Problem, unavailable } from '../input/problem';
 import type { Logger } from '../logs/logger';
@@ -76,4 +76,18 @@ export function problemHandler(refuse: Refuse): ErrorRequestHandler {
       ...(retryAfterSeconds && { 'Retry-After': String(retryAfterSeconds) }),
     });
   };
+}
+
+/**
+ * Sends the head of a response that may stay open for hours. Node.js keeps the request for as long,
+ * so this lets go of its headers and of the router's state, which are a third of a stream's memory.
+ */
+export function beginStream(
+  response: Response,
+  status: number,
+  headers?: Record<string, string>,
+): ServerResponse {
+  response.writeHead(status, headers).flushHeaders();
+  Object.assign(response.req, { headers: {}, rawHeaders: [], params: {}, next: undefined });
+  return response;
 }
