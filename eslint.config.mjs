@@ -8,6 +8,7 @@ export default ts.config(
   { ignores: ['dist/', '.keylane/', 'bench-results/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['examples/*/public/**'], languageOptions: { globals: globals.browser } },
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
   { files: ['test/**/*.ts'], extends: [ts.configs.recommended] },
   {

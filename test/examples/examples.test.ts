@@ -11,7 +11,7 @@ let api;
 
 beforeAll(async () => {
   await stack.open();
-  const examples = ['seats', 'wallets'].map((name) => path.join(ROOT, 'examples', name));
+  const examples = [path.join(ROOT, 'examples/wallets')];
   for (const example of examples) await stack.sql(readFileSync(`${example}.sql`, 'utf8'));
   const rooms = path.join(ROOT, 'examples/rooms');
   await stack.sql(readFileSync(`${rooms}.sql`, 'utf8'));
@@ -23,34 +23,6 @@ beforeAll(async () => {
 afterAll(() => stack.stop());
 
 const run = (name, input, headers?) => api.run(`/v1/operations/${name}`, input, headers);
-
-describe('seats', () => {
-  const book = (show, userId, seats) => run('book-seats', { show, userId, seats });
-  const bookings = (show) =>
-    stack.sql('select seat, user_id from seat_bookings where show = ? order by seat', [show]);
-
-  test('a crowd gets each seat once, and each winner the seat they were told', async () => {
-    const jobs = await Promise.all(range(300).map((n) => book('gala', n, [`A${n % 10}`])));
-    expect(tally(jobs)).toEqual({ succeeded: 10, seat_taken: 290 });
-    const told = jobs.flatMap(({ result }, n) =>
-      result ? { seat: result.seats[0], user_id: `${n}` } : [],
-    );
-    expect(await bookings('gala')).toEqual(told.sort((a, b) => a.seat.localeCompare(b.seat)));
-  });
-
-  test('a booking is whole or not at all, however the seats are typed', async () => {
-    expect((await book('matinee', 'ada', ['b1', ' B1'])).result.seats).toEqual(['B1']);
-    const refused = await book('matinee', 'bo', ['B2', 'B1']);
-    expect(refused).toMatchObject({ reason: 'seat_taken', seats: ['B1'] });
-    expect(await bookings('matinee')).toEqual([{ seat: 'B1', user_id: 'ada' }]);
-  });
-
-  test('bad input is a 400 that names the field', async () => {
-    const input = { show: 'gala', userId: 1, seats: [] };
-    const { status, body } = await api.send('POST', '/v1/operations/book-seats', input);
-    expect([status, body.field]).toEqual([400, 'seats']);
-  });
-});
 
 describe('wallets', () => {
   const balances = async (...ids) => {

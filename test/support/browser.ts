@@ -12,7 +12,7 @@ const OFFLINE = [
 
 /**
  * One Chromium for a file. Gives `open(url)`. A test fails if its page threw, broke its content
- * security policy, missed an asset or asked another origin for anything.
+ * security policy, missed an asset or asked an origin but its own and `otherOrigin` for anything.
  */
 export function sharedBrowser() {
   let browser;
@@ -28,12 +28,13 @@ export function sharedBrowser() {
   });
   afterAll(() => browser.close());
 
-  return async (url) => {
+  return async (url, { otherOrigin = url } = {}) => {
+    const origins = [url, otherOrigin].map((each) => new URL(each).origin);
     const page = await browser.newPage({ timezoneId: 'Asia/Seoul' });
     page.setDefaultTimeout(45_000);
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('request', (request) => {
-      if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+      if (!origins.includes(new URL(request.url()).origin)) faults.push(request.url());
     });
     page.on('console', (message) => {
       const fromApi = message.location().url.includes('/v1/');
