@@ -1,4 +1,4 @@
-// Each case is a fault that the simulation has found, cut down to the jobs that it takes.
+// Situations that random seeds reach only now and then, each cut down to the jobs that it takes.
 import { CANCELLED } from '../../shared/engine/operations/outcome';
 import { requestOf } from './deployment/operations';
 import { withdraw } from './postgres/withdrawals';
@@ -8,6 +8,7 @@ import { lockRowsForLong } from './scenario/faults';
 import { range } from './scenario/scenario';
 import { storm } from './scenario/storm';
 import { simulate } from './simulate';
+import { Outage } from './world/process';
 
 const SEEDS = 5;
 
@@ -80,6 +81,21 @@ describe('slow handlers', () => {
     }),
   );
 
+  test('leave the last slot to a flood and a third type in turn', () =>
+    expectNoFindings(crowd, { databasePool: 6 }, async ({ job, send, sleep }) => {
+      await send(
+        range(3).map((n) => job('report', `slow${n}`, { takesMs: 8000 })),
+        inCrowd,
+      );
+      await sleep(100);
+      await send(
+        range(80).map(() => job('transfer', 'hot', { takesMs: 80 })),
+        inCrowd,
+      );
+      await sleep(100);
+      await send([job('refund', 'a')]);
+    }));
+
   test('do not hold up the other keys of a job that they follow', () =>
     expectNoFindings(crowd, {}, async ({ job, send, sleep }) => {
       await send([job('report', 'a', { takesMs: 300 })]);
@@ -106,6 +122,35 @@ test('a scheduled job has its work after the commit, though its worker dies at t
     while (!deployment.database.records.byId.has(sale.id)) await sleep(0.01);
     deployment.restart(deployment.workers[0]);
   }));
+
+test('no job is failed for claims whose replies were lost', () =>
+  expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+    const { process } = deployment.workers[0];
+    const call = process.call.bind(process);
+    let lost = 0;
+    process.call = async (atStore) => {
+      const reply = await call(atStore);
+      if (reply?.entries?.size > 0 && (lost += 1) <= 5) throw new Outage('The reply was lost');
+      return reply;
+    };
+    await send([job('report', 'a')]);
+    while (lost < 5) await sleep(100);
+  }));
+
+test('a backlog drains over a connection that keeps breaking', () =>
+  expectNoFindings(
+    storm,
+    { headSize: 100, batchSize: 1 },
+    async ({ deployment, job, send, sleep }) => {
+      const { network, database, history, world } = deployment;
+      await Promise.all(range(100).map((n) => send([job('sell', `k${n}`)])));
+      network.loss = 0.05;
+      while (database.records.byId.size < 100 && world.now < 60_000) await sleep(100);
+      expect(database.records.byId.size).toBe(100);
+      network.loss = 0;
+      history.calmSince = world.now;
+    },
+  ));
 
 test('an envelope that a frozen API adds to a lane that is gone stalls no other lane', () =>
   expectNoFindings(storm, { lanes: 1 }, async ({ deployment: { redis }, job, send }) => {
