@@ -13,6 +13,7 @@ let show = await readShow();
 let account = await call('account');
 /** What the link to the waiting list last said. */
 let standing = {};
+let latestReading;
 const seatMap = new SeatMap($('seats'), show.rows, pick);
 
 async function readShow() {
@@ -78,8 +79,10 @@ function render() {
 }
 
 async function refreshAccount() {
-  const fresh = await call('account');
-  if (!fresh.reason) account = fresh;
+  const reading = (latestReading = call('account'));
+  const fresh = await reading;
+  // Answers may overtake each other, and an older one must not replace a newer.
+  if (reading === latestReading && !fresh.reason) account = fresh;
   render();
 }
 
@@ -110,7 +113,10 @@ async function hold(wish) {
 
 function watchList() {
   const onChange = (view) => {
+    const hasOnlyMoved = view.status === standing.status;
     standing = view;
+    // A new place needs nothing from the shop's own server.
+    if (hasOnlyMoved) return render();
     if (view.status === 'offered') say('It is your turn.');
     if (view.status === 'dropped') say(messageFor(view.reason));
     return refreshAccount();

@@ -13,7 +13,7 @@ const PATH_PARAMETER = /:(\w+)/g;
 
 /** Areas that are listed under another's heading. */
 const HEADINGS: Record<string, string[]> = {
-  orders: ['purchases', 'checkouts', 'latest-orders'],
+  orders: ['purchases', 'checkouts', 'latest-orders', 'past-orders'],
   items: ['waitlist-entries'],
   coupons: ['claims'],
   verifications: ['contacts'],
