@@ -2,8 +2,9 @@ import type { NextFunction, Request, Response } from 'express';
 import { Router } from 'express';
 import type { Endpoint, Reply } from '../../shared/engine/endpoints/endpoint';
 import { Metrics } from '../../shared/engine/metrics/metrics';
+import { answerPreflight, ANY_ORIGIN, shareRefusal } from '../../shared/platform/http/cross-origin';
 import { readJson } from '../../shared/platform/http/json-reader';
-import { problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
+import { beginStream, problemHandler, refuser, sendJson } from '../../shared/platform/http/replies';
 import { noteAdminCheck } from '../../shared/platform/http/rights';
 import { invalid } from '../../shared/platform/input/problem';
 import { asAdminCall } from './admin-calls';
@@ -56,21 +57,30 @@ export function createRouter(api: ApiContext, extras: Endpoint[] = []): Router {
       endpoint.path,
       // Before the body is read, so that a stranger costs no parsing.
       (request: Request, response: Response, next: NextFunction) => {
-        response.locals.actor = authorize(request, endpoint);
+        response.locals.actor = endpoint.keyless ? '' : authorize(request, endpoint);
         noteAdminCheck(request, () => isAllowed(authorize, request, { ...endpoint, admin: true }));
         if (!endpoint.operation && endpoint.method !== 'get') assertNoTimes(request);
         return read(request, response, next);
       },
       async (request: Request, response: Response) => {
         const actor = response.locals.actor as string;
-        const { status, body, headers } = await answerOf(api, endpoint, request, actor);
-        if (body === undefined) response.writeHead(status, headers).end();
+        const {
+          status,
+          body,
+          stream,
+          headers: own,
+        } = await answerOf(api, endpoint, request, actor);
+        const headers = endpoint.keyless ? { ...own, ...ANY_ORIGIN } : own;
+        if (stream) stream(beginStream(response, status, headers));
+        else if (body === undefined) response.writeHead(status, headers).end();
         else sendJson(response, status, body, headers);
       },
+      ...(endpoint.keyless ? [shareRefusal] : []),
     );
+    if (endpoint.keyless) router.options(endpoint.path, answerPreflight);
   }
 
-  router.use(referenceRouter(endpoints));
+  router.use(referenceRouter(endpoints, api.features));
   // PostgreSQL is left out of readiness on purpose: intake goes on without it.
   router.use(monitoringRouter(api.settings, metrics, () => api.dispatcher.assertOpen()));
   router.use(pagesRouter());

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { apiCommand } from './commands/api';
 import { auditCommand } from './commands/audit';
@@ -9,14 +8,15 @@ import { checkCommand } from './commands/check';
 import { contactsCommand } from './commands/contacts';
 import { demoCommand } from './commands/demo';
 import { devCommand } from './commands/dev';
+import { drawCommand } from './commands/draw';
 import { drillCommand } from './commands/drill';
 import { itemsCommand } from './commands/items';
 import { lanesCommand } from './commands/lanes';
 import { migrateCommand } from './commands/migrate';
 import { workerCommand } from './commands/worker';
+import { limitGarbage } from './heap';
 
-// On a large machine V8 lets garbage grow to four times the live heap before it collects.
-setFlagsFromString('--heap-growing-percent=100');
+limitGarbage();
 
 const manifest = readFileSync(require.resolve('keylane/package.json'), 'utf8');
 const { version, description } = JSON.parse(manifest) as Record<'version' | 'description', string>;
@@ -33,6 +33,7 @@ void new Command('keylane')
   .addCommand(workerCommand)
   .addCommand(lanesCommand)
   .addCommand(itemsCommand)
+  .addCommand(drawCommand)
   .addCommand(contactsCommand)
   .addCommand(auditCommand)
   .addCommand(demoCommand)

@@ -13,7 +13,7 @@ const PATH_PARAMETER = /:(\w+)/g;
 
 /** Areas that are listed under another's heading. */
 const HEADINGS: Record<string, string[]> = {
-  orders: ['purchases', 'checkouts', 'latest-orders'],
+  orders: ['purchases', 'checkouts', 'latest-orders', 'past-orders'],
   items: ['waitlist-entries', 'selling-items', 'queued-changes'],
   coupons: ['claims'],
   verifications: ['contacts'],
@@ -100,6 +100,16 @@ function jobSuccesses(final: JsonSchema, schemas: Schemas): object {
   };
 }
 
+function streamSuccess({ streams, reply }: Endpoint, schemas: Schemas): object {
+  if (!streams || !reply) return {};
+  const events = { type: 'string', description: 'Each message has the same JSON as its `data`.' };
+  const content = {
+    'application/json': { schema: schemas.reply(reply) },
+    'text/event-stream': { schema: events },
+  };
+  return { 200: { description: 'JSON, or a stream if `Accept` asks for one.', content } };
+}
+
 function problemsOf(route: string, common: (number | string)[], schemas: Schemas): object {
   const content = { 'application/problem+json': { schema: schemas.reply(problemView) } };
   const own = Object.entries(ROUTE_PROBLEMS[route] ?? {});
@@ -134,7 +144,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
   const isJob = operation ?? endpoint.queuesJob;
   const final = isJob && withTitles(schemas.reply(finalJobView(operation ?? {}), builtIn));
   const problems = [
-    ...[400, 401, 403, 503, 'default'],
+    ...(endpoint.keyless ? [503, 'default'] : [400, 401, 403, 503, 'default']),
     ...(endpoint.params ? [404] : []),
     ...(body ? [413, 415] : []),
     ...(headers.includes('Idempotency-Key') ? [422] : []),
@@ -150,6 +160,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
     summary,
     description: paragraphs.filter(Boolean).join('\n\n') || undefined,
     tags: [headingOf(area)],
+    security: endpoint.keyless ? [] : undefined,
     'x-scope': scope,
     parameters: [
       ...parameters('path', inPath, params ?? {}, example),
@@ -161,6 +172,7 @@ export function describeRoute(endpoint: Endpoint, schemas: Schemas): object {
       ...(final
         ? jobSuccesses(schemas.add(operationId, 'outcome', final), schemas)
         : plainSuccess(endpoint, schemas)),
+      ...streamSuccess(endpoint, schemas),
       ...problemsOf(route, problems, schemas),
     },
   };

@@ -48,6 +48,9 @@ export class Intake {
   private readonly timers: TimerIntake;
   private readonly twins = new Twins();
   private refreshing = 0;
+  private readonly stop = new AbortController();
+  /** Fires when callers must stop waiting, so that a route can end the responses that it keeps open. */
+  readonly stopping: AbortSignal = this.stop.signal;
 
   constructor(
     private readonly parts: Stores & {
@@ -186,10 +189,12 @@ export class Intake {
 
   /** Answers everyone who waits with what is known now. */
   stopWaiting(): void {
+    this.stop.abort();
     this.waiters.release();
   }
 
   close(): Promise<void> {
+    this.stop.abort();
     return this.waiters.close();
   }
 

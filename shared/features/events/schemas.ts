@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { eventType } from '../../engine/operations/event-types';
 import { jsonObject, time } from '../../platform/input/fields';
 
 export const eventView = z
@@ -16,9 +17,18 @@ export const eventView = z
     withheld: z
       .array(z.string())
       .optional()
-      .describe('The fields that show a coupon code only to admins: `data.coupon`, `key`.'),
+      .describe(
+        'The fields that show a coupon code only to admins: `data.coupon`, `data.presale.coupon`, `key`.',
+      ),
   })
   .meta({ title: 'Event' });
+
+export const jobEvents = {
+  'job.failed': eventType(
+    'A job failed',
+    z.object({ type: z.string().describe('The name of its operation.') }),
+  ),
+};
 
 export const eventPage = z.object({
   data: z.array(eventView).describe('Oldest first.'),
