@@ -1,4 +1,4 @@
-# Needs a .env file with five secrets: docs/deploy.md has the command that writes it.
+# Needs a .env file with five secrets: docs/operating/deploy.md has the command that writes it.
 x-keylane: &keylane
   build: .
   init: true
@@ -6,11 +6,11 @@ x-keylane: &keylane
   # Any optional setting in .env, such as SMTP_URL, reaches Keylane.
   env_file: .env
   environment:
-    DATABASE_URL: postgres://app:${POSTGRES_PASSWORD:?see docs/deploy.md}@postgres/app
-    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/deploy.md}@redis:6379
-    KEYLANE_API_KEYS: ${KEYLANE_API_KEYS:?see docs/deploy.md}
-    KEYLANE_ADMIN_KEYS: ${KEYLANE_ADMIN_KEYS:?see docs/deploy.md}
-    KEYLANE_SECRET: ${KEYLANE_SECRET:?see docs/deploy.md}
+    DATABASE_URL: postgres://app:${POSTGRES_PASSWORD:?see docs/operating/deploy.md}@postgres/app
+    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/operating/deploy.md}@redis:6379
+    KEYLANE_API_KEYS: ${KEYLANE_API_KEYS:?see docs/operating/deploy.md}
+    KEYLANE_ADMIN_KEYS: ${KEYLANE_ADMIN_KEYS:?see docs/operating/deploy.md}
+    KEYLANE_SECRET: ${KEYLANE_SECRET:?see docs/operating/deploy.md}
     HOST: 0.0.0.0
     PORT: 3000
     KEYLANE_WORKER_PORT: 3001
@@ -32,7 +32,7 @@ services:
     shm_size: 256mb
     environment:
       POSTGRES_USER: app
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deploy.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operating/deploy.md}
     volumes: ['postgres:/var/lib/postgresql/data']
     healthcheck:
       <<: *checking
@@ -43,10 +43,10 @@ services:
     image: redis:7
     restart: unless-stopped
     command: >-
-      redis-server --requirepass ${REDIS_PASSWORD:?see docs/deploy.md}
+      redis-server --requirepass ${REDIS_PASSWORD:?see docs/operating/deploy.md}
       --appendonly yes --appendfsync always --maxmemory 2gb --maxmemory-policy noeviction
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/deploy.md}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/operating/deploy.md}
     volumes: ['redis:/data']
     healthcheck:
       <<: *checking

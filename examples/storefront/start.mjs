@@ -1,4 +1,4 @@
-// A storefront for one concert. docs/on-sale.md walks through it.
+// A storefront for one concert. docs/getting-started/on-sale.md walks through it.
 // It starts a Keylane of its own, unless KEYLANE_URL, API_KEY and ADMIN_KEY name one.
 import { once } from 'node:events';
 import { createClient } from 'keylane/client';

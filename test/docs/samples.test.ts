@@ -1,17 +1,15 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { linkedProject, ROOT } from '../support/command';
 import { stackPerTest } from '../support/stack';
-import { followPage, stepsOf } from './samples';
+import { followPage, stepsOf, todaysPages } from './samples';
 
 const t = stackPerTest();
 const follow = (page) => followPage(t.stack, page, { folder: linkedProject(t.stack) });
 
-const pages = readdirSync(path.join(ROOT, 'docs'), { recursive: true })
-  .map((name) => `docs/${name}`)
-  .concat('README.md')
-  .filter((page) => page.endsWith('.md') && existsSync(path.join(ROOT, page)))
-  .filter((page) => stepsOf(readFileSync(path.join(ROOT, page), 'utf8')).length > 0);
+const pages = todaysPages().filter(
+  (page) => stepsOf(readFileSync(path.join(ROOT, page), 'utf8')).length > 0,
+);
 
 test.each(pages)('the samples in %s run', async (page) => {
   await expect(follow(path.join(ROOT, page))).resolves.toBeDefined();

@@ -1,12 +1,18 @@
-import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Command, startDev } from '../support/command';
+import { Command, ROOT, startDev } from '../support/command';
 import { createDatabase } from '../support/stack';
 
 const BLOCK_LIMIT_MS = 60_000;
 const FENCE = /^( *)```(\w*)[^\n]*\n([^]*?)^ *```/gm;
 const FILE_NAME = /^\/\/ ([\w.-]+\.[cm]?js)\s*\n/;
 const DEV_WITH_OPERATIONS = /^(?:npx keylane dev|npm start --) (--operations [^#\n]*)/m;
+
+/** The README and every page of the manual, as paths from the project's root. */
+export function todaysPages() {
+  const files = readdirSync(path.join(ROOT, 'docs'), { recursive: true });
+  return ['README.md', ...files.filter((it) => it.endsWith('.md')).map((it) => `docs/${it}`)];
+}
 
 function stepOf(language, code) {
   if (['js', 'javascript', 'mjs'].includes(language)) {

@@ -9,7 +9,7 @@ import { sharedStack } from '../support/stack';
 import { stepsOf } from './samples';
 
 const t = sharedStack();
-const [{ code }] = stepsOf(readFileSync(path.join(ROOT, 'docs/selling.md'), 'utf8'));
+const [{ code }] = stepsOf(readFileSync(path.join(ROOT, 'docs/guides/selling.md'), 'utf8'));
 const functions = code.slice(code.indexOf('async function sell'), code.lastIndexOf('console.log'));
 let keylane;
 let buyers = 0;

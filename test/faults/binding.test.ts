@@ -19,7 +19,7 @@ const t = stackPerTest();
 
 /** Runs the commands under a heading of the page on backups, as they stand there. */
 function followDocs(heading: string, env: Record<string, string>): Promise<string> {
-  const page = readFileSync(path.join(ROOT, 'docs/backup.md'), 'utf8');
+  const page = readFileSync(path.join(ROOT, 'docs/operating/backup.md'), 'utf8');
   const [, commands] = /```sh\n([^]*?)```/.exec(page.slice(page.indexOf(`## ${heading}\n`)));
   const script = `set -e; keylane() { ${KEYLANE.join(' ')} "$@"; }\n${commands}`;
   const PATH = `${findPostgresHome()}:${process.env.PATH}`;

@@ -22,7 +22,7 @@ const SEQUENCES = `select sequencename as name, coalesce(last_value, 0)::float8 
   from pg_sequences where schemaname = 'keylane'`;
 
 function startReplicating(OLD_DATABASE_URL: string, DATABASE_URL: string): Promise<string> {
-  const page = readFileSync(path.join(ROOT, 'docs/backup.md'), 'utf8');
+  const page = readFileSync(path.join(ROOT, 'docs/operating/backup.md'), 'utf8');
   const [, commands] = /## Move by logical replication\n[^]*?```sh\n([^]*?)```/.exec(page);
   const env = { OLD_DATABASE_URL, DATABASE_URL, PATH: `${findPostgresHome()}:${process.env.PATH}` };
   return new Command(['bash', '-ec', commands], { env }).succeeded();

@@ -78,7 +78,7 @@ test('keylane dev runs a sale as an ordinary user', async () => {
 });
 
 test('an own operation on an own table runs by following the installed docs', async () => {
-  const page = path.join(installed, 'docs/own-operations.md');
+  const page = path.join(installed, 'docs/getting-started/own-operations.md');
   const [, overHttp, , embedded, mounted] = await followPage(scratch, page, {
     folder: project,
     keylane,

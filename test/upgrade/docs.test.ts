@@ -1,8 +1,8 @@
 // Code that a user wrote from a release's docs, run with this checkout as its `keylane`.
-import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { followPage, stepsOf } from '../docs/samples';
+import { followPage, stepsOf, todaysPages } from '../docs/samples';
 import { Command, ROOT } from '../support/command';
 import { stackPerTest } from '../support/stack';
 import { readReleased, releaseProject, VERSIONS } from './fixture';
@@ -46,11 +46,10 @@ const samplesIn = (markdown) => stepsOf(markdown).map(({ code }) => code);
  * A page is judged whole, because each sample builds on those before it.
  */
 function isRunElsewhere(version, page) {
-  const today = path.join(ROOT, page);
   const others = VERSIONS.slice(0, VERSIONS.indexOf(version))
     .filter((earlier) => page in PAGES[earlier])
     .map((earlier) => readReleased(earlier, page));
-  if (existsSync(today)) others.push(readFileSync(today, 'utf8'));
+  others.push(...todaysPages().map((today) => readFileSync(path.join(ROOT, today), 'utf8')));
   const samples = samplesIn(readReleased(version, page));
   return others.some((markdown) => isDeepStrictEqual(samplesIn(markdown), samples));
 }

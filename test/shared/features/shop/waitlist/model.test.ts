@@ -20,7 +20,7 @@ afterAll(() => stack.stop());
 const HOUR = 3_600_000;
 const USERS = ['ada', 'bob', 'eve', 'ian', 'joy', 'kim'];
 
-/** The rules of docs/waitlist.md, one request at a time, with every list whole and in an array. */
+/** The rules of docs/guides/waitlist.md, one request at a time, with every list whole and in an array. */
 class Model {
   items = new Map();
   orders = [];
