@@ -34,7 +34,8 @@ class Watches {
     const { watchStreams: limit, watchReadsPerSecond: perSecond } = settings;
     this.tokens = new Tokens(db);
     this.reader = new SubjectReader(db, intake);
-    this.streams = new Streams({ reader: this.reader, log, limit, stopping: intake.stopping });
+    const { reader, tokens } = this;
+    this.streams = new Streams({ reader, tokens, log, limit, stopping: intake.stopping });
     // A whole crowd may connect at once, as it does when a sale opens or another API stops.
     this.allowance = new ReadAllowance(perSecond, Math.max(perSecond, limit));
   }

@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { WatchView } from './schemas';
 import { isFinal } from './schemas';
-import type { Watch } from './tokens';
+import type { OpenedWatch } from './tokens';
 
 /** Proxies close a connection that has been silent for 30 or 60 s. */
 const KEEP_ALIVE_MS = 20_000;
@@ -26,7 +26,7 @@ export class Stream {
   private wroteAt = 0;
 
   constructor(
-    readonly watch: Watch,
+    readonly watch: OpenedWatch,
     private readonly response: ServerResponse,
   ) {}
 

@@ -7,7 +7,7 @@ import type { SubjectReader } from './reader';
 import { SUBJECTS_PER_READ } from './reader';
 import type { WatchView } from './schemas';
 import { Stream } from './stream';
-import type { Watch } from './tokens';
+import type { OpenedWatch, Tokens, Watch } from './tokens';
 
 const REST_BETWEEN_ROUNDS_MS = 250;
 /** Streams get this share of the time. So with more watchers, updates come later and cost no more. */
@@ -18,6 +18,7 @@ const SHARE_FOR_COPIES = 5 / 6;
 
 interface StreamParts {
   reader: SubjectReader;
+  tokens: Tokens;
   log: Logger;
   limit: number;
   /** Ends every stream. The browsers then reconnect, and reach another API. */
@@ -47,7 +48,7 @@ export class Streams {
     throw tooManyWatchers(`This API has no place for another stream. It keeps ${limit} at most.`);
   }
 
-  add(watch: Watch, response: ServerResponse, first: WatchView): void {
+  add(watch: OpenedWatch, response: ServerResponse, first: WatchView): void {
     if (response.destroyed) return;
     const stream = new Stream(watch, response);
     this.open.add(stream);
@@ -68,7 +69,11 @@ export class Streams {
   }
 
   private async round(): Promise<void> {
-    const { stopping } = this.parts;
+    if (this.open.size === 0) return;
+    const { stopping, tokens } = this.parts;
+    // An operator replaces the key to end every link, and that must end the open streams too.
+    const key = await tokens.currentKey();
+    for (const stream of this.open) if (!stream.watch.key.equals(key)) stream.end();
     // People who stand near each other are cheaper to read together.
     const due = [...this.open].sort((a, b) => a.position - b.position);
     let failure: PromiseRejectedResult | undefined;

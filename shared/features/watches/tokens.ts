@@ -19,11 +19,17 @@ export interface Watch {
   expiresAt: number;
 }
 
+/** A watch that was read from a token. It lasts only as long as the key that sealed it. */
+export interface OpenedWatch extends Watch {
+  key: Buffer;
+}
+
 /** A token is its watch, encrypted and signed. Nothing is stored, so a link costs the sale no write. */
 export class Tokens {
   private key?: Buffer;
   private reading?: Promise<Buffer>;
   private readAt = -Infinity;
+  private lastReadFailed = false;
 
   constructor(private readonly db: Database) {}
 
@@ -37,40 +43,47 @@ export class Tokens {
   }
 
   /** Undefined unless this deployment made exactly this token. */
-  async open(token: string): Promise<Watch | undefined> {
+  async open(token: string): Promise<OpenedWatch | undefined> {
     const bytes = Buffer.from(token, 'base64url');
     const start = NONCE_BYTES + TAG_BYTES;
     if (bytes.length <= start || bytes.toString('base64url') !== token) return undefined;
-    const cipher = createDecipheriv(
-      CIPHER,
-      await this.currentKey(),
-      bytes.subarray(0, NONCE_BYTES),
-    );
+    const key = await this.currentKey();
+    const cipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES));
     cipher.setAuthTag(bytes.subarray(NONCE_BYTES, start));
     try {
       const json = Buffer.concat([cipher.update(bytes.subarray(start)), cipher.final()]);
-      return JSON.parse(json.toString()) as Watch;
+      const { subject, expiresAt } = JSON.parse(json.toString()) as Watch;
+      return { subject, expiresAt, key };
     } catch {
       return undefined;
     }
   }
 
-  /** Only the first read is waited for, so links go on working while PostgreSQL is down. */
-  private currentKey(): Buffer | Promise<Buffer> {
-    if (this.key && performance.now() - this.readAt < KEY_KEPT_MS) return this.key;
-    this.reading ??= this.readKey().finally(() => (this.reading = undefined));
-    this.reading.catch(() => undefined);
-    return this.key ?? this.reading;
+  /** While PostgreSQL is down, the last key is used with no wait, so that links go on working. */
+  currentKey(): Buffer | Promise<Buffer> {
+    const { key } = this;
+    if (key && performance.now() - this.readAt < KEY_KEPT_MS) return key;
+    this.reading ??= this.refreshKey().finally(() => (this.reading = undefined));
+    return key && this.lastReadFailed ? key : this.reading;
   }
 
-  private async readKey(): Promise<Buffer> {
+  /** It fails only if no key has ever been read. */
+  private async refreshKey(): Promise<Buffer> {
+    try {
+      this.key = await withDeadline(readKey(this.db), READ_DEADLINE_MS, 'PostgreSQL');
+      this.lastReadFailed = false;
+    } catch (error) {
+      if (!this.key) throw error;
+      this.lastReadFailed = true;
+    }
     this.readAt = performance.now();
-    const reading = query<{ hex: string }>(
-      this.db,
-      `select encode(key, 'hex') as hex from keylane.watch_key`,
-    );
-    const [row] = await withDeadline(reading, READ_DEADLINE_MS, 'PostgreSQL');
-    if (!row) throw new Error('The table keylane.watch_key is empty');
-    return (this.key = Buffer.from(row.hex, 'hex'));
+    return this.key;
   }
+}
+
+async function readKey(db: Database): Promise<Buffer> {
+  const sql = `select encode(key, 'hex') as hex from keylane.watch_key`;
+  const [row] = await query<{ hex: string }>(db, sql);
+  if (!row) throw new Error('The table keylane.watch_key is empty');
+  return Buffer.from(row.hex, 'hex');
 }

@@ -185,7 +185,21 @@ test('a stream stays open while PostgreSQL is away, and then catches up', async 
   proxy.refusing = true;
   proxy.cut();
   await until(() => t.stack.logs.some(({ msg }) => msg.startsWith('Updating watch links failed')));
+  expect(JSON.stringify(t.stack.logs)).not.toContain(stream.response.url.split('/').at(-1));
   await item.join('ada');
   proxy.refusing = false;
   await stream.shows({ status: 'waiting', position: 1 });
+});
+
+// This is the last test, because the file's own API keeps the old key for a few seconds.
+test('a new key ends the open streams, and an API that was idle makes no link with the old key', async () => {
+  const [idle, busy] = [await t.stack.api(), await t.stack.api()];
+  const subject = { sku: (await createItem(t.api)).sku, userId: 'ada' };
+  const old = await linkTo(subject, idle);
+  const stream = await follow(at(busy, old));
+  await stream.shows({ status: 'not_waiting' });
+  await t.stack.sql('update keylane.watch_key set key = sha256(key)');
+  await until(() => stream.ended);
+  expect(await poll(at(busy, await linkTo(subject, idle)))).toEqual({ status: 'not_waiting' });
+  expect((await fetch(old)).status).toBe(404);
 });
