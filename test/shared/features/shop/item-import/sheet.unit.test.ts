@@ -34,6 +34,14 @@ test.each([
   ]);
 });
 
+test('a column is read as the capacity only if it is named, since it may be the size of a bottle', () => {
+  const file = Buffer.from('sku,variant,stock,Capacity\ngig,floor,900,"1,200"\ngig,seats,500,\n');
+  expect(readSheet(file)).toMatchObject({ ignoredColumns: ['Capacity'], badLines: [] });
+  expect(readSheet(file).items[0].rules).toEqual({});
+  const { items } = readSheet(file, { columns: { capacity: ['Capacity'] } });
+  expect(items[0].rules).toEqual({ capacity: 1200 });
+});
+
 test.each([
   ["'00123", '00123'],
   ['="00456"', '00456'],
