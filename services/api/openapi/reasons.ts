@@ -11,7 +11,7 @@ export const BUILT_IN_REASONS: Record<string, string> = {
   unknown_item: 'No item has this SKU.',
   unknown_variant: 'The item has no such variant, or it has variants and none was named.',
   already_exists: 'The name is taken, or a past order has this `reference`.',
-  invalid_window: '`closesAt` would not be after `opensAt`.',
+  invalid_window: '`closesAt` would not be after `opensAt`, or a `presale` would not be before it.',
   has_no_variants: 'The item was created without variants.',
   too_many_variants: 'The item has as many variants as it may.',
   too_much_stock: 'The stock would pass its limit.',
@@ -48,6 +48,7 @@ export const BUILT_IN_REASONS: Record<string, string> = {
   already_waiting: 'The user is on the list already, or has an offer.',
   not_waiting: 'The user is not on the list.',
   entries_closed: 'The list takes no more entries, since `entriesCloseAt` has passed.',
+  never_enough: 'The rows could not give `minQuantity` seats even if every seat were free.',
   list_full: 'The list has as many users as it may.',
 
   unknown_coupon: 'No coupon has this code.',

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { ModelLine, ModelOrder, ModelStep } from './model';
 import { Model } from './model';
+import { bestSeatsOf } from './seat-model';
 
 interface ListEntry {
   userId: string;
@@ -77,8 +78,13 @@ export class ListModel extends Model {
       if (acceptedAt >= Date.parse(this.items.get(sku)?.entriesCloseAt ?? ''))
         return 'entries_closed';
       if (quantity > this.allowance(sku, userId)) return 'limit_reached';
+      const named = (input.variants as string[] | undefined) ?? [input.variant ?? ''];
+      const variants = named.filter((variant) => {
+        const rows = this.items.get(sku)?.shelves.get(variant)?.rows;
+        return !rows || bestSeatsOf(rows, () => true, minQuantity, together);
+      });
+      if (variants.length === 0) return 'never_enough';
       offers.delete(userId);
-      const variants = (input.variants as string[] | undefined) ?? [input.variant ?? ''];
       waiting.push({ userId, variants, quantity, minQuantity, together, holdSeconds });
     }
     return 'succeeded';

@@ -250,7 +250,11 @@ export abstract class Model {
     if (!item) return 'unknown_item';
     if (type === 'item.change') {
       if (isBackwards({ ...item, ...offer })) return 'invalid_window';
+      const opensAt = Date.parse({ ...item, ...offer }.opensAt ?? '') || -Infinity;
+      if (offer.presale && Date.parse(offer.presale.opensAt) >= opensAt) return 'invalid_window';
       if ((offer.capacity ?? Infinity) < this.units(sku, () => true)) return 'below_taken';
+      const wasOpen = !item.opensAt || Date.parse(item.opensAt) <= acceptedAt;
+      if (wasOpen && opensAt > acceptedAt) item.presale = null;
       Object.assign(item, offer);
       return 'succeeded';
     }

@@ -9,6 +9,7 @@ import type { Shop } from '../state';
 import type { Shortage } from './basket';
 import { Basket } from './basket';
 import { orderIdsIn, unitsIn } from './holdings';
+import { isBeforeOpening } from './rules';
 import type { OrderLine, PurchaseRefusal } from './schemas';
 import type { Item, Stock } from './stock';
 import { peopleWaiting } from './stock';
@@ -80,10 +81,10 @@ function pickLine(shop: Shop, job: Buying, line: WantedLine, basket: Basket): Re
     choices.push(stock);
   }
   // The window is judged by when the request was accepted, so a backlog costs nobody their turn.
-  const { archived, opensAt, closesAt } = item.rules;
+  const { archived, closesAt } = item.rules;
   if (archived || (closesAt && job.acceptedAt >= closesAt))
     return reject('closed', { sku, variant });
-  const isEarly = opensAt !== null && job.acceptedAt < opensAt;
+  const isEarly = isBeforeOpening(item.rules, job.acceptedAt);
   const refused =
     (isEarly ? earlyRefusal(shop, job, item, line) : undefined) ??
     limitRefusal(shop, job, item, line, basket);

@@ -14,6 +14,7 @@ import { pastTime } from './counting';
 import { viewOfItem } from './items';
 import {
   changedItemRules,
+  isBeforeOpening,
   itemRuleFields,
   NO_ITEM_RULES,
   PRESALE_FAULT,
@@ -122,18 +123,23 @@ export const changeItem = defineShopOperation({
       archived: z.boolean().optional().describe('True takes it off sale.'),
     })
     .refine(opensBeforeClosing, WINDOW_FAULT)
-    .refine(presaleComesFirst, PRESALE_FAULT),
+    .refine((input) => input.opensAt === undefined || presaleComesFirst(input), PRESALE_FAULT),
   result: itemReceipt,
   refusals: [
     refusal(['unknown_item', 'invalid_window']),
     refusal(['below_taken'], { taken: z.int().describe('Units that are held or sold.') }),
   ],
   keys: ({ sku }) => itemKey(sku),
-  decide(shop, { input, decidedAt }) {
+  decide(shop, { input, acceptedAt, decidedAt }) {
     const item = shop.items.get(input.sku);
     if (!item) return reject('unknown_item');
-    const rules = changedItemRules(item.rules, input);
-    if (!opensBeforeClosing(rules)) return reject('invalid_window');
+    let rules = changedItemRules(item.rules, input);
+    const opening = { presale: input.presale, opensAt: rules.opensAt?.toISOString() };
+    if (!opensBeforeClosing(rules) || !presaleComesFirst(opening)) return reject('invalid_window');
+    // A presale belongs to one opening. If it came back whenever an open sale was paused, people
+    // with an old claim could buy ahead of the whole waiting list.
+    const pauses = !isBeforeOpening(item.rules, acceptedAt) && isBeforeOpening(rules, acceptedAt);
+    if (pauses && !input.presale) rules = changedItemRules(rules, { presale: null });
     const { capacity, perUserLimit, limitGroup } = rules;
     const taken = takenOf(item);
     if (capacity !== null && capacity < taken) return reject('below_taken', { taken });

@@ -6,9 +6,12 @@ import { orderIdsIn } from '../inventory/holdings';
 import { endHold } from '../inventory/holds';
 import type { Order } from '../inventory/orders';
 import { limitReached, lineAtFault } from '../inventory/schemas';
+import type { Item } from '../inventory/stock';
+import { peopleWaiting } from '../inventory/stock';
 import { defineShopOperation } from '../ledger';
 import { itemKey, line, quantity, sku, userId } from '../sales/lines';
 import { choicesOf, completeLine, together, variantList } from '../sales/wanted';
+import { seatsIn } from '../seats/schemas';
 import type { Shop } from '../state';
 import type { Entry } from './entry';
 import { MAX_MIN_QUANTITY } from './entry';
@@ -25,6 +28,13 @@ const MAX_CHOICES = 20;
 function heldOffer(shop: Shop, entry?: Entry): Order | undefined {
   const order = shop.orders.get(entry?.orderId ?? '');
   return order?.status === 'held' ? order : undefined;
+}
+
+/** The most that a variant could ever offer. Rows never change, but other stock can be added to. */
+function largestOffer(item: Item, variant: string, together: boolean): number {
+  const blocks = item.stock.get(variant)?.seats?.layout.blocks;
+  if (!blocks) return Infinity;
+  return together ? Math.max(...blocks.map(({ seats }) => seats)) : seatsIn(blocks);
 }
 
 export const joinWaitlist = defineShopOperation({
@@ -59,6 +69,10 @@ export const joinWaitlist = defineShopOperation({
     refusal(['already_waiting'], {
       orderId: z.uuid().optional().describe('The offer that is held for the buyer, if any.'),
     }),
+    refusal(['never_enough'], {
+      ...lineAtFault,
+      most: z.int().describe('The largest `minQuantity` that the rows could seat.'),
+    }),
     limitReached,
   ],
   keys: ({ sku }) => itemKey(sku),
@@ -68,8 +82,8 @@ export const joinWaitlist = defineShopOperation({
     const list = shop.listOf(sku);
     if (!list) return reject('unknown_item', fault);
     const { item, pendingDraw } = list;
-    const choices = choicesOf(job.input);
-    const unknown = choices.find((name) => !item.stock.has(name));
+    const named = choicesOf(job.input);
+    const unknown = named.find((name) => !item.stock.has(name));
     if (unknown !== undefined)
       return reject('unknown_variant', { sku, variant: unknown || undefined });
     const { archived, closesAt, entriesCloseAt } = item.rules;
@@ -83,13 +97,19 @@ export const joinWaitlist = defineShopOperation({
       const orderIds = orderIdsIn(shop.countedAgainst(item, userId));
       return reject('limit_reached', { ...fault, orderIds });
     }
+    // Free units are kept for those who wait, so a wish that can never be met would keep them for ever.
+    const largest = (name: string): number => largestOffer(item, name, together);
+    const choices = minQuantity > 1 ? named.filter((name) => largest(name) >= minQuantity) : named;
+    if (choices.length === 0) {
+      return reject('never_enough', { ...fault, most: Math.max(...named.map(largest)) });
+    }
     const isFull = choices.some((name) => Number(item.stock.get(name)?.waiting) >= MAX_WAITING);
     if (isFull) return reject('list_full', fault);
 
     const entry: Entry = {
       ...{ sku, userId, quantity, minQuantity, together, holdSeconds, joinedAt: job.decidedAt },
       variant: choices[0] as string,
-      variants: job.input.variants ?? null,
+      variants: job.input.variants ? choices : null,
       ...(pendingDraw ? placeInDraw(pendingDraw, userId) : placeInQueue(list.row.tail++)),
       ...{ draw: pendingDraw?.number ?? null, offeredAt: null, orderId: null },
     };
@@ -142,8 +162,7 @@ export const clearWaitlist = defineShopOperation({
     // The order in which its entrants were dropped would give away a draw.
     row.clearedBelow = pendingDraw?.firstBucket ?? bucketAfter(row.tail);
     row.tail = Math.max(row.tail, row.clearedBelow * BUCKET_SIZE);
-    const waiting = [...list.item.stock.values()].reduce((sum, each) => sum + each.waiting, 0);
-    return succeed({ waiting, keepsEntrants: Boolean(pendingDraw) });
+    return succeed({ waiting: peopleWaiting(list.item), keepsEntrants: Boolean(pendingDraw) });
   },
 });
 

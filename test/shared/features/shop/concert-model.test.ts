@@ -30,6 +30,7 @@ const ROWS = [
   { name: 'A', seats: 3, from: 3 },
   { name: 'B', seats: 5 },
 ];
+const WIDER_THAN_A_ROW = { quantity: 6, minQuantity: 6, holdSeconds: 600_000 };
 
 const record = (fields) => fc.record(fields, { noNullPrototype: true });
 const userId = fc.constantFrom(...USERS);
@@ -66,6 +67,7 @@ const anyStep = fc.tuple(
       minQuantity: quantity,
       holdSeconds: fc.constant(600_000),
     }),
+    step(1, 'waitlist.join', { userId, variants, together }, fc.constant(WIDER_THAN_A_ROW)),
     step(1, 'waitlist.leave', { userId }),
     step(2, 'order.confirm', { order }),
     step(5, 'order.cancel', { order, restock }),
@@ -238,7 +240,7 @@ test('however the line is cut into batches, seats, capacity and offers follow th
     expect.arrayContaining([
       ...['below_taken', 'sold_out', 'insufficient_stock', 'not_open', 'entries_closed'],
       ...['unknown_seat', 'seat_taken', 'not_together', 'seats_required', 'not_off_sale'],
-      ...['has_seats', 'over_capacity', 'already_exists'],
+      ...['has_seats', 'over_capacity', 'already_exists', 'never_enough'],
       ...['an offer of seats', 'an offer of a second choice'],
     ]),
   );

@@ -171,6 +171,37 @@ describe('a presale', () => {
     expect(tally(reasons)).toEqual({ not_open: 3, succeeded: 1 });
   });
 
+  test('is refused for an item that would already be open to everyone', async () => {
+    const presale = { coupon: 'FANS', opensAt: inMs(2 * HOUR) };
+    const { body } = await t.api.send('POST', '/v1/items', { sku: 'a', stock: 1, presale });
+    expect(body).toMatchObject({ status: 400, field: 'presale.opensAt' });
+    for (const opensAt of [null, inMs(-HOUR), inMs(HOUR)]) {
+      const item = await createItem(t.api, { opensAt });
+      expect((await item.change({ presale })).reason).toBe('invalid_window');
+      expect((await item.change({ presale, opensAt: inMs(3 * HOUR) })).status).toBe('succeeded');
+      // The item can still be opened early, before its presale has begun.
+      expect((await item.change({ opensAt: inMs(0) })).status).toBe('succeeded');
+    }
+  });
+
+  test('outlasts a delay of the opening, and does not come back when the open sale is paused', async () => {
+    const { code: coupon, ...item } = await newPresale(inMs(-HOUR));
+    await item.change({ opensAt: inMs(3 * HOUR) });
+    const hold = await item.buy('ada', { coupon, quantity: 2, holdSeconds: 600 });
+    await item.change({ opensAt: null });
+    await item.join('bob', { quantity: 2 });
+    await item.change({ opensAt: inMs(HOUR) });
+    await cancel(hold);
+    expect((await item.buy('ada', { coupon })).reason).toBe('not_open');
+    expect((await item.read()).presale).toBeNull();
+    await item.change({ opensAt: null });
+    expect(await item.entry('bob')).toMatchObject({ status: 'offered', offeredQuantity: 2 });
+
+    await item.restock(1);
+    await item.change({ opensAt: inMs(HOUR), presale: { coupon, opensAt: inMs(-1) } });
+    expect((await item.buy('ada', { coupon })).status).toBe('succeeded');
+  });
+
   test('shows its code only to admins', async () => {
     const { code, path, sku } = await newPresale(inMs(HOUR));
     for (const route of [path, `/v1/items?search=${sku}`, '/v1/events?types=item.*']) {

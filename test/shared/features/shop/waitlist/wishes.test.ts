@@ -63,6 +63,30 @@ test('a capacity is offered in the order of joining, over more lines and people 
   await until(async () => !(await item.read()).waiting);
 });
 
+test('a clear counts someone who waits for several variants once', async () => {
+  const item = await newItem({ variants: variantsOf({ east: 0, west: 0 }) });
+  await item.join('ada', { variants: ['east', 'west'] });
+  expect((await t.api.run(`${item.path}/waitlist/clear`)).result.waiting).toBe(1);
+});
+
+test('a wish that the rows could never seat does not keep their seats from other buyers', async () => {
+  const rows = ['A', 'B'].map((name) => ({ name, seats: 3 }));
+  const item = await newItem({ variants: [{ name: 'stalls', rows }, ...variantsOf({ floor: 0 })] });
+  const inStalls = { variant: 'stalls' };
+  expect(await item.join('kim', { ...inStalls, ...FAMILY })).toMatchObject({
+    reason: 'never_enough',
+    most: 3,
+  });
+  const school = { ...inStalls, quantity: 7, minQuantity: 7, together: false };
+  expect(await item.join('school', school)).toMatchObject({ reason: 'never_enough', most: 6 });
+  await item.join('lee', { variants: ['stalls', 'floor'], ...FAMILY });
+  expect(await item.entry('lee')).toMatchObject({ variants: ['floor'], position: 1 });
+  const all = await item.buy('ada', { ...inStalls, quantity: 6, together: false });
+  expect(all.status).toBe('succeeded');
+  const apart = await item.join('kim', { ...inStalls, ...FAMILY, together: false });
+  expect(apart.result.status).toBe('waiting');
+});
+
 test('someone whose limit no longer allows their minimum is dropped, and not offered less', async () => {
   const item = await newItem();
   await item.join('kim', FAMILY);
