@@ -92,9 +92,9 @@ function newShelf({ stock = 0, rows }: NewStock, createdAt: number): Shelf {
   return { createdAt, count, countedAt: -Infinity, moves: [], rows, offSale: new Set() };
 }
 
-/** Named seats are picked first, and lines with a choice of variants last. */
+/** Named seats are picked first, and the lines with the most variants to choose from last. */
 function turnOf({ seats, variants }: ModelLine): number {
-  return seats ? 0 : variants ? 2 : 1;
+  return seats ? 0 : (variants?.length ?? 1);
 }
 
 function times(users: string[], userId: string): number {

@@ -97,7 +97,7 @@ function pickLine(shop: Shop, job: Buying, line: WantedLine, basket: Basket): Re
 
 /** A line with a choice must not take what another line of the same request has no choice about. */
 function freedomOf({ seats, variants }: WantedLine): number {
-  return seats ? 0 : variants ? 2 : 1;
+  return seats ? 0 : (variants?.length ?? 1);
 }
 
 /** The lines of the order that a request would become, or why it cannot. It changes nothing. */

@@ -99,14 +99,17 @@ describe('variants in order of preference', () => {
     expect(unknown).toMatchObject({ reason: 'unknown_variant', variant: 'north' });
   });
 
-  test("leave to a checkout's other line the variant that it has no choice about", async () => {
-    const { sku } = await newItem({ east: 1, west: 1 });
-    const { result } = await checkout([
-      { sku, variants },
-      { sku, variant: 'east' },
-    ]);
-    expect(result.lines.map(({ variant }) => variant)).toEqual(['west', 'east']);
-  });
+  test.each([{ variant: 'east' }, { variants: ['east'] }])(
+    "leave the east to a checkout's other line, which has %j",
+    async (onlyEast) => {
+      const { sku } = await newItem({ east: 1, west: 1 });
+      const { result } = await checkout([
+        { sku, variants },
+        { sku, ...onlyEast },
+      ]);
+      expect(result.lines.map(({ variant }) => variant)).toEqual(['west', 'east']);
+    },
+  );
 
   test("keep a stranger from the west's pair while the raffle's entrants wait", async () => {
     const item = await newItem({ east: 1, west: 1 }, { opensAt: inMs(HOUR) });
