@@ -6,6 +6,7 @@ import type { Scratch } from '../local/scratch';
 import { Progress } from '../progress';
 import type { Arena } from './arena';
 import { buildArena } from './arena';
+import { Bookkeeper } from './bookkeeper';
 import { concert } from './concert';
 import { Dice } from './dice';
 import { Errands } from './errands';
@@ -100,6 +101,7 @@ export async function runDrill(
   const fans = new Fans();
   await fans.open(history, dice);
   await concert.open(history, dice);
+  const bookkeeper = new Bookkeeper();
   const specialists = [
     ...Array<Action>(3).fill(signUps.action),
     ...Array<Action>(4).fill(wallets.action),
@@ -108,6 +110,7 @@ export async function runDrill(
     ...Array<Action>(4).fill(concert.action),
     buyLockedItem,
     slowJobs.action,
+    bookkeeper.action,
   ];
 
   const over = new AbortController();
@@ -180,6 +183,7 @@ export async function runDrill(
     if (ending.status === 'rejected') findings.lost.push(String(ending.reason));
   findings.lost.push(
     ...signUps.lost,
+    ...(await bookkeeper.judge(history, dice, remains.orders)),
     ...heldUp.map(({ replies }) => `${replies[0]?.id} made no progress while faults lasted`),
   );
   findings.duplicated.push(...signUps.duplicated);
