@@ -19,7 +19,7 @@ const TROUBLES: ((world: World, job: QueuedRequest, script: Script) => unknown)[
   (_world, _job, script) => (script.failures = 1),
   (world, _job, script) => (script.takesMs = world.between(50, 1500)),
   (world, _job, script) =>
-    (script.ignoresSignal = true) && (script.takesMs = world.between(50, 1500)),
+    Object.assign(script, { ignoresSignal: true, takesMs: world.between(50, 1500) }),
   (world, _job, script) => (script.defers = { ms: world.between(0, 400), all: world.chance(0.3) }),
   (world, _job, script) => (script.afterCommitFailsUntil = world.between(0, STORM_MS)),
   (_world, job, script) => (script.lookUpThrows = job.namesId),
@@ -98,7 +98,8 @@ class Storm {
   private harmForLong(): void {
     const { deployment, world, keys } = this;
     const { history, database, laneChange } = deployment;
-    if (world.chance(0.2)) lockRowsForLong(deployment, keys.slice(0, 1));
+    const locksRows = world.chance(0.2);
+    if (locksRows) lockRowsForLong(deployment, keys.slice(0, 1));
     else if (world.chance(0.2) && !laneChange.isUnderWay) {
       history.lasting.lane = world.pick(database.lanes.all).name;
       database.setPaused(true, history.lasting.lane);

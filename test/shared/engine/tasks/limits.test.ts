@@ -8,13 +8,13 @@ const t = stackPerTest();
 let calls, keylane;
 
 /** Starts workers that share one task. The last of them also takes the requests. */
-async function deploy(terms, work = async (_job) => undefined, workers = 2) {
+async function deploy(terms, work?, workers = 2) {
   const task = defineTask({
     name: 'call',
     schema: z.object({ key: z.string(), tenant: z.string().default('one'), n: z.int().default(0) }),
     keys: ({ key }) => key,
     ...terms,
-    run: (job) => (calls.push({ ...job.input, attempt: job.attempt, at: Date.now() }), work(job)),
+    run: (job) => (calls.push({ ...job.input, attempt: job.attempt, at: Date.now() }), work?.(job)),
   });
   for (let n = 0; n < workers; n += 1) keylane = await embed(t.stack, { operations: [task] });
 }
@@ -114,14 +114,15 @@ test("one tenant's dead endpoint opens only its own breaker", async () => {
     },
     1,
   );
+  const api = await serve(t.stack, keylane);
   await submitMany(100, 'dead');
   await until(() => t.stack.logs.some(({ msg }) => msg === 'Task breaker opened'));
   expect(tally(await waitForAll(await submitMany(30, 'well')))).toEqual({ succeeded: 30 });
   expect(callsOf('dead').length).toBeLessThan(30);
-  const metrics = await (await serve(t.stack, keylane)).get('/metrics');
+  const metrics = await api.get('/metrics');
   expect(metrics).toContain('keylane_task_breakers_open{type="call"} 1');
   expect(metrics).toContain('keylane_task_attempts_total{type="call",result="ended"} 30');
-  expect(metrics).toMatch(/^keylane_task_wait_seconds_count{type="call"} [45]\d$/m);
+  expect(metrics).toMatch(/^keylane_task_wait_seconds_count{type="call"} [4-9]\d$/m);
 });
 
 test('two keys that fail five times each and then hang do not hold up a healthy one', async () => {

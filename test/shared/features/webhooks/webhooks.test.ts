@@ -210,6 +210,7 @@ test('a named endpoint has its own secret and filter, and is replayed from a poi
     target: `${erp.url}/`,
     cursor: expect.any(String),
     behind: expect.any(Number),
+    unused: false,
   });
 
   const replay = (body, name = 'erp') => api.send('POST', `/v1/webhooks/${name}/replay`, body);
