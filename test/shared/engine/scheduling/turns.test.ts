@@ -48,7 +48,10 @@ test('only jobs that share a key with a flood wait for it, and each of its jobs 
   await holder.raw('select pg_advisory_xact_lock(7)');
   await t.stack.workerProcess();
   const passed = await Promise.all(free.map(({ id }) => keylane.wait(id)));
-  const last = await keylane.job(crowd.at(-1).id);
+  const last = await until(async () => {
+    const job = await keylane.job(crowd.at(-1).id);
+    return 'waitingFor' in job && job;
+  });
   const { cancelled } = await keylane.cancel(crowd[14_000].id);
   await holder.rollback();
   expect([tally(passed), last.status, cancelled]).toEqual([{ succeeded: 3 }, 'queued', true]);
