@@ -3,7 +3,7 @@ import { scanning } from '../../engine/erasure/scan';
 import { recordAdminCall, recordAdminJobs } from './record';
 import { adminTrailEndpoints } from './routes';
 
-/** Who changed what, and when. It is kept for good. */
+/** The record of who changed what, and when. Its entries are never deleted. */
 export const adminTrailFeature: Feature = {
   name: 'admin-trail',
   recordBatch: (_settings, decided, operations) => recordAdminJobs(decided, operations),

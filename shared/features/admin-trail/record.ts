@@ -12,7 +12,10 @@ import { query, writeRows } from '../../platform/postgres/connect';
 
 const WRITE_DEADLINE_MS = 5000;
 
-/** A row for each admin or console job, in its batch's transaction. Other batches get none. */
+/**
+ * Gives the statement that records each admin or console job of a batch, in the batch's own
+ * transaction. A batch with no such job gets no statement.
+ */
 export function recordAdminJobs(decided: DecidedJob[], operations: Catalog): Statement[] {
   const rows = decided
     .filter(({ job, actor }) => actor !== undefined || operations.get(job.type)?.admin)
@@ -35,7 +38,10 @@ export function recordAdminJobs(decided: DecidedJob[], operations: Catalog): Sta
   );
 }
 
-/** The row is written first, so that no change is made without one. */
+/**
+ * Records an admin request that is not a job. The row is written before the request is carried out,
+ * so that no change is ever made without a row.
+ */
 export async function recordAdminCall(
   { db, log }: Pick<Stores, 'db' | 'log'>,
   { actor, action, input, note }: AdminCall,

@@ -9,7 +9,10 @@ import { deliveryVariables } from './settings';
 import { recordSent } from './tries';
 import { tidyOutbox } from './upkeep';
 
-/** The outbox, through which other features send mail, SMS and webhooks. */
+/**
+ * Sends mail, SMS and webhooks for other features. Each delivery is a row in the table
+ * `keylane.outbox`, and a background task that sends that row.
+ */
 export const deliveriesFeature: Feature<DeliverySettings> = {
   name: 'deliveries',
   variables: deliveryVariables,

@@ -13,8 +13,8 @@ const BODY_WITHIN_MS = 1000;
 export type Answer = IncomingMessage & { statusCode: number };
 
 /**
- * Not `fetch`, which takes several times the CPU from the lanes of the same process. Redirects are
- * not followed: a POST would arrive as a GET, and look delivered.
+ * This does not use `fetch`, which needs several times the CPU and would slow the lanes of the same
+ * process. Redirects are not followed, because the POST would arrive as a GET and look delivered.
  */
 export function post(
   url: string,

@@ -7,7 +7,7 @@ import { query } from '../../platform/postgres/connect';
 const MAX_COUNTED = 10_000;
 const DEADLINE_MS = 1000;
 
-/** The series are left out while PostgreSQL cannot say. */
+/** The series are left out while PostgreSQL does not answer. */
 export async function measureDeliveries({ db }: { db: Database }, gauge: NewGauge): Promise<void> {
   const byStatus = gauge('deliveries', 'Mail, SMS and webhooks not delivered.', ['status']);
   const counting = query<{ status: string; count: number }>(

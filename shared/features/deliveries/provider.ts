@@ -7,7 +7,10 @@ import type { Trace } from '../../platform/tracing/tracing';
  */
 export type Fault = 'refused' | 'deferred' | 'outage';
 
-/** Its message is stored and logged, so it never quotes a provider, who may quote the code. */
+/**
+ * The message of this error is stored and logged. So it must never quote a provider's reply, which
+ * may contain the code.
+ */
 export class Undelivered extends Error {
   constructor(
     readonly fault: Fault,
@@ -36,12 +39,18 @@ export interface Outgoing extends Trace {
   expiresAt: Date;
 }
 
-/** One provider or endpoint. It has a type of task, and so slots and a breaker, of its own. */
+/**
+ * One provider or endpoint. Each has its own type of task, and therefore its own slots and its own
+ * breaker.
+ */
 export interface Destination extends Provider<Outgoing> {
   /** For logs. */
   name: string;
   queue: string;
-  /** Where it sends every message, if that is one place. It may have changed since a delivery was staged. */
+  /**
+   * The URL to which all its messages go, if there is one. It may differ from the target of a
+   * delivery that was staged before the settings changed.
+   */
   target?: string;
   maxAttempts: number;
   maxBackoffMs: number;

@@ -10,10 +10,16 @@ import { TASK_PREFIX, taskTypeOf } from './provider';
 import type { DeliveryQuery, DeliveryTrouble, DeliveryView } from './schemas';
 import { STATUSES, UNDELIVERED } from './schemas';
 
-/** Trouble is looked for among this many of the newest, so that it is cheap behind any backlog. */
+/**
+ * Only this many of the newest deliveries are searched for trouble, so that the search stays cheap
+ * with any backlog.
+ */
 const MAX_TROUBLED = 1000;
 
-/** An API may have other settings than the workers, so only their roster says what they can deliver. */
+/**
+ * An API may have other settings than the workers. So it learns from the roster, and not from its
+ * own settings, which deliveries can be sent.
+ */
 export interface DeliveryReader {
   db: Database;
   presence: Presence;
@@ -26,7 +32,10 @@ type Row = Omit<DeliveryView, 'createdAt' | 'finishedAt' | 'nextTryAt' | 'strand
   finishedAt: Date | null;
 };
 
-/** A webhook gets its hours anew, but a code is of no use after its deadline. */
+/**
+ * A failed webhook can always be resent, with a new deadline. A code is of no use after its
+ * deadline.
+ */
 export const RESENDABLE = `status = 'failed' and (kind = 'webhook' or expires_at > now())`;
 
 // The payload is not read as JSON, since PostgreSQL refuses some escapes that an event may hold.
@@ -55,7 +64,9 @@ async function views(
   return (await query<Row>(db, sql, values)).map((row) => viewOf(presence, row));
 }
 
-/** The id below which a walk from the newest delivery goes on. */
+/**
+ * The list goes from the newest delivery to the oldest. The next page has the ids below this one.
+ */
 export function idBefore(page: PageQuery): string {
   return readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
 }
@@ -76,7 +87,8 @@ export async function listDeliveries(
   const { status, jobId, limit } = filter;
   if (jobId !== undefined && !isId(jobId)) return { data: [], nextCursor: null };
   const statuses = status === 'undelivered' ? UNDELIVERED : status ? [status] : STATUSES;
-  // OFFSET 0 pins the plan to the job; in the order of ids it could read the whole table.
+  // OFFSET 0 makes PostgreSQL find the rows by job first. Otherwise it might read the whole table
+  // in the order of ids.
   const source = jobId
     ? '(select * from keylane.outbox where job_id = ? offset 0) of_job'
     : 'keylane.outbox';
@@ -90,7 +102,7 @@ export async function listDeliveries(
   return toPage(rows, filter, ({ id }) => id);
 }
 
-/** By subject, newest first. */
+/** Gives the deliveries of each subject, newest first. */
 export async function deliveriesAbout(
   { db, presence }: DeliveryReader,
   subjectIds: string[],

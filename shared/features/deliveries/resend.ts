@@ -13,7 +13,10 @@ export const RESENT_PER_CALL = 5000;
 
 type Parts = FeatureParts<DeliverySettings>;
 
-/** Gives each a new task, and says how many there were. A webhook gets its hours anew; a code keeps its deadline. */
+/**
+ * Queues those of the deliveries that can be resent, each with a new task, and says how many they
+ * are. A webhook gets a new deadline, but a code keeps its deadline.
+ */
 async function requeue({ db, settings, activity }: Parts, ids: string[]): Promise<number> {
   const count = await db.transaction(async (trx) => {
     const deliveries = await query<{ id: string; queue: string; expiresAt: Date }>(
@@ -36,7 +39,7 @@ async function requeue({ db, settings, activity }: Parts, ids: string[]): Promis
   return count;
 }
 
-/** Has those that wait between two tries tried now, and says how many there were. */
+/** Ends the rest of each delivery that waits between two tries, and says how many there were. */
 async function hurry({ db, activity }: Parts, ids: string[]): Promise<number> {
   const tasks = await query<{ id: string }>(
     db,
@@ -52,7 +55,7 @@ async function hurry({ db, activity }: Parts, ids: string[]): Promise<number> {
   return count;
 }
 
-/** Puts a delivery that gave up back in its queue. One that is queued is tried now. */
+/** Queues a failed delivery again. A delivery that is still queued is tried now. */
 export async function resendDelivery(parts: Parts, id: string): Promise<DeliveryView> {
   const delivery = await findDelivery(parts, id);
   if (!delivery) throw notFound('delivery');
@@ -76,7 +79,10 @@ export async function resendDelivery(parts: Parts, id: string): Promise<Delivery
     : new Problem(409, 'not_failed', 'Only a failed or queued delivery can be sent again.');
 }
 
-/** It goes on from a cursor, so that one which fails again at once is not taken a second time. */
+/**
+ * Resends one page of deliveries. The cursor keeps a delivery that fails again at once from being
+ * taken a second time.
+ */
 export async function resendFailed(parts: Parts, cursor?: string): Promise<ResendReceipt> {
   const page = { cursor, limit: RESENT_PER_CALL };
   const rows = await query<{ id: string }>(

@@ -12,16 +12,22 @@ export const DELIVERY_KINDS = ['email', 'sms', 'webhook'] as const;
 export interface NewDelivery extends Trace {
   id: string;
   jobId: string;
-  /** What it is about, for the feature that staged it to find it by. */
+  /**
+   * The id of what the delivery is about, such as a verification. A feature finds its deliveries by
+   * this.
+   */
   subjectId?: string;
   kind: (typeof DELIVERY_KINDS)[number];
-  /** Only a worker that is able to deliver it serves this queue. */
+  /**
+   * Names the destination, and so the type of the task. Only workers that have the destination run
+   * that type.
+   */
   queue: string;
   target: string;
   payload: string;
   createdAt: Date;
   expiresAt: Date;
-  /** Why it cannot be sent as it is; it is then failed from the start. */
+  /** Why the delivery can never be sent. With this, it is stored as failed and gets no task. */
   error?: string;
 }
 
@@ -29,7 +35,10 @@ export function deliveryJob(queue: string): JobToEnqueue['operation'] {
   return { name: taskTypeOf(queue), family: backgroundFamily, keys: () => [], cancellable: false };
 }
 
-/** A new task for each delivery. Its row must be given the task's id, since any other task passes it over. */
+/**
+ * Makes a new task for each delivery. The caller must store the task's id in the delivery's row,
+ * because a task sends nothing unless the row names it.
+ */
 export function tasksFor(
   deliveries: Pick<NewDelivery, 'id' | 'queue' | 'expiresAt'>[],
 ): Submission[] {
@@ -38,7 +47,11 @@ export function tasksFor(
   );
 }
 
-/** A delivery that is staged again stays as it is, unless a later `createdAt` starts it afresh. */
+/**
+ * Gives the statements that store the deliveries and enqueue their tasks. A delivery that already
+ * exists stays as it is, unless the new `createdAt` is later. It then starts afresh, which is how a
+ * replay works.
+ */
 export function stageDeliveries(deliveries: NewDelivery[]): Statement[] {
   const tasks = tasksFor(deliveries);
   const rows = writeRows(
@@ -58,7 +71,7 @@ export function stageDeliveries(deliveries: NewDelivery[]): Statement[] {
   return [...rows, ...enqueueSubmissions(tasks.filter((_, index) => !deliveries[index]?.error))];
 }
 
-/** Stops what has not been sent about these subjects. */
+/** Ends the unsent deliveries about these subjects, so that they are neither sent nor resent. */
 export function withdrawDeliveries(subjectIds: string[]): Statement[] {
   return writeRows(
     `update keylane.outbox set expires_at = least(expires_at, now()), finished_at = coalesce(finished_at, now()),

@@ -39,7 +39,10 @@ async function sendTraced(
   }
 }
 
-/** The task that takes one delivery from the outbox to a destination. Only a worker that has the destination has it. */
+/**
+ * Defines the task that sends one delivery to a destination. A worker defines it only if its
+ * settings have that destination.
+ */
 export function deliveryTask(
   parts: FeatureParts<DeliverySettings>,
   destination: Destination,
@@ -91,7 +94,8 @@ export function deliveryTask(
     ...deliveryJob(destination.queue),
     ...backoff,
     schema: z.object({ id: z.string() }),
-    // The delivery counts its own attempts, and its task expires with it.
+    // The delivery's row counts the attempts and decides when to give up, so the task gets the most
+    // attempts allowed. The task expires when the delivery does.
     attempts: 1000,
     concurrency: settings.deliveryConcurrency,
     timeoutMs: settings.deliveryTimeoutMs,

@@ -17,12 +17,16 @@ export interface FailedTry extends Pick<Due, 'id' | 'target' | 'attempts'> {
   sentTo?: string;
 }
 
-/** Undefined for a delivery that has ended, has run out of time, or has been given to another task. */
+/**
+ * Gives the row of each task's delivery. It gives undefined if the delivery has ended, has run out
+ * of time, or now belongs to another task.
+ */
 export async function readDue(
   db: Database,
   tasks: { id: string; taskId: string }[],
 ): Promise<(Due | undefined)[]> {
-  // OFFSET 0 pins the plan to the ids; by status it could read the whole backlog.
+  // OFFSET 0 makes PostgreSQL find the rows by id first. Otherwise it might read the whole backlog
+  // by status.
   const rows = await Connection.using(db, (sql) =>
     query<Due & { taskId: string }>(
       sql,
@@ -36,7 +40,10 @@ export async function readDue(
   return tasks.map(({ taskId }) => byTask.get(taskId));
 }
 
-/** An error may quote the address, so it is left out if that has been erased meanwhile. */
+/**
+ * An error may quote the address. So the error is not stored if an erasure has changed the row's
+ * target since the try began.
+ */
 export async function recordFailures(db: Database, tries: FailedTry[]): Promise<void> {
   await query(
     db,
@@ -50,7 +57,10 @@ export async function recordFailures(db: Database, tries: FailedTry[]): Promise<
   );
 }
 
-/** For the transaction that ends the tasks. A message that went out is recorded whatever came meanwhile. */
+/**
+ * Gives the statement that marks deliveries as sent, for the transaction that ends their tasks. A
+ * message that went out is marked as sent even if it expired or was withdrawn meanwhile.
+ */
 export function recordSent(decided: DecidedJob[]): Statement[] {
   const sent = decided.flatMap(({ job, ending }) =>
     job.type.startsWith(TASK_PREFIX) && ending.status === 'succeeded' && 'id' in ending.result

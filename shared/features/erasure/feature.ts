@@ -3,7 +3,10 @@ import type { VerificationSettings } from '../verification/settings';
 import { erasureEndpoints } from './routes';
 import { erasureStep } from './steps';
 
-/** `all` are the features that may have stored something, also those that this process does not run. */
+/**
+ * `all` lists every feature that may have stored something, including those that this process does
+ * not run.
+ */
 export function erasureFeature(all: readonly Feature[]): Feature<VerificationSettings> {
   return {
     name: 'erasure',

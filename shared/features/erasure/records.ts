@@ -72,7 +72,9 @@ export async function findOpenErasure(
   return (await query<{ subject: Subject; requestedAt: Date }>(db, sql, [id]))[0];
 }
 
-/** The subject goes when everything else has. */
+/**
+ * The erasure's own row names the person too. That name is removed last, when the erasure is done.
+ */
 export async function noteProgress(
   db: Database,
   id: string,

@@ -16,7 +16,10 @@ import { describeError } from '../../platform/logs/logger';
 import { findOpenErasure, noteProgress } from './records';
 
 const WAIT_MS = 1000;
-/** A job that names the person may appear while the tables are read. They are then read again, so often at most. */
+/**
+ * A new job that names the person may appear while the tables are being erased. The tables are then
+ * erased again, up to this many times in all.
+ */
 const MAX_ROUNDS = 3;
 
 export const erasureJob = {
@@ -38,10 +41,14 @@ const place = z.object({
 
 type Place = z.output<typeof place>;
 
-/** An erasure is a chain of these jobs. Each takes one step, and enqueues the next. */
+/**
+ * Defines the task that carries out erasures. An erasure is a chain of these jobs: each takes one
+ * step, and enqueues the next job.
+ */
 export function erasureStep(parts: FeatureParts, erasers: Eraser<FeatureParts>[]): Operation {
   const { db } = parts;
-  // Each table comes before those that are copied from it.
+  // A table is erased before the tables that are copied from it. Otherwise the person could be
+  // copied into a table that was already erased.
   const steps = [
     ...stepsBeforeFeatures,
     scrubJobs,
@@ -49,7 +56,7 @@ export function erasureStep(parts: FeatureParts, erasers: Eraser<FeatureParts>[]
     awaitUndecidedJobs,
   ];
 
-  /** Gives where to go on, or nothing at the end. */
+  /** Runs one step. Gives the input of the next job, or no `next` if the erasure is done. */
   async function takeStep(given: Place): Promise<{ next?: Place; waitingFor?: string }> {
     const erasure = await findOpenErasure(db, given.id);
     if (!erasure) return {};

@@ -15,8 +15,8 @@ export const logHasNoGaps: Check = {
 export function eventsCheck(subject: string, jobTypes: string[]): Check {
   return {
     name: `each ${subject} change has its event`,
-    // The lines are not read as JSON: PostgreSQL refuses some text that a user's event may hold.
-    // The second of grace covers a job that is recorded later than it was decided.
+    // The lines are not read as JSON, because PostgreSQL refuses some text that a user's event may
+    // hold. The extra second allows for a job that is recorded later than it was decided.
     sql: `
       select format('job %s (%s) has no event', id, type) as finding from keylane.jobs j
       where case when status = 'succeeded' and type in ('${jobTypes.join(`', '`)}')

@@ -17,7 +17,8 @@ export const eventsFeature: Feature = {
   sweeps: [numberEvents, pruneEvents],
   erasure: {
     steps: [
-      // Events are read through by position, which the newest do not have yet.
+      // The next step reads events by their position. The newest events have none yet, so they are
+      // numbered first.
       async ({ db }) => ((await openLog(db)).behind ? { cursor: null } : 'done'),
       scanning({
         table: 'keylane.event_batches',

@@ -32,9 +32,9 @@ export async function openLog(db: Database): Promise<LogRange> {
 }
 
 /**
- * Moves the end of the log past any position that it may have given out and forgotten, so that a
- * reader who had got that far misses none of the events to come. Positions grow more slowly than
- * the clock's microseconds.
+ * After a restore, the database may have forgotten positions that readers have already seen. This
+ * moves the end of the log past all of them, so that such a reader misses no new event. The clock
+ * in microseconds is far enough, because positions grow more slowly than that.
  */
 export async function skipPositions(trx: Database): Promise<void> {
   await query(
@@ -55,7 +55,10 @@ export function cursorExpired(field = 'after'): Problem {
   return new Problem(410, 'cursor_expired', detail, { field });
 }
 
-/** The position that a caller's cursor stands for. None is the start of what is kept. */
+/**
+ * Gives the position that a caller's cursor stands for. No cursor means the oldest event that is
+ * kept.
+ */
 export function positionOf(cursor: string | undefined, { pruned, head }: LogRange): number {
   const position = cursor === 'now' ? head : Number(cursor || pruned);
   if (position > head) throw invalid('after', "lies beyond the end of this deployment's log");
@@ -83,7 +86,10 @@ interface Reading {
   limit: number;
 }
 
-/** Gives the matching events and how far it looked. Throws rather than pass over a deleted one. */
+/**
+ * Gives the matching events, and the position up to which it looked. It throws if the next event
+ * has been deleted, so that no reader skips an event without knowing.
+ */
 export async function readLog(
   db: Database,
   { head }: LogRange,

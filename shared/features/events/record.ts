@@ -6,10 +6,16 @@ import { describeError } from '../../platform/logs/logger';
 import type { Statement } from '../../platform/postgres/connect';
 
 const MAX_EVENT_CHARS = 1024 * 1024;
-/** A batch with more than this takes several rows, so that a reader's memory is bounded. */
+/**
+ * A batch whose events are longer than this is stored in several rows, so that a reader's memory is
+ * bounded.
+ */
 const ROW_CHARS = 1024 * 1024;
 
-/** An event of a user's own operation may hold anything, and must not stop its lane. */
+/**
+ * Never throws for bad `data`. An event of a user's own operation may hold anything, and must not
+ * stop its lane.
+ */
 function lineOf({ job, finishedAt }: DecidedJob, event: JobEvent): string {
   const { id, keys, sequence, traceparent, tracestate } = job;
   const jobId = typeof event.jobId === 'string' && isId(event.jobId) ? event.jobId : id;

@@ -47,7 +47,7 @@ export const eventCursor = z
 export const TYPE_PATTERN = /^([\w.-]+|[\w.-]*\*)$/;
 export const TYPE_FAULT = 'must hold event types such as order.confirmed or coupon.*';
 
-/** No patterns match every type. */
+/** An empty list of patterns matches every type. */
 export function matchesType(patterns: string[], type: string): boolean {
   const lower = type.toLowerCase();
   const matches = (pattern: string): boolean =>

@@ -25,7 +25,10 @@ const deleteEvents: Prune = async (db, before, limit) => {
 
 export const pruneEvents = pruneSweep('prune-events', deleteEvents);
 
-/** Readers do this too. Without it, the first reader in a long time would have it all to do. */
+/**
+ * Gives positions to new events. Every reader does that too, but without this sweep the first
+ * reader after a long time would have to number them all.
+ */
 export const numberEvents: Sweep<Stores> = {
   name: 'number-events',
   cron: '*/5 * * * * *',

@@ -4,14 +4,18 @@ import { matchesType } from './schemas';
 
 /**
  * Only admins may list coupon codes and recipients, so the log must not show them to anyone else.
- * Events of these types are about nothing else, or may have any key, and are left out whole.
+ * Events of these types are left out whole. Coupon and verification events are about nothing else,
+ * and the key of a failed job may be a code or a recipient.
  */
 export const ADMIN_TYPES = ['coupon.*', 'verification.*', 'job.failed'];
 
-/** A user's own operation may take its turn on a coupon, and the code is then in its event's key. */
+/** A user's own operation may have a coupon's key. The key of its event then contains the code. */
 const COUPON_KEY_PREFIX = 'coupon:';
 
-/** A filter for such events is refused, so that nobody waits for events that would never come. */
+/**
+ * Refuses a filter that asks for admin events, so that nobody waits for events that would never
+ * come.
+ */
 export function assertNoAdminTypes(types: string[]): void {
   if (!types.some((type) => matchesType(ADMIN_TYPES, type.replace(/(?<!\.)\*$/, '.*')))) return;
   const detail =
@@ -19,7 +23,10 @@ export function assertNoAdminTypes(types: string[]): void {
   throw new Problem(403, 'forbidden', detail, { field: 'types' });
 }
 
-/** The event as a key without admin rights may see it. `withheld` names what was taken out. */
+/**
+ * Gives the event as an API key without admin rights may see it. `withheld` names what was taken
+ * out.
+ */
 export function withoutCodes(event: EventView): EventView {
   const shown = { ...event };
   const withheld: string[] = [];

@@ -4,15 +4,20 @@ import { query, writeRows } from '../../platform/postgres/connect';
 import { pruning } from '../../platform/postgres/prune';
 
 export const HOUR_MS = 3_600_000;
-/** Uses are kept this much longer than they count, for a batch whose clock is behind another's. */
+/**
+ * Uses are kept this much longer than they count, because another worker's clock may be behind this
+ * one.
+ */
 const CLOCK_MARGIN_MS = 60_000;
 
 /** How often something may happen in any hour. */
 export interface Limit {
-  /** Of the allowance that it draws on. */
+  /** The id of the allowance, which is the row that counts the uses of this limit. */
   id: string;
   perHour: number;
-  /** Uses are counted together in steps of this length, which keeps a large allowance small. */
+  /**
+   * Uses within one step of this length share one entry, which keeps the row of a high limit small.
+   */
   stepMs?: number;
 }
 
@@ -20,12 +25,13 @@ interface Use {
   /** When it stops counting, in milliseconds since 1970. */
   until: number;
   count: number;
-  /** An admin has let it off. */
+  /** An admin has lifted the limits, so this use no longer counts. */
   lifted?: true;
 }
 
-// One statement in one order, so that batches cannot deadlock. An upsert locks a row that does not
-// exist yet, and gives the row as the last holder of the lock left it.
+// All rows are locked by one statement and in one order, so that batches cannot deadlock. An upsert
+// is used because it also locks a row that did not exist yet. It gives the row as the previous
+// holder of the lock left it.
 const LOCK = `
   insert into keylane.allowances (id) select unnest(?::text[]) collate "C" order by 1
   on conflict (id) do update set uses = allowances.uses returning id, uses`;
@@ -41,7 +47,10 @@ export class Allowances {
 
   constructor(private readonly uses: Map<string, Use[]>) {}
 
-  /** Lanes share allowances, so batches that name the same one take turns until they commit. */
+  /**
+   * Several lanes may use the same allowance. A batch keeps its locks until it commits, so such
+   * batches take turns.
+   */
   static async lock(sql: Sql, ids: string[]): Promise<Allowances> {
     const rows =
       ids.length > 0
@@ -50,7 +59,9 @@ export class Allowances {
     return new Allowances(new Map(rows.map(({ id, uses }) => [id, uses])));
   }
 
-  /** For a look at the limits. It takes no lock, so nothing may be spent. */
+  /**
+   * Only for showing the limits. It takes no lock, so the caller must not spend from the result.
+   */
   static async read(sql: Sql, ids: string[]): Promise<Allowances> {
     const rows = await query<{ id: string; uses: Use[] }>(
       sql,
@@ -60,7 +71,10 @@ export class Allowances {
     return new Allowances(new Map(rows.map(({ id, uses }) => [id, uses])));
   }
 
-  /** When there is room for one more use, which may be in the past. */
+  /**
+   * Gives the time from which one more use is allowed. A time in the past means that it is allowed
+   * now.
+   */
   roomAt({ id, perHour }: Limit): Date {
     const counted = this.usesOf(id).filter(({ lifted }) => !lifted);
     let total = 0;
@@ -115,7 +129,10 @@ export class Allowances {
 
 const deleteAllowances = pruning('keylane.allowances', 'expires_at');
 
-/** They are of no use once they stop counting, so the retention does not apply. */
+/**
+ * An allowance is of no use once its uses stop counting, so it is deleted then and not after the
+ * retention.
+ */
 export const pruneAllowances = pruneSweep('prune-allowances', (db, _keptSince, limit) =>
   deleteAllowances(db, new Date(), limit),
 );

@@ -1,6 +1,9 @@
 import type { Check } from '../../engine/audit/check';
 
-/** Jobs, verifications and deliveries are each kept for a day at least; within this, all are there. */
+/**
+ * Jobs, verifications and deliveries are each kept for at least a day. So none that is this recent
+ * has been deleted.
+ */
 const RECENT = `now() - interval '12 hours'`;
 
 // A passing check reports the id of its pass, which is a secret that no finding may show.
@@ -11,7 +14,7 @@ const RECENT_JOBS = `(select j.id, type, key, sequence, j.status, outcome, finis
   left join keylane.verifications passed on passed.pass_id::text = reported
   where (type like 'verification.%' or type = 'contact.release') and finished_at > ${RECENT})`;
 
-/** Sets what the jobs told their callers against what each verification's row says. */
+/** Compares what the jobs told their callers with what each verification's row says. */
 function agreement(name: string, counted: string, stored: string, what: string): Check {
   return {
     name,
@@ -25,7 +28,10 @@ function agreement(name: string, counted: string, stored: string, what: string):
   };
 }
 
-/** An erasure removes the contact first, and then takes a while to reach the jobs. */
+/**
+ * An erasure changes the jobs and the contact in different steps, so they may disagree while it
+ * runs. Recipients that are erased, or being erased, are not checked.
+ */
 const ERASED_KEYS = `values ('email:erased'), ('sms:erased') union all
   select concat(subject #>> '{recipient,channel}', ':', subject #>> '{recipient,to}')
   from keylane.erasures where finished_at is null`;
@@ -33,7 +39,10 @@ const ERASED_KEYS = `values ('email:erased'), ('sms:erased') union all
 const succeeded = (verb: string): string =>
   `type = 'verification.${verb}' and status = 'succeeded'`;
 
-/** No finding names a recipient, a pass, or the job that holds one. */
+/**
+ * No finding may show a recipient, the secret id of a pass, or the id of a job whose result has
+ * that secret.
+ */
 export const verificationChecks: Check[] = [
   agreement('every send is counted', succeeded('send'), 'cardinality(v.sent_at)', 'sends'),
   agreement(

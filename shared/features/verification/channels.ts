@@ -14,7 +14,7 @@ const NEEDS: Record<Channel, string> = {
 /** Some countries, the US among them, do not tell mobile numbers from fixed ones. */
 const PHONE_TYPES = ['MOBILE', 'FIXED_LINE_OR_MOBILE'];
 
-/** What carries a channel's messages under these settings, if anything does. */
+/** Gives the provider that sends a channel's messages under these settings, if there is one. */
 export function providerOf(
   settings: VerificationSettings,
   channel: Channel,
@@ -33,7 +33,10 @@ function allowedCountries(settings: VerificationSettings): string[] {
   return defaultCountry ? [defaultCountry] : [];
 }
 
-/** Toll fraud lives on premium-rate, satellite and far-away numbers, for which the sender pays. */
+/**
+ * In toll fraud, an attacker has codes sent to premium-rate, satellite or foreign numbers, and the
+ * sender pays.
+ */
 function assertTextable(settings: VerificationSettings, to: string): void {
   const number = detailedPhoneNumbers().parsePhoneNumberFromString(to);
   if (!number?.country || !PHONE_TYPES.includes(number.getType() ?? '')) {

@@ -13,7 +13,10 @@ const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** A code in the only form that is queued or stored. Lanes judge it without knowing the secret. */
+/**
+ * A code in the only form that is queued or stored. A worker can check a typed code against it
+ * without knowing the secret.
+ */
 export interface SealedCode {
   secretId: string;
   /** Encrypted, for the worker that delivers it. */
@@ -58,13 +61,19 @@ export class CodeKeys {
     return Buffer.concat([code, decipher.final()]).toString();
   }
 
-  /** Bound to its recipient and purpose, so that knowing one code's digest reveals no other. */
+  /**
+   * The digest includes the recipient and the purpose. So the same code has another digest for
+   * each, and one known digest reveals no other code.
+   */
   digest({ channel, to, purpose }: CodeScope, code: string): string {
     const content = JSON.stringify([channel, to, purpose, code]);
     return createHmac('sha256', this.hashing).update(content).digest('base64url');
   }
 
-  /** Keyed, because there are few enough IP addresses to try them all against a plain hash. */
+  /**
+   * The hash is keyed with the secret. With a plain hash, someone could try every IP address and
+   * find the requester.
+   */
   requester(text: string): string {
     return createHmac('sha256', this.requesters).update(text).digest('base64url');
   }
@@ -74,7 +83,10 @@ export function sameDigest(a: string, b: string): boolean {
   return timingSafeEqual(Buffer.from(a), Buffer.from(b));
 }
 
-/** Named after the secret, so that a worker never takes a code that it cannot unseal. */
+/**
+ * The name includes the id of the secret, so that a worker never gets a code that it cannot
+ * decrypt.
+ */
 export function codeQueue(channel: Channel, { secretId }: { secretId: string }): string {
   return `${channel}-${secretId}`;
 }

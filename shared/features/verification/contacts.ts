@@ -16,7 +16,10 @@ export function decideRegister(
   return succeed(input);
 }
 
-/** The address may go to someone else now, so nothing that its last holder has may work any more. */
+/**
+ * The address may now go to someone else, so the codes and passes of its previous owner must stop
+ * working.
+ */
 export function decideRelease(
   recipients: Recipients,
   { input }: Job<Recipient>,
@@ -36,7 +39,8 @@ export function decideLift(
   for (const id of liftedAllowances(input)) recipients.allowances.lift(id);
   for (const each of recipients.verificationsOf(recipientKey(input))) {
     if (each.status !== 'pending') continue;
-    // A code never gets more attempts; the next send replaces it.
+    // A code never gets more attempts. A code with none left is cancelled, so that the next send
+    // replaces it.
     recipients.update(
       each,
       attemptsLeft(each) === 0 ? { status: 'cancelled' } : { resendAt: null },

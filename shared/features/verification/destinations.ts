@@ -11,7 +11,7 @@ import { twilioProvider } from './providers/twilio';
 import { CHANNELS } from './recipient';
 import type { VerificationSettings } from './settings';
 
-/** Someone is waiting for a code. */
+/** The rest between tries stays short, because a person is waiting for the code. */
 const MAX_CODE_BACKOFF_MS = 15_000;
 
 const GATEWAY_FAULTS: Record<number, Fault> = { 400: 'refused', 410: 'refused', 422: 'refused' };
@@ -32,7 +32,10 @@ const PROVIDERS: Record<ProviderName, (settings: VerificationSettings) => Messag
   }),
 };
 
-/** The channels that this worker has the settings for. The rest wait for a worker that has. */
+/**
+ * Gives a destination for each channel that this worker has settings for. Deliveries on other
+ * channels wait for a worker that has theirs.
+ */
 export function codeDestinations(settings: VerificationSettings): Destination[] {
   if (!settings.secret) return [];
   const keys = new CodeKeys(settings.secret);

@@ -13,7 +13,10 @@ export interface ImportOptions {
   onProgress(): void;
 }
 
-/** The lines of each chunk. One without an end is cut short, where readline would hold it all. */
+/**
+ * Gives the lines of each chunk. A very long line is cut short, whereas readline would keep all of
+ * it in memory.
+ */
 async function* linesOf(bytes: Readable): AsyncGenerator<string[]> {
   let rest = '';
   for await (const chunk of bytes.setEncoding('utf8') as AsyncIterable<string>) {
@@ -39,7 +42,10 @@ function faultOf(line: string, { field, message }: Problem): string {
   return message.replace(/^to: /, '');
 }
 
-/** Writes straight to the table: adding a contact is the same in any order, so it needs no lane. */
+/**
+ * Writes straight to the table. Adding contacts gives the same result in any order, so it needs no
+ * lane.
+ */
 export async function importContacts(
   db: Database,
   bytes: Readable,

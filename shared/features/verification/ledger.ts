@@ -29,7 +29,10 @@ export class Recipients {
     readonly allowances: Allowances,
   ) {}
 
-  /** Those that are pending, named by a job, or ended within the last hour. */
+  /**
+   * Gives the recipient's verifications that were loaded: those that are pending, are named by a
+   * job, or ended within the last hour.
+   */
   verificationsOf(key: string): Verification[] {
     const verifications = this.verifications.get(key) ?? [];
     this.verifications.set(key, verifications);
@@ -83,7 +86,7 @@ async function read(sql: Sql, jobs: JobToRead<Named>[]): Promise<Recipients> {
       'select recipient from keylane.contacts where recipient = any(?::text[])',
       [keys],
     ),
-    // Last, so that other lanes wait for these locks as briefly as can be.
+    // The locks are taken last, so that other lanes wait for them as briefly as possible.
     Allowances.lock(sql, jobs.flatMap(allowancesOf)),
   ]);
   const recipients = new Recipients(
@@ -94,7 +97,8 @@ async function read(sql: Sql, jobs: JobToRead<Named>[]): Promise<Recipients> {
   return recipients;
 }
 
-// Pending ones last: a recipient's old code must give way before its new one is inserted.
+// Pending verifications are written last. A recipient may have only one for each purpose, so the
+// old code must be cancelled before the new one is inserted.
 const SAVE_VERIFICATIONS = `
   insert into keylane.verifications (id, recipient, purpose, status, code, wrong_attempts,
     max_attempts, sends_per_hour, sent_at, resend_at, expires_at, verified_at, consumed_at,

@@ -29,7 +29,7 @@ function inboxOf({ channel, to }: Recipient): string {
   return GMAIL.includes(domain) ? `${name.replaceAll('.', '')}@gmail.com` : `${name}@${domain}`;
 }
 
-/** Not a keyed hash, since a worker must be able to find it without the secret. */
+/** This hash is not keyed, because a worker must be able to compute it without the secret. */
 function sendsTo(recipient: Recipient): string {
   const key = recipientKey({ channel: recipient.channel, to: inboxOf(recipient) });
   return `recipient:${hash('sha256', key)}`;

@@ -3,7 +3,7 @@ import type { CodeMessage } from './providers/message';
 import type { Recipient } from './recipient';
 import type { Locale, VerificationSettings } from './settings';
 
-/** What the outbox holds of a message. */
+/** What a delivery's row stores of a message. The code in it is encrypted. */
 export interface CodePayload {
   sealed: string;
   locale: Locale;
@@ -15,7 +15,9 @@ interface MessageFacts extends Recipient, CodePayload {
   expiresAt: Date;
 }
 
-/** Written at the moment of sending, so that it tells how long the code really has left. */
+/**
+ * The text is written at the moment of sending, so that it says how long the code really has left.
+ */
 export function writeMessage(
   settings: VerificationSettings,
   keys: CodeKeys,

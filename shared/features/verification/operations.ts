@@ -56,7 +56,7 @@ const consume = defineOperation({
   schema: z.strictObject({
     id: issuedId.describe('The `verificationId` that the passing check gave.'),
   }),
-  // A job's key is shown and logged, and this id is a secret.
+  // A job's key is shown and logged, but this id is a secret. So the key has only its hash.
   keys: ({ id }) => `verification:${hash('sha256', id)}`,
   lane: ({ id }) => ({ ofId: id }),
   async resolveKeys(db, inputs) {
@@ -82,8 +82,8 @@ function sendRules(settings: VerificationSettings): SendRules {
 }
 
 /**
- * Settings are used at intake alone. A job carries its rules and its sealed code, so that any
- * worker decides it as the API that accepted it would.
+ * Only the API reads these settings. A job carries its rules and its sealed code, so every worker
+ * decides it by the settings of the API that accepted it.
  */
 export function verificationOperations(
   settings: VerificationSettings,
@@ -95,7 +95,7 @@ export function verificationOperations(
   };
   const recipient = ({ channel, to, country }: z.output<typeof recipientRequest>): Recipient =>
     recipientOf(channel, to, country ?? settings.defaultCountry);
-  // Hashed as the request is read, so that the text is never queued.
+  // The requester is hashed while the request is read, so that its text is never queued.
   const requested = (request: z.output<typeof liftRequest>): Recipient & Requested => ({
     ...recipient(request),
     requester: request.requester && keys().requester(request.requester),
@@ -115,7 +115,8 @@ export function verificationOperations(
     schema: sendRequest.transform((request) => {
       const locale = localeOf(request.locale) ?? settings.defaultLocale;
       const again = request.again || undefined;
-      // `enrich` adds the rest, which must not make a repeat look like another request.
+      // `enrich` adds the code and the rules later. They may differ each time, and would make a
+      // repeat look like another request if they were added here.
       return { ...requested(request), purpose: request.purpose, locale, again } as SendInput;
     }),
     enrich(input) {
@@ -132,7 +133,7 @@ export function verificationOperations(
     ...onRecipient,
     name: CHECK,
     summary: 'Check the code that someone typed',
-    // Hashed here, before even the job's id is derived from the request.
+    // The typed code is hashed here, so that not even the job's id is derived from the plain code.
     schema: checkRequest.transform((request) => {
       const scope = { ...requested(request), purpose: request.purpose };
       const digest = keys().digest(scope, typedCode(request.code, settings.codeDigits));

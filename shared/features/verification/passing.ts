@@ -17,17 +17,23 @@ import { SIGNUP } from './sending';
 import { secondsAfter, secondsUntil } from './times';
 
 export interface CheckInput extends CodeScope, CheckLimitsInput {
-  /** Of the code that was typed. */
+  /** The digest of the code that was typed. */
   digest: string;
   verifiedSeconds: number;
 }
 
-/** It leads to the recipient's lane like any id, but holds no time: its other 100 bits are random. */
+/**
+ * Makes the secret id of a pass. Like any id, it names the recipient's lane. Unlike other ids it
+ * contains no time: its other 100 bits are random.
+ */
 function secretIdInLaneOf(id: string): string {
   return derivedId(routeOfId(id) as Route, randomBytes(32).toString('hex'));
 }
 
-/** A code that a send replaced has a successor, so a cancelled last one was ended by an admin. */
+/**
+ * Whether an admin ended the latest code. A send also cancels a code, but then it adds a newer one.
+ * So if the latest code is cancelled, an admin did that.
+ */
 function wasWithdrawn(recipients: Recipients, key: string, purpose: string): boolean {
   const last = recipients
     .verificationsOf(key)
@@ -37,14 +43,16 @@ function wasWithdrawn(recipients: Recipients, key: string, purpose: string): boo
   return last?.status === 'cancelled' && !last.verifiedAt;
 }
 
-/** Deadlines are judged by when a request was accepted, so a slow lane costs nobody their code. */
+/**
+ * A check is in time if it was accepted before the deadline, even if a slow lane decides it later.
+ */
 export function decideCheck(
   recipients: Recipients,
   { input, acceptedAt, decidedAt }: Job<CheckInput>,
 ): Outcome<CodePassed, CheckRefusal> {
   const limits = wrongCodeLimits(input);
   for (const limit of limits) {
-    // The right code is refused too, or the answer would still tell which one it is.
+    // The right code is refused too. Otherwise a requester over the limit could go on guessing.
     const retryAfterSeconds = secondsUntil(recipients.allowances.roomAt(limit), decidedAt);
     if (retryAfterSeconds > 0)
       return reject('too_many_attempts', { scope: 'requester' as const, retryAfterSeconds });
@@ -73,7 +81,8 @@ export function decideCheck(
     verificationId: passId,
     expiresAt: expiresAt.toISOString(),
   };
-  // Whoever can name this job can read its result, so the event names the send instead.
+  // Anyone who knows this job's id can read the secret in its result. So the event names the send's
+  // job instead.
   const events = announce('verified', pending).map((event) => ({ ...event, jobId: pending.jobId }));
   return succeed(result, events);
 }

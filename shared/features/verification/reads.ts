@@ -65,10 +65,16 @@ export async function readVerification(
   return viewOf(verification, deliveries.get(verification.id)?.[0]);
 }
 
-/** A provider's own answer, of which only the status and the error's number are kept. */
+/**
+ * Matches an error that is a provider's own answer. Such an error has only the status and the
+ * error's number, so anyone may see it.
+ */
 const PROVIDER_STATUS = /^(HTTP|SMTP) \d{3}\b/;
 
-/** For a key without admin rights. Any other error may name hosts, addresses or certificates. */
+/**
+ * For an API key without admin rights. An error that is not a provider's status may name hosts,
+ * addresses or certificates, so it is replaced.
+ */
 export function withoutNetworkDetails(view: VerificationView): VerificationView {
   const { delivery } = view;
   if (!delivery?.error || PROVIDER_STATUS.test(delivery.error)) return view;
@@ -83,7 +89,8 @@ export async function listVerifications(
   page: PageQuery,
 ): Promise<Page<ListedVerification>> {
   const before = readCursor(page, z.string().refine(isId)) ?? 'f'.repeat(32);
-  // OFFSET 0 pins the plan to the recipient; in the order of ids it could read the whole table.
+  // OFFSET 0 makes PostgreSQL find the rows by recipient first. Otherwise it might read the whole
+  // table in the order of ids.
   const rows = await query<Verification>(
     reader.db,
     `select * from (${SELECT_VERIFICATIONS} where recipient = any(?::text[]) offset 0) v

@@ -16,7 +16,7 @@ const DOMAIN = /^([a-z\d]([a-z\d-]{0,61}[a-z\d])?\.)+[a-z][a-z\d-]{0,61}[a-z\d]$
 
 export type Channel = (typeof CHANNELS)[number];
 
-/** In its one spelling: a lower-case address, or a number in E.164. */
+/** A recipient in its normal spelling: a lower-case address, or a number in E.164. */
 export interface Recipient {
   channel: Channel;
   to: string;
@@ -68,7 +68,7 @@ function phoneNumber(text: string, defaultCountry?: CountryCode): string {
   throw invalid('to', `must be a valid phone number ${where}`);
 }
 
-/** Throws a 400 that says what is wrong with it. */
+/** Gives the normal spelling of what was typed, or throws a 400 that says what is wrong. */
 export function recipientOf(channel: Channel, typed: string, country?: CountryCode): Recipient {
   if (typed.length > MAX_TYPED_CHARS) {
     throw invalid('to', `must have at most ${MAX_TYPED_CHARS} characters`);

@@ -7,7 +7,7 @@ import type { SealedCode } from './codes';
 
 /** One code, from its first send until it is consumed. */
 export interface Verification {
-  /** Known to anyone who names the recipient, so it proves nothing. */
+  /** The public id. Anyone who names the recipient can learn it, so it proves nothing. */
   id: string;
   /** The secret id that the passing check gave out. */
   passId: string | null;
@@ -20,7 +20,10 @@ export interface Verification {
   code: SealedCode;
   wrongAttempts: number;
   maxAttempts: number;
-  /** The most that any of its sends was held to, for the audit. */
+  /**
+   * The highest hourly limit that applied to any of its sends. The audit checks the sends against
+   * this.
+   */
   sendsPerHour: number;
   sentAt: Date[];
   resendAt: Date | null;
@@ -46,7 +49,7 @@ export function isOpen({ status }: Verification): boolean {
   return status === 'pending' || status === 'verified';
 }
 
-/** Finds each by its id or by the id of its pass. */
+/** Finds each verification by its public id, or by the secret id of its pass. */
 export function findVerifications(db: Database, ids: string[]): Promise<Verification[]> {
   const valid = ids.filter(isId);
   const sql = `${SELECT_VERIFICATIONS} where id = any(?::uuid[]) or pass_id = any(?::uuid[])`;

@@ -44,7 +44,10 @@ export function findRefusals(
 
 const deleteRefusals = pruning('keylane.refused_sends', 'last_at');
 
-/** They hold a requester's hash, so they are kept no longer than its limit counts. */
+/**
+ * The rows contain a requester's hash, so they are kept only for the hour in which its limit
+ * counts.
+ */
 export const pruneRefusals = pruneSweep('prune-refused-sends', (db, _keptSince, limit) =>
   deleteRefusals(db, new Date(Date.now() - HOUR_MS), limit),
 );

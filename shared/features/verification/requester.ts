@@ -12,7 +12,7 @@ function groupsOf(address: string): string[] {
   return [...head, ...Array<string>(GROUPS - head.length - tail.length).fill('0'), ...tail];
 }
 
-/** Any text stands for itself, but one client's IP addresses are one requester. */
+/** Gives one name to all the IPv6 addresses of one client. Any other text stays as it is. */
 export function requesterOf(text: string): string {
   if (!isIPv6(text)) return text;
   const groups = groupsOf(text);

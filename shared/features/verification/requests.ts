@@ -23,7 +23,8 @@ export const recipientRequest = z.strictObject({
     .describe('For a number without +, such as `KR`. The default is KEYLANE_DEFAULT_COUNTRY.'),
 });
 
-// A misspelt sign-up would be a purpose of its own, open to those already registered.
+// Other spellings of `signup` are corrected. Otherwise `sign-up` would be a purpose of its own,
+// which does not refuse people who are already registered.
 const purpose = word
   .overwrite((text) => text.replace(/^sign[ _-]up$/, SIGNUP))
   .regex(/^[a-z][a-z\d._-]{0,63}$/, 'must be up to 64 letters, digits, dots, dashes or underscores')
@@ -73,7 +74,7 @@ export function localeOf(tag = ''): Locale | undefined {
   return LOCALES.find((locale) => locale === tag.split(/[_-]/)[0]);
 }
 
-/** What cannot be a code is refused here, and costs no attempt. */
+/** Text that cannot be a code is refused here, so it costs no attempt. */
 export function typedCode(typed: string | number, digits: number): string {
   const code =
     typeof typed === 'number'

@@ -102,7 +102,8 @@ export function verificationEndpoints(parts: FeatureParts<VerificationSettings>)
       admin: true,
       query: recipientQuery,
       reply: standingView,
-      // The last reading has the `+` that a query loses.
+      // If both readings are valid, the last is used. It has the `+` that the query turned into a
+      // space.
       handle: ({ query }) => readStanding(parts, searchedFor(query, settings).at(-1) as Recipient),
     }),
     jobEndpoint('post', '/v1/contacts', register),

@@ -5,7 +5,7 @@ import { channelOf, recipientOf } from './recipient';
 import type { VerificationSettings } from './settings';
 
 const PHONE_LIKE = /^(tel:)?[+(]*\d[\d\s().\p{Dash}]{6,}$/u;
-/** A job's key is the address after one of these. */
+/** A recipient's key is one of these prefixes followed by the address or number. */
 const KEY_PREFIX = /^(email|sms):/;
 
 type Parts = FeatureParts<VerificationSettings>;
@@ -25,7 +25,8 @@ async function byAddress(parts: Parts, text: string): Promise<Partial<Found>> {
     return { misses: [`That is not ${form}.`] };
   }
   const [latest] = (await listVerifications(parts, [recipient], { limit: 1 })).data;
-  // Its limits can be lifted, and its registration released, whether or not a code is on record.
+  // A recipient is a match even with no code on record, because an admin can still lift its limits
+  // or release its registration.
   const summary = latest ? `Its latest code is ${latest.status}` : 'No code is on record for it';
   return { matches: [{ kind: 'recipient', id: recipient.to, summary }] };
 }

@@ -27,7 +27,9 @@ export type SendRules = SendLimitsInput['rules'] &
 export interface SendInput extends CodeScope, SendLimitsInput {
   locale: Locale;
   again?: true;
-  /** Drawn at intake, and used only if a fresh code is due. */
+  /**
+   * The API draws this code for every send. It is used only if the recipient needs a fresh code.
+   */
   offer: SealedCode;
   rules: SendRules;
 }
@@ -49,14 +51,17 @@ function signupRefusal(
   return passed && !input.again ? reject('already_verified') : undefined;
 }
 
-/** From when a send replaces this code instead of repeating it. */
+/** Gives the time from which a send replaces this code instead of repeating it. */
 function renewAt({ code, expiresAt }: Verification, { offer, rules }: SendInput): Date {
   // A code sealed under an earlier secret can no longer be checked.
   if (code.secretId !== offer.secretId) return new Date(0);
   return secondsAfter(expiresAt, -rules.codeRenewSeconds);
 }
 
-/** Only the longest is worth telling: after a shorter one, a send would be refused again. */
+/**
+ * Gives the wait that ends last. A caller who was told of a shorter wait would be refused again
+ * after it.
+ */
 function longestWait(
   recipients: Recipients,
   { input, decidedAt }: Job<SendInput>,
@@ -149,7 +154,10 @@ function refusalOf(
     : reject(wait.reason, { retryAfterSeconds });
 }
 
-/** Paced by the time of deciding, so that requests held up by an outage send one message. */
+/**
+ * The limits go by the time of deciding, and not of accepting. So when many requests were held up
+ * by an outage, they send only one message.
+ */
 export function decideSend(
   recipients: Recipients,
   job: Job<SendInput>,

@@ -9,7 +9,7 @@ import { countryCode } from './recipient';
 export const LOCALES = ['en', 'ko'] as const;
 export type Locale = (typeof LOCALES)[number];
 
-/** Twilio takes 1,600; the rest is room for what the placeholders become. */
+/** Twilio takes 1,600 characters. The difference leaves room for the values of the placeholders. */
 const MAX_TEXT_CHARS = 1400;
 
 const wording = z

@@ -106,14 +106,14 @@ export async function readStanding(
   };
 }
 
-/** Until when every SMS is refused because the deployment has sent its most for an hour. */
+/** If the hourly cap on all SMS is reached, gives the time until which every SMS is refused. */
 export async function smsCappedUntil({ db, settings }: Parts): Promise<Date | undefined> {
   const limit = smsLimit(settings);
   const roomAt = (await Allowances.read(db, [limit.id])).roomAt(limit);
   return roomAt > new Date() ? roomAt : undefined;
 }
 
-/** The series is left out while PostgreSQL cannot say. */
+/** The series is left out while PostgreSQL does not answer. */
 export async function measureSmsCap(parts: Parts, gauge: NewGauge): Promise<void> {
   const reading = withDeadline(smsCappedUntil(parts), METRIC_DEADLINE_MS, 'PostgreSQL');
   const isReached = await reading.then(Boolean, () => undefined);

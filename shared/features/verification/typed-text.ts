@@ -1,6 +1,9 @@
 const DIGIT = /\p{Nd}/u;
 
-/** Width and the invisible characters that pasting brings make no difference. */
+/**
+ * Turns full-width characters into ordinary ones, and removes the invisible characters that pasted
+ * text may have.
+ */
 export function plainText(typed: string): string {
   return typed
     .normalize('NFKC')
@@ -8,7 +11,10 @@ export function plainText(typed: string): string {
     .trim();
 }
 
-/** Unicode lays out each script's digits from 0 to 9, and some of those rows touch. */
+/**
+ * Unicode puts the digits of each script in a row from 0 to 9. Some rows follow each other
+ * directly, so the distance from the first digit is taken modulo 10.
+ */
 function valueOf(digit: string): string {
   const point = digit.codePointAt(0) as number;
   let zero = point;
@@ -16,7 +22,7 @@ function valueOf(digit: string): string {
   return String((point - zero) % 10);
 }
 
-/** Plain text in which the digits of every script are 0 to 9. */
+/** Gives plain text in which the digits of every script have become 0 to 9. */
 export function plainDigits(typed: string): string {
   return plainText(typed).replace(/\p{Nd}/gu, valueOf);
 }

@@ -5,8 +5,9 @@ import type { WebhookEndpoint, WebhookSettings } from './settings';
 const MAX_BACKOFF_MS = 3_600_000;
 
 /**
- * Any error may be a handler's bug with one event, which must not shut out the others: behind a
- * proxy, a crash is a 502. So only a 429 speaks for the whole endpoint, and only a 410 is for good.
+ * An error status may come from a bug that only one event meets, and that must not open the breaker
+ * for the other events. Even a 502 may be that, since a proxy answers so when the handler crashes.
+ * So only a 429 counts as an outage of the whole endpoint, and only a 410 is a final refusal.
  */
 const WEBHOOK_FAULTS: Record<number, Fault> = { 410: 'refused', 429: 'outage' };
 

@@ -21,20 +21,35 @@ import { endpointsOf } from './settings';
 const EVENTS_PER_STEP = 1000;
 /** If a worker freezes in a step, PostgreSQL ends its transaction after this long. */
 const STEP_LIMITS = { idle_in_transaction_session_timeout: 5000, lock_timeout: 5000 };
-/** Finds what other workers have logged. This one's own batches cut the wait short. */
+/**
+ * How often the relay looks for events that other workers have logged. A batch of this worker wakes
+ * it at once.
+ */
 const LOOK_EVERY_MS = 250;
-/** In a rush, each step then takes the events of several batches. */
+/**
+ * The relay pauses after each step, so that under load one step takes the events of several
+ * batches.
+ */
 const REST_MS = 20;
-/** One attempt follows the log this long, which is also how long it may keep a stopping worker. */
+/** One attempt follows the log for this long. A stopping worker may have to wait as long for it. */
 const ATTEMPT_MS = 750;
-/** One job goes on this long. The schedule then starts the next, unless the endpoint is gone. */
+/**
+ * One job keeps making attempts for this long. The schedule then starts the next job, if a worker
+ * still has the endpoint.
+ */
 const JOB_MS = 60_000;
-/** A deployment's first workers start in any order, so its first endpoints look back this far. */
+/**
+ * The first workers of a deployment start in any order, and some may log events before the one with
+ * the endpoints is up. So the first endpoints start this far back in the log.
+ */
 const FIRST_LOOK_BACK_MS = 3_600_000;
 
 type Parts = FeatureParts<WebhookSettings>;
 
-/** Gives each endpoint that is new its place in the log. */
+/**
+ * Gives each new endpoint its first position in the log, and stores the current URL of every
+ * endpoint.
+ */
 async function registerEndpoints(
   db: Database,
   endpoints: WebhookEndpoint[],
@@ -56,7 +71,10 @@ async function registerEndpoints(
   );
 }
 
-/** The same for one event and endpoint, however often it is relayed. Ids sort by time. */
+/**
+ * The id is the same for one event and endpoint, however often the event is relayed. It begins with
+ * the event's time, so ids sort by time.
+ */
 function deliveryId({ id, jobId, timestamp }: EventView, queue: string): string {
   const time = Date.parse(timestamp).toString(16).padStart(12, '0');
   return (time + hash('sha256', `${queue} ${jobId} ${id}`)).replace(
@@ -65,7 +83,7 @@ function deliveryId({ id, jobId, timestamp }: EventView, queue: string): string 
   );
 }
 
-/** Turns the endpoint's next events into deliveries, and says whether it moved on. */
+/** Turns the endpoint's next events into deliveries, and says whether its position moved. */
 async function relay(
   { log, settings }: Parts,
   trx: Transaction,
@@ -104,7 +122,10 @@ async function relay(
   return true;
 }
 
-/** The task that follows the event log for one endpoint. One worker that has the endpoint runs it at a time. */
+/**
+ * Defines the task that follows the event log for one endpoint. Any worker that has the endpoint
+ * may run it, but only one at a time.
+ */
 export function relayTask(parts: Parts, endpoint: WebhookEndpoint): Operation {
   const { db, log, settings, activity } = parts;
   const startedAt = Date.now();
@@ -138,7 +159,11 @@ export function relayTask(parts: Parts, endpoint: WebhookEndpoint): Operation {
   );
 }
 
-/** A relay that read events before they were scrubbed may be about to store them as deliveries. */
+/**
+ * A relay may have read events before the erasure scrubbed them, and be about to store them as
+ * deliveries. It holds the lock on its endpoint's row until it commits, so this waits for those
+ * locks.
+ */
 export async function awaitRelays({ db }: { db: Database }): Promise<Progress> {
   await query(db, 'select from keylane.webhooks for share');
   return 'done';

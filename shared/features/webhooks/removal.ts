@@ -11,7 +11,10 @@ export function isServed(presence: Presence, name: string): boolean {
   return presence.isServed(taskTypeOf(queueOfEndpoint(name)));
 }
 
-/** Gives up what the endpoint has not taken. Its row goes last, so that a second call can finish the work. */
+/**
+ * Marks the endpoint's unsent deliveries as expired, and forgets the endpoint. Its row is deleted
+ * last, so that a second call can finish the work if this one is cut short.
+ */
 export async function removeEndpoint(
   { db, presence }: { db: Database; presence: Presence },
   name: string,

@@ -39,7 +39,9 @@ const COLUMNS = `name, target, position::text as cursor,
 
 type Row = Omit<WebhookView, 'unused'>;
 
-/** An endpoint that was taken out of the settings is not falling behind, however the log grows. */
+/**
+ * An endpoint that was taken out of the settings is shown as 0 behind, however much the log grows.
+ */
 function viewOf(presence: Presence, row: Row): WebhookView {
   const unused = presence.members.some(({ work }) => work) && !isServed(presence, row.name);
   return { ...row, behind: unused ? 0 : row.behind, unused };
@@ -56,7 +58,8 @@ async function replay(
     if ((await query(db, lost, [from])).length > 0) throw cursorExpired('from');
   }
   const position = from ? await positionAt(db, from) : positionOf(after, range);
-  // Never forward: events that the endpoint has not had yet would be lost.
+  // The position only moves back. Moving it forward would skip events that the endpoint has not had
+  // yet.
   const [view] = await query<Row>(
     db,
     `update keylane.webhooks set position = least(position, ?),

@@ -31,7 +31,8 @@ export const webhookVariables = {
   ),
   webhookSecrets: variable('KEYLANE_WEBHOOK_SECRETS', signingSecrets),
   webhookEvents: variable('KEYLANE_WEBHOOK_EVENTS', eventTypes),
-  // Kept as text, which is also how an embedded Keylane is given it.
+  // The entries are checked here but stay text, because an embedded Keylane is given them as text
+  // too.
   webhookEndpoints: variable(
     'KEYLANE_WEBHOOK_ENDPOINTS',
     list(
@@ -48,7 +49,7 @@ export type WebhookSettings = ValuesOf<typeof webhookVariables> & DeliverySettin
 
 export type WebhookEndpoint = z.output<typeof namedEndpoint> & {
   queue: string;
-  /** Without the query, which often holds a token. */
+  /** The URL without its query, because the query often holds a token. */
   target: string;
 };
 
@@ -56,7 +57,7 @@ export function queueOfEndpoint(name: string): string {
   return `webhook-${name}`;
 }
 
-/** An endpoint that is given by its URL alone is named by a digest of that. */
+/** An endpoint from KEYLANE_WEBHOOK_URLS has no name, so a digest of its URL serves as one. */
 export function endpointsOf(settings: WebhookSettings): WebhookEndpoint[] {
   const { webhookSecrets: secrets, webhookEvents: types } = settings;
   return [

@@ -53,7 +53,7 @@ export const providerVariables = {
 
 export type ProviderSettings = ValuesOf<typeof providerVariables> &
   DeliverySettings & {
-    /** Set by `keylane dev` alone; no variable or option can. */
+    /** Only `keylane dev` sets this. No variable or option can set it. */
     mailbox?: Mailbox;
   };
 

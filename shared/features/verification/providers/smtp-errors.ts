@@ -1,7 +1,10 @@
 import { describeError } from '../../../platform/logs/logger';
 import { Undelivered } from '../../deliveries/provider';
 
-/** Closing down, and authentication required: about the server or the account, at any step. */
+/**
+ * 421 means "closing down" and 530 "authentication required". At any step, both are about the
+ * server or the account.
+ */
 const SERVER_REPLIES = [421, 530];
 /** The only argument of RCPT TO is the recipient's address. */
 const BAD_ARGUMENT = 501;
@@ -27,7 +30,10 @@ interface SmtpError {
   responseCode?: number;
 }
 
-/** A reply may quote the address, whose owner could choose its words to open the breaker. */
+/**
+ * A reply may quote the address. Someone could choose an address with words that look like an
+ * outage, and so open the breaker. So addresses are removed before the reply is judged.
+ */
 function withoutAddresses(response: string, to: string): string {
   const domain = to.slice(to.indexOf('@') + 1);
   return response

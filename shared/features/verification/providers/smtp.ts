@@ -7,7 +7,10 @@ import type { ProviderSettings } from './settings';
 import { explainSmtpError } from './smtp-errors';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/i;
-/** Firewalls drop idle connections in silence, and a code would then wait out a whole timeout. */
+/**
+ * Idle connections are closed early. A firewall may drop them silently, and the next code would
+ * then wait for a whole timeout.
+ */
 const IDLE_CONNECTION_MS = 30_000;
 
 const NOT_ASCII = /\P{ASCII}/u;
@@ -46,14 +49,14 @@ export function smtpProvider({
   mailFrom,
   deliveryConcurrency,
 }: ProviderSettings): MessageProvider {
-  // Loaded here, so that a process which sends no mail does not hold it.
+  // nodemailer is loaded here, so that a process which sends no mail does not keep it in memory.
   const { createTransport } = require('nodemailer') as typeof Nodemailer;
   const transport = createTransport({
     url: guardedSmtpUrl(smtpUrl as string),
     pool: true,
     maxConnections: deliveryConcurrency,
     idleTimeout: IDLE_CONNECTION_MS,
-    // The outbox does the retrying, and counts it.
+    // The delivery's task makes the retries and counts them, so nodemailer must make none.
     maxRequeues: 0,
   });
   return {

@@ -4,7 +4,10 @@ import { Undelivered } from '../../deliveries/provider';
 import type { MessageProvider } from './message';
 import type { ProviderSettings } from './settings';
 
-/** Errors that come with a 400 but are about the sender, so the code can go out once it is mended. */
+/**
+ * These errors come with a 400, but are about the sender and not the recipient. So the code can
+ * still go out once the sender is fixed.
+ */
 const SENDER_ERRORS = [
   // The number or sender id: not valid, not this account's, not able to text, or its queue is full.
   21212, 21601, 21603, 21606, 21607, 21611, 21616, 21657, 21659, 21660, 21661, 21663,
@@ -12,7 +15,9 @@ const SENDER_ERRORS = [
   21701, 21702, 21704, 21705,
 ];
 
-/** An API key if there is one, since Twilio recommends it over the account's own token. */
+/**
+ * Gives Twilio's API key if one is set, since Twilio recommends that over the account's own token.
+ */
 export function twilioLogin(settings: ProviderSettings): string | undefined {
   const { twilioAccountSid, twilioAuthToken, twilioApiKey, twilioApiKeySecret } = settings;
   if (twilioApiKey && twilioApiKeySecret) return `${twilioApiKey}:${twilioApiKeySecret}`;
