@@ -9,7 +9,10 @@ export function tooLarge(maxBytes: number): Problem {
   return new Problem(413, 'too_large', `A body may have at most ${maxBytes} bytes.`);
 }
 
-/** JSON.parse has rounded such a number. Deeper values are refused later for their depth. */
+/**
+ * Refuses a number from 2^53 up, because JSON.parse may have rounded it. Very deep values are
+ * skipped here, since a later check refuses them for their depth.
+ */
 function assertExactNumbers(value: unknown, path: string[]): void {
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     throw invalid(
@@ -45,7 +48,7 @@ export function bodyOf(request: Request): Record<string, unknown> {
   return objectOf(rawBodyOf(request), 'body');
 }
 
-/** Holds a part of a larger body to the limit that it would have if it were sent alone. */
+/** Checks one part of a larger body against the limits that it would have if it were sent alone. */
 export function assertFitsBody(part: object): void {
   // This goes first because JSON.stringify overflows the stack on very deep values.
   assertStorable(part);

@@ -1,6 +1,6 @@
 import type { ErrorRequestHandler, RequestHandler } from 'express';
 
-/** Lets the scripts of any site read an answer. Only for a route that takes no key. */
+/** Lets the scripts of any site read an answer. Use it only for a route that takes no API key. */
 export const ANY_ORIGIN = { 'Access-Control-Allow-Origin': '*' };
 
 /** A page must be able to read a refusal too, and when to try again. */

@@ -23,7 +23,9 @@ export interface BodySize {
 
 const sizes = new WeakMap<IncomingMessage, BodySize>();
 
-/** Where an application read the body before Keylane's router did, only its length is known. */
+/**
+ * If the application read the body before Keylane's router did, only the body's length is known.
+ */
 export function bodySizeOf(request: IncomingMessage): BodySize {
   return sizes.get(request) ?? { bytes: Number(request.headers['content-length'] ?? 0), values: 0 };
 }

@@ -6,12 +6,15 @@ import { describeError } from '../logs/logger';
 import type { Stoppable } from '../pacing/repeat';
 import { SetupError } from '../settings/variables';
 
-/** A sale opens with everyone connecting at once. */
+/** The queue of new connections is long, because everyone connects at once when a sale opens. */
 const ACCEPT_BACKLOG = 16_384;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** Node.js looks for late requests only this often. Its default of 30 s could double the limit. */
 const TIMEOUT_CHECK_MS = 1000;
-/** Above the 60 s of common load balancers, so that they close first. */
+/**
+ * This is above the 60 s of common load balancers, so that the load balancer closes an idle
+ * connection first.
+ */
 const KEEP_ALIVE_MS = 65_000;
 const DRAIN_LIMIT_MS = 5000;
 
@@ -28,7 +31,7 @@ export interface Listener extends Stoppable {
 
 /**
  * Express changes the prototype of every request and response, which costs more than all the rest
- * of a request. Objects that are born with that prototype need no change.
+ * of a request. These classes create the objects with that prototype, so no change is needed.
  */
 function messageClasses(app: RequestListener): ServerOptions {
   if (!('request' in app && 'response' in app)) return {};

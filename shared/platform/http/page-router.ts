@@ -13,14 +13,20 @@ const POLICY = [
 interface Page {
   /** Its path, without the slash. */
   name: string;
-  /** Under dist/: where its index.html is, and what is served as its assets. */
+  /**
+   * Two folders under dist/. `folder` has the page's index.html, and `assets` has the files that
+   * the page loads.
+   */
   folder: string;
   assets: string;
   /** What it adds to the content security policy. */
   policy: string[];
 }
 
-/** A page that holds no data, and whose links are relative to fit any mount path. */
+/**
+ * Serves a page that contains no data. The page's links are relative, so it works under any mount
+ * path.
+ */
 export function pageRouter({ name, folder, assets, policy }: Page): Router {
   const setHeaders = (response: ServerResponse): void => {
     response.setHeader('Content-Security-Policy', [...POLICY, ...policy].join('; '));

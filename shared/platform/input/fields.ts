@@ -19,7 +19,10 @@ export const identifier = z
   .refine(fitsNameLength, `must have 1 to ${MAX_NAME_CHARS} characters`)
   .refine((text) => !/\p{Cc}/u.test(text), 'must not contain control characters');
 
-/** An id that Keylane gave out. Any text passes, so that a wrong one reads as unknown. */
+/**
+ * An id that Keylane gave out. Its form is not checked, so that a wrong id is reported as unknown
+ * and not as invalid.
+ */
 export const issuedId = identifier.transform((id) => id.toLowerCase());
 
 const TIME_FORM = 'must be an RFC 3339 time with an offset, such as 2030-01-31T09:00:00+09:00';

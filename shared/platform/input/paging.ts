@@ -35,7 +35,10 @@ export function readCursor<Position>(
   }
 }
 
-/** Takes up to `limit + 1` rows; the extra one only shows that another page exists. */
+/**
+ * Pass up to `limit + 1` rows. The extra row is not returned, and only shows that another page
+ * exists.
+ */
 export function toPage<Row>(
   rows: Row[],
   { limit }: PageQuery,

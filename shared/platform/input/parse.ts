@@ -50,7 +50,8 @@ type Issue = StandardSchemaV1.Issue & { code?: string; keys?: string[]; expected
 function problemOf(issues: readonly Issue[], raw: unknown, whole = 'body'): Problem {
   const pathOf = ({ path = [] }: Issue): PropertyKey[] =>
     Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
-  // A misspelt field is also a missing one; the misspelling is the cause.
+  // A misspelt field gives two issues: an unknown field and a missing one. The unknown field is the
+  // cause, so it is reported.
   const stray = issues.find(
     ({ code, expected }) => code === 'unrecognized_keys' || expected === 'never',
   );
@@ -64,7 +65,10 @@ function problemOf(issues: readonly Issue[], raw: unknown, whole = 'body'): Prob
   return invalid(pathOf(issue).join('.') || whole, missing ? 'is required' : issue.message);
 }
 
-/** Gives the clean form of `raw`, or throws a 400 that names the field at fault, or else `whole`. */
+/**
+ * Gives the clean form of `raw`, or throws a 400 that names the field at fault. If the fault is in
+ * no single field, the 400 names `whole`.
+ */
 export function parseShape<Output>(
   schema: z.ZodType<Output>,
   raw: unknown,
@@ -75,15 +79,16 @@ export function parseShape<Output>(
   throw problemOf(parsed.error.issues, raw, whole);
 }
 
-/** The same, for input that may be stored. */
+/** Like `parseShape`, and also refuses input that could not be stored. */
 export function parseInput<Output>(schema: z.ZodType<Output>, raw: unknown): Output {
   assertStorable(raw);
   return parseShape(schema, raw);
 }
 
 /**
- * The standard form of zod first tries a schema synchronously, and abandons an asynchronous check
- * that it meets. That check would run twice, and end the process if it threw.
+ * zod is not called through its Standard Schema interface. That interface first tries a schema
+ * synchronously, and abandons any asynchronous check that it meets. Such a check would run twice,
+ * and would end the process if the abandoned run threw.
  */
 async function parseZod<Output>(schema: z.ZodType<Output>, raw: unknown): Promise<Output> {
   const parsed = await schema.safeParseAsync(raw);
@@ -91,7 +96,9 @@ async function parseZod<Output>(schema: z.ZodType<Output>, raw: unknown): Promis
   throw problemOf(parsed.error.issues, raw);
 }
 
-/** The same, for a schema of any library. Undefined if the schema is asynchronous. */
+/**
+ * Like `parseShape`, for a schema of any library. Gives undefined if the schema is asynchronous.
+ */
 export function parseStandardNow<Output>(
   schema: StandardSchemaV1<unknown, Output>,
   raw: unknown,
@@ -102,7 +109,7 @@ export function parseStandardNow<Output>(
   return parsed;
 }
 
-/** The same, for a schema of any library. It may be asynchronous. */
+/** Like `parseInput`, for a schema of any library. The schema may be asynchronous. */
 export async function parseStandard<Output>(
   schema: StandardSchemaV1<unknown, Output>,
   raw: unknown,

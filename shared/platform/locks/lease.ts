@@ -17,11 +17,13 @@ export interface Grant {
   token: number;
   /** When the winning request was sent; the lease may have begun that early. */
   askedAt: number;
-  /** Others are kept out until then, whatever becomes of the holder. */
+  /** Other callers are kept out until this time, even if the holder releases the lock or dies. */
   keepUntil: number;
 }
 
-/** The share of a lease that is given up to clocks that run at different speeds. */
+/**
+ * The holder does not use this share of its lease, because clocks run at slightly different speeds.
+ */
 const DRIFT = 0.01;
 const RENEWALS_PER_LEASE = 3;
 
@@ -53,12 +55,18 @@ export class Lease implements HeldLock {
     return !this.ended;
   }
 
-  /** The signal for work that re-entered the lock, to which a release is a loss too. */
+  /**
+   * Gives the signal for a nested call that shares this lock. That signal also fires when the outer
+   * call releases the lock.
+   */
   lend(): AbortSignal {
     return (this.loan ??= new AbortController()).signal;
   }
 
-  /** Never throws: a lock that cannot be released runs out. False if it was no longer ours. */
+  /**
+   * Never throws, because a lock that cannot be released runs out by itself. Gives false if this
+   * holder no longer had the lock.
+   */
   async release(): Promise<boolean> {
     const { keys, holder, token } = this.grant;
     const { keepMs } = this;
@@ -66,7 +74,8 @@ export class Lease implements HeldLock {
       keepMs > 0
         ? this.quorum.renew(keys, holder, keepMs, token).then(Boolean)
         : this.quorum.release(keys, holder);
-    // The next holder in this process asks on the same connection, behind the release.
+    // The next caller in this process need not wait for the reply. Its request uses the same
+    // connection, so Redis gets it after the release.
     this.end();
     return releasing;
   }

@@ -6,8 +6,8 @@ import { subscribe } from '../redis/subscription';
 
 export type Attempt = { granted: true; token: number } | { granted: false; freeInMs: number };
 
-// All keys or none, so no two holders can each wait for the other. A key that already has
-// this holder's name was taken by an attempt whose reply was lost.
+// The script takes all keys or none, so two callers can never wait for each other. If a key already
+// has this holder's name, an earlier attempt took it and its reply was lost.
 const acquire = script<[number, number]>(`
   local holder, leaseMs = ARGV[1], ARGV[2]
   for i = 2, #KEYS do
@@ -85,7 +85,10 @@ export class LockServer {
     return (await release(this.redis, this.named(keys), args)) === keys.length;
   }
 
-  /** `onFreed` gets no keys when releases may have been missed. */
+  /**
+   * `onFreed` gets the keys that were released. It gets no keys if some releases may have been
+   * missed.
+   */
   watch(onFreed: (keys?: string[]) => void): void {
     this.subscription ??= subscribe(
       this.url,

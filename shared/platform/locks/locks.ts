@@ -28,7 +28,10 @@ function busy({ waitMs }: Terms): Error {
 
 interface Holding {
   lease: Lease;
-  /** Calls that re-enter from one function take turns, as strangers would. */
+  /**
+   * Nested calls from one function share its lease, but take turns among themselves like any other
+   * callers.
+   */
   reentries: Turns;
 }
 
@@ -109,7 +112,8 @@ export class Locks {
     const once = terms.waitMs === 0;
     if (once && terms.permits === 1 && this.turns.isTaken(wanted)) throw busy(terms);
     return this.waiting(terms, async (giveUp) => {
-      // One try for a permit takes no turn: those before it may be about to get other permits.
+      // A single try for a permit does not wait in line. The callers ahead of it may be about to
+      // get other permits, and leave one free.
       const endTurn = await this.turns.take(once && terms.permits > 1 ? [] : wanted, giveUp);
       try {
         const grant = await this.contend(wanted, terms, giveUp);
@@ -123,7 +127,10 @@ export class Locks {
     });
   }
 
-  /** Like `acquire` with no wait, but gives undefined instead of throwing when it is taken. */
+  /**
+   * Like `acquire` with no wait, but gives undefined instead of throwing if the lock is not
+   * available.
+   */
   async tryAcquire(keys: string | string[], leaseMs: number): Promise<Lease | undefined> {
     try {
       return await this.acquire(keys, { waitMs: 0, leaseMs });
@@ -142,7 +149,10 @@ export class Locks {
     await this.firstConnection;
   }
 
-  /** Gives `wait` a signal that fires when the caller's patience, or this object, ends. */
+  /**
+   * Runs `wait` with a signal that fires when `waitMs` is over, when the caller aborts, or when the
+   * locks are closed.
+   */
   private async waiting<T>(terms: Terms, wait: (giveUp: AbortSignal) => Promise<T>): Promise<T> {
     const patience = new AbortController();
     const timer = setTimeout(() => patience.abort(busy(terms)), terms.waitMs);
@@ -177,7 +187,8 @@ export class Locks {
     for (const key of watched) this.wakers.set(key, waker);
     try {
       for (;;) {
-        // Armed before asking, so that a release between the refusal and the wait is not missed.
+        // This is set up before asking, so that a release between the refusal and the wait is not
+        // missed.
         wake = new AbortController();
         const answer = await this.askOnce(slots, holder, terms);
         if ('token' in answer) return answer;
@@ -199,7 +210,10 @@ export class Locks {
     }
   }
 
-  /** One slot at a time, so that several servers all grant the same one. */
+  /**
+   * Asks for one slot at a time. Otherwise several servers could each grant a different slot, and
+   * none would have a majority.
+   */
   private async askOnce(
     slots: string[][],
     holder: string,

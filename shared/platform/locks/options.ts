@@ -4,7 +4,7 @@ import { wholeNumber } from '../input/fields';
 const MAX_LOCK_KEYS = 2000;
 const MAX_WAIT_MS = 3_600_000;
 const MAX_HOLD_MS = 7 * 86_400_000;
-/** A waiter may have to try each of them. */
+/** Permits are limited because a waiter may have to try each of them. */
 const MAX_PERMITS = 256;
 
 const lockKeys = z.array(z.string().min(1).max(1024)).min(1).max(MAX_LOCK_KEYS);
@@ -51,7 +51,10 @@ export function termsOf(options: LockOptions, keys: string[]): Terms {
   return terms;
 }
 
-/** A key with N permits is N locks, of which a holder takes any one. Gives each one's keys. */
+/**
+ * A key with N permits is N locks, called slots, and a holder takes any one of them. Gives the keys
+ * of each slot, starting with a random slot.
+ */
 export function slotsOf(keys: string[], permits: number): string[][] {
   const first = Math.floor(Math.random() * permits);
   return Array.from({ length: permits }, (_, turn) => {

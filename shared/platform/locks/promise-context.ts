@@ -1,8 +1,9 @@
 import { promiseHooks } from 'node:v8';
 
 /**
- * A value that follows `await` and `then`, and nothing else. AsyncLocalStorage would also hand it
- * to timers and event listeners, which run beside the code that set them.
+ * A value that is passed on through `await` and `then`, and in no other way. AsyncLocalStorage
+ * would also pass it to timers and event listeners. Those run at the same time as the code that set
+ * them, so they must not share its lock.
  */
 export class PromiseContext<Value> {
   current?: Value;

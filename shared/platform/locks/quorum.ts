@@ -16,7 +16,10 @@ interface Tally<Answer> {
   errors: unknown[];
 }
 
-/** The Redlock rule: an act counts once more than half of the servers agree. One server is a quorum. */
+/**
+ * The Redlock rule: a request succeeds once more than half of the servers agree. It also works with
+ * a single server.
+ */
 export class Quorum {
   private readonly majority: number;
 
@@ -38,7 +41,8 @@ export class Quorum {
     );
     const tokens = answers.flatMap((attempt) => (attempt.granted ? [attempt.token] : []));
     const token = Math.max(...tokens);
-    // Any two majorities share a server, so a token that a majority has seen is never undercut.
+    // The renewal writes the token to a majority. Any two majorities share a server, so the next
+    // holder gets a higher token.
     if (won && (this.servers.length === 1 || (await this.renew(keys, holder, leaseMs, token)))) {
       return { granted: true, token };
     }
@@ -49,7 +53,7 @@ export class Quorum {
     return { granted: false, freeInMs: Math.min(...waits), split, error };
   }
 
-  /** Undefined where too few servers answered to tell. */
+  /** Gives whether the lease was renewed, or undefined if too few servers answered to tell. */
   async renew(
     keys: string[],
     holder: string,

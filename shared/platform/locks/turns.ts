@@ -23,8 +23,8 @@ export class Turns {
   }
 
   /**
-   * Joins the line of every key in one step, which is why two callers cannot deadlock.
-   * There is no `turn` to wait for if nobody is ahead.
+   * Joins the line of every key in one step, so two callers cannot deadlock. The result has no
+   * `turn` to wait for if nobody is ahead.
    */
   join(keys: string[]): { turn?: Promise<void>; leave: () => void } {
     const ahead = keys.flatMap((key) => this.lastInLine.get(key) ?? []);

@@ -6,7 +6,10 @@ export type Logger = pino.Logger;
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
 const MAX_ERROR_CHARS = 500;
-/** ioredis words a lost connection as advice on its own options, which no operator can set. */
+/**
+ * ioredis reports a lost connection with advice about its own options, which an operator cannot
+ * set. Such messages are replaced.
+ */
 const REDIS_DOWN = /^(Stream isn't writeable|Cluster isn't ready|Reached the max retries).*/;
 
 export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
@@ -14,8 +17,8 @@ export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
 }
 
 /**
- * The only form in which errors are logged or stored. Drivers hang command arguments and row
- * values, passwords among them, on the error object, so only its message is used.
+ * Gives the only form in which errors are logged or stored. Drivers attach command arguments and
+ * row values to the error object, and those may include passwords. So only the message is used.
  */
 export function describeError(thrown: unknown): string {
   const { message, code } = Object(thrown) as { message?: unknown; code?: unknown };

@@ -1,6 +1,9 @@
 import type { Clock } from './clock';
 
-/** A sleep that can be cut short. A ring while nobody sleeps cuts the next sleep short. */
+/**
+ * A sleep that `ring` cuts short. If `ring` is called while nobody sleeps, the next sleep ends at
+ * once.
+ */
 export class Alarm {
   private rung = false;
   private wake?: () => void;

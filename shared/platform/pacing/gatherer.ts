@@ -12,8 +12,8 @@ export interface GatherLimits<Item> {
 }
 
 /**
- * Turns many calls into few. There is no timer: a lone item leaves in the same turn of the event
- * loop, and a group is whatever arrived while the previous one was away.
+ * Turns many calls into few, without a timer. An item that is alone is sent in the same turn of the
+ * event loop. Items that arrive while a group is being sent form the next group.
  */
 export class Gatherer<Item, Answer> {
   private readonly waiting = new Map<unknown, Entry<Item, Answer>[]>();
@@ -51,14 +51,15 @@ export class Gatherer<Item, Answer> {
         const answers = await this.send(group.map((entry) => entry.item));
         group.forEach((entry, index) => entry.resolve(answers[index] as Answer));
       } catch (error) {
-        // Fail the waiting items too: each group would otherwise wait out its own deadline.
+        // The waiting items fail too. Otherwise each later group would wait for its own timeout,
+        // one after another.
         for (const entry of [...group, ...this.takeGroup(Infinity)]) entry.reject(error);
       }
     }
     this.busy = false;
   }
 
-  /** A source that has more than fits goes to the back. */
+  /** Takes the next group. A source whose items do not all fit goes behind the other sources. */
   private takeGroup(maxWeight: number): Entry<Item, Answer>[] {
     const group: Entry<Item, Answer>[] = [];
     let weight = 0;

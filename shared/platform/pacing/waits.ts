@@ -10,7 +10,8 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
 /** Stops waiting for the work; the work itself goes on. */
 export function withDeadline<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
   return new Promise((resolve, reject) => {
-    // In a busy process a reply may already be in the socket: read once more before giving up.
+    // In a busy process the reply may already be in the socket. So let the event loop read once
+    // more before giving up.
     const timer = setTimeout(() => {
       setImmediate(() => reject(new DeadlineError(`${what} did not answer within ${ms} ms`)));
     }, ms);

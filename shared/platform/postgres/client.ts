@@ -12,7 +12,10 @@ type Done = Callback<QueryResult>;
 
 /** The client behind every pooled connection. */
 export class PostgresClient extends BaseClient {
-  /** Gives the session its own datestyle back. Undefined where that is ISO already. */
+  /**
+   * The statement that gives the session its own datestyle back. Undefined if that style is already
+   * ISO.
+   */
   restoreStyle?: string;
   private lastRead: Promise<unknown> = Promise.resolve();
 
@@ -27,7 +30,8 @@ export class PostgresClient extends BaseClient {
       if (advice) error.message = `${error.message}. ${advice}`;
       throw error;
     }
-    // A session stays read-only after its database's name leads elsewhere or the setting is lifted.
+    // A read-only session stays so, even after the host name leads to a new primary or the setting
+    // is turned off. So its connection is replaced.
     onServerError(this, ({ code, message }) => {
       if (code === READ_ONLY) retire(this, message);
     });
@@ -62,7 +66,7 @@ export class PostgresClient extends BaseClient {
     const text = `select pg_is_in_recovery() as standby, current_setting('datestyle') as style`;
     const { rows } = await super.query({ text, types: OWN_TYPES });
     const [{ standby, style }] = rows as [{ standby: boolean; style: string }];
-    // Its reads would be stale, too.
+    // A standby is refused even for reading, because its data may be stale.
     if (standby) throw new Error('DATABASE_URL leads to a read-only standby, not to the primary');
     if (!style.startsWith('ISO')) this.restoreStyle = `set datestyle = ${pg.escapeLiteral(style)}`;
   }
@@ -73,7 +77,7 @@ export class PostgresClient extends BaseClient {
       try {
         return await super.query(config);
       } finally {
-        // It fails only in a failed transaction, whose rollback restores the style.
+        // This fails only in a failed transaction, and the rollback then restores the style.
         await super.query(this.restoreStyle).catch(() => undefined);
       }
     });

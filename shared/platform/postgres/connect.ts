@@ -12,7 +12,10 @@ import { driverUrl } from './url';
 export type Database = Knex;
 export type Transaction = Knex.Transaction;
 
-/** Above every timeout that the server enforces, so it fires only when the network is at fault. */
+/**
+ * This is above every timeout that the server enforces, so it is reached only when the network is
+ * at fault.
+ */
 const SILENCE_LIMIT_MS = 10_000;
 const CONNECT_TIMEOUT_MS = 3000;
 /** After a burst, spare connections go back to the server, where other processes may need them. */
@@ -59,7 +62,7 @@ export function connectDatabase(options: DatabaseOptions, log: Logger): Database
 /** Anything that runs SQL with `?` for each value: a pool, a transaction or a pipeline. */
 export interface Sql {
   raw(sql: string, values: never[]): PromiseLike<unknown>;
-  /** As `raw`, for Keylane's own reads. knex takes options for that. */
+  /** Like `raw`, for Keylane's own reads. knex has no such method, and is given options instead. */
   read?(statement: Statement): Promise<unknown>;
 }
 
@@ -91,7 +94,7 @@ export async function queryForUser<Row = never>(
   return ((await db.raw(sql, values as never[])) as { rows: Row[] }).rows;
 }
 
-/** A write that reads its rows from its first value, as JSON. No rows give no statement. */
+/** Makes a statement whose first value is `rows` as JSON. With no rows, it gives no statement. */
 export function writeRows(sql: string, rows: unknown[], ...more: unknown[]): Statement[] {
   return rows.length > 0 ? [{ sql, values: [JSON.stringify(rows), ...more] }] : [];
 }

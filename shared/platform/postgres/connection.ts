@@ -22,7 +22,7 @@ export class Connection implements Sql {
   private readonly socket: Socket;
   private readonly silenceLimitMs: number;
   private released = false;
-  /** What this turn of the event loop has asked for so far. */
+  /** The statements that were asked for in this turn of the event loop, and are not sent yet. */
   private next?: RoundTrip;
   private lastError?: Error;
 
@@ -39,7 +39,7 @@ export class Connection implements Sql {
     return new Connection(pool, await pool.acquireConnection());
   }
 
-  /** For reads on the path of every request, which knex would make twice as dear. */
+  /** For reads that every request makes. Through knex they would cost twice as much. */
   static async using<T>(db: Database, read: (connection: Connection) => Promise<T>): Promise<T> {
     const connection = await Connection.acquire(db);
     try {
@@ -49,7 +49,10 @@ export class Connection implements Sql {
     }
   }
 
-  /** For statements that may rightly take longer than a silent connection is given. */
+  /**
+   * Raises the time for which the connection may be silent, for statements that are allowed to take
+   * longer.
+   */
   allowSilence(ms: number): void {
     if (this.silenceLimitMs > 0) this.socket.setTimeout(Math.max(ms, this.silenceLimitMs));
   }
@@ -68,9 +71,13 @@ export class Connection implements Sql {
     return (await Promise.all(steps))[1];
   }
 
-  /** A string has no values, and may hold several statements; the last gives its reply. */
+  /**
+   * Sends the statements in one round trip. A string has no values, and may hold several
+   * statements. Its reply is that of its last statement.
+   */
   sendAll(statements: (Statement | string)[]): Promise<Reply[]> {
-    // Throws before any is sent: a value that pg refused later would leave a gap before the COMMIT.
+    // All values are prepared first, so that a bad value throws before anything is sent. Otherwise
+    // one statement could be left out, and the COMMIT after it would still be sent.
     const queries = statements.map((each) =>
       typeof each === 'string' ? each : this.prepare(each),
     );
@@ -91,7 +98,10 @@ export class Connection implements Sql {
     this.next = undefined;
   }
 
-  /** Gives it back after running `undo`. False if that got no answer; the connection is then closed. */
+  /**
+   * Runs `undo`, and gives the connection back to the pool. If `undo` fails or gets no answer, it
+   * closes the connection and gives false.
+   */
   async release(undo?: string): Promise<boolean> {
     this.flush();
     const undoing =

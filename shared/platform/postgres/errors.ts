@@ -8,7 +8,10 @@ import { DatabaseError } from 'pg';
  */
 export type ErrorKind = 'race' | 'slow' | 'outage' | 'defect';
 
-/** By SQLSTATE, then by its class. Whatever is not listed is an outage, which loses nothing. */
+/**
+ * An error is looked up by its SQLSTATE, and then by the class of that. An error that is not listed
+ * counts as an outage, because retrying loses no job.
+ */
 const KIND_BY_STATE: Record<string, ErrorKind> = {
   '40': 'race', // deadlock, serialization failure
   '55P03': 'slow', // lock timeout
@@ -41,7 +44,10 @@ const KIND_BY_STATE: Record<string, ErrorKind> = {
   P0: 'defect', // raised by PL/pgSQL
 };
 
-/** Routines that report the state of the server or of a table under a defect's SQLSTATE. */
+/**
+ * These routines use the SQLSTATE of a defect for a problem of the server or of a table. The job is
+ * not at fault.
+ */
 const OUTAGE_ROUTINES = new Set([
   'GetNewTransactionId', // the stop before transaction ids wrap around
   'GetNewMultiXactId',
@@ -59,7 +65,7 @@ const driverErrors = new WeakSet<object>();
 
 /** Remembers that an error came from the database driver and not from an operation's own code. */
 export function markDriverError(error: Error, { sql }: { sql?: string }): void {
-  // A value that cannot be serialised also fails inside the driver, but not for want of a server.
+  // A value that cannot be serialised also fails inside the driver, but that is no outage.
   if (error.name !== 'TypeError' && error.name !== 'RangeError') driverErrors.add(error);
   // knex puts the statement first, which would push the cause out of a shortened message.
   if (sql && error.message.startsWith(`${sql} - `)) {
@@ -78,7 +84,8 @@ function isDefectWithOutageState({ code, routine }: DatabaseError): boolean {
 function kindOfState(error: DatabaseError): ErrorKind {
   const { code = '', schema, table, routine = '' } = error;
   if (OUTAGE_ROUTINES.has(routine)) return 'outage';
-  // Keylane's own, whose functions raise them for causes outside the job.
+  // These SQLSTATEs are Keylane's own. Its functions raise them for causes that lie outside the
+  // job.
   if (code.startsWith('KL')) return 'outage';
   // Two workers settled or parked one job at once. The next attempt sees the winner's row.
   const isOfJobs = schema === 'keylane' && (table === 'jobs' || table === 'waiting_jobs');
@@ -87,7 +94,9 @@ function kindOfState(error: DatabaseError): ErrorKind {
   return kind === 'outage' && isDefectWithOutageState(error) ? 'defect' : kind;
 }
 
-/** An error and then its causes, which may form a circle. */
+/**
+ * Gives an error and then its causes. The depth is limited, because the causes may form a circle.
+ */
 export function* causesOf(thrown: unknown): Generator<object> {
   let error = thrown;
   for (let depth = 0; depth < MAX_CAUSES && typeof error === 'object' && error; depth += 1) {
@@ -96,7 +105,10 @@ export function* causesOf(thrown: unknown): Generator<object> {
   }
 }
 
-/** What an error says of the database, or undefined if neither it nor a cause came from there. */
+/**
+ * Gives the kind of a database error. Undefined if neither the error nor any of its causes came
+ * from the database.
+ */
 export function databaseErrorKind(thrown: unknown): ErrorKind | undefined {
   for (const error of causesOf(thrown)) {
     if (error instanceof DatabaseError) return kindOfState(error);

@@ -4,11 +4,14 @@ import type { KnexClient } from './insides';
 
 export const POOL_WAIT_MS = 10_000;
 const TOO_MANY_CONNECTIONS = '53300';
-/** How long a pool makes do with the connections it has, once the server refused it another. */
+/** After the server has refused a new connection, the pool opens no more for this long. */
 const NO_GROWTH_MS = 1000;
 const RETRY_MS = 50;
 
-/** Where the server has no connection to spare, callers wait for one of the pool's own. */
+/**
+ * If the server has no connection to spare, callers wait for one of the pool's own instead of
+ * failing.
+ */
 export function waitForConnections(client: KnexClient, poolSize: number): void {
   const acquire = client.acquireConnection.bind(client);
   let regrowing: NodeJS.Timeout | undefined;

@@ -18,9 +18,9 @@ interface Step {
 }
 
 /**
- * Statements that leave in one packet and are answered in one. pg ends each query with a Sync, and
- * so makes the server send, and this process wake, once for each: that was half the cost of a batch.
- * A statement that fails takes those after it along.
+ * Statements that are sent in one packet and answered in one. pg itself ends each query with a
+ * Sync, so the server sends a reply and this process wakes for every query. That would double the
+ * cost of a batch. If one statement fails, the statements after it fail too.
  */
 export class RoundTrip extends CustomQuery<Reply[]> {
   private readonly steps: Step[] = [];

@@ -41,5 +41,8 @@ export function parserOf(oid: number): Parser {
 
 export const OWN_TYPES: CustomTypesConfig = { getTypeParser: parserOf };
 
-/** Added to a query whose rows Keylane reads. `PostgresClient` has its times written in ISO. */
+/**
+ * The options for a query whose rows Keylane reads. `isoTimes` tells `PostgresClient` to have the
+ * server write times in ISO.
+ */
 export const OWN_READ = { types: OWN_TYPES, isoTimes: true };

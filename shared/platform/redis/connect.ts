@@ -13,7 +13,10 @@ export type RedisClient = Redis | Cluster;
 const SILENCE_LIMIT_MS = 3000;
 const CONNECT_TIMEOUT_MS = 2000;
 const MAX_RECONNECT_REST_MS = 500;
-/** Many BullMQ queues listen on one connection. Not 0 for "no limit", since BullMQ adds to the number. */
+/**
+ * Many BullMQ queues listen on one connection. The usual 0 for "no limit" would not work, because
+ * BullMQ adds to the number.
+ */
 const MAX_LISTENERS = 10_000;
 
 function reconnectRest(attempt: number): number {
@@ -66,14 +69,14 @@ function open(url: string): RedisClient {
     db,
     enableOfflineQueue: false,
     retryStrategy: reconnectRest,
-    // The primary was demoted: connecting again finds its successor.
+    // These errors mean that the primary was demoted. Connecting again finds the new primary.
     reconnectOnError: (error) => /READONLY|UNBLOCKED/.test(error.message),
   });
 }
 
 const connectionFaults = new WeakMap<RedisClient, Error>();
 
-/** The error with what to change, if the cause is in the URL. */
+/** Gives the error together with what to change, if its cause is in the URL. */
 function explain(error: Error): Error | undefined {
   if (isSelectError(error)) {
     return new SetupError(
@@ -89,7 +92,10 @@ function isSelectError(error: Error): boolean {
   return command?.name === 'select' && error.name === 'ReplyError' && !/AUTH/.test(error.message);
 }
 
-/** Connects in the background, and for ever after reconnects. Commands fail fast meanwhile. */
+/**
+ * Connects in the background, and reconnects whenever the connection is lost. While it is not
+ * connected, commands fail at once.
+ */
 export function connectRedis(url: string, log?: Logger): RedisClient {
   const client = open(url);
   client.setMaxListeners(MAX_LISTENERS);
@@ -106,7 +112,8 @@ export function connectRedis(url: string, log?: Logger): RedisClient {
   client.on('error', noteFault);
   // A cluster's own error says only that no node answered.
   client.on('node error', (error: Error) => client.status !== 'ready' && noteFault(error));
-  // It also hides why its first connections failed. A node's own connection tells.
+  // A cluster also hides why its first connections failed. Connecting to a node directly gives the
+  // cause.
   const tryNode = (node: Redis): void => {
     if (connectionFaults.has(client)) node.connect().catch(() => undefined);
   };
@@ -122,7 +129,10 @@ export function connectionFault(client: RedisClient): Error | undefined {
   return client.status === 'ready' ? undefined : connectionFaults.get(client);
 }
 
-/** Resolves once connected, or after `ms`: the command that follows then fails by itself. */
+/**
+ * Resolves once the client is connected, or after `ms`. It does not throw, since the next command
+ * fails if there is still no connection.
+ */
 export async function untilConnected(client: RedisClient, ms = CONNECT_TIMEOUT_MS): Promise<void> {
   if (client.status === 'ready' || client.status === 'end') return;
   await new Promise<void>((resolve) => {

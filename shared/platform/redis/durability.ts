@@ -1,7 +1,10 @@
 import type { Redis } from 'ioredis';
 import type { RedisFacts } from './facts';
 
-/** Covers a whole second between flushes, and leaves the caller its 503 within two. */
+/**
+ * This is longer than the second between two flushes, and still lets the caller get a 503 within
+ * two seconds.
+ */
 const DISK_WAIT_MS = 1300;
 const REPLICA_WAIT_MS = 1000;
 
@@ -34,7 +37,9 @@ export function evictionFault(
   );
 }
 
-/** A replica is no stand-in for the disk: a primary that restarts empty empties its replicas. */
+/**
+ * A replica does not replace the disk. If a primary restarts empty, its replicas become empty too.
+ */
 export function diskFault(facts: RedisFacts, settings: DurabilitySettings): string | undefined {
   const { appendOnly, fsync } = facts;
   if (settings.redisAllow.includes('data-loss')) return undefined;

@@ -33,7 +33,8 @@ export async function readRedisFacts(node: Redis): Promise<RedisFacts> {
     node.info(),
     readSetting(node, 'appendfsync'),
     readSetting(node, 'no-appendfsync-on-rewrite'),
-    // Waiting for none returns at once. A replica also fails it, but is soon left for the primary.
+    // This tests whether WAIT is allowed, and returns at once since it waits for no replica. WAIT
+    // also fails on a replica, but that is no refusal: the client soon moves to the primary.
     node.wait(0, 1).then(
       () => true,
       (error) => !isRefusal(error),

@@ -9,8 +9,9 @@ import type { RedisFacts } from './facts';
 import { readRedisFacts } from './facts';
 
 /**
- * At maxmemory Redis refuses the commands that drain a queue, so intake stops well before. Data
- * that does not drain stops sooner still, so that it alone can never close intake.
+ * The share of maxmemory up to which each kind of write is allowed. At maxmemory, Redis refuses
+ * even the commands that drain a queue, so intake stops well before. Lasting data, such as carts,
+ * stops sooner still, so that it can never close intake by itself.
  */
 const MEMORY_SHARE = { lasting: 0.5, ordinary: 0.8, urgent: 0.9 };
 /** Facts are read again after this long, or once this process has sent this share of maxmemory. */
@@ -50,7 +51,9 @@ export class RedisGuard {
     private readonly settings: DurabilitySettings,
   ) {}
 
-  /** Why a primary could lose accepted jobs, and why one has too few replicas for now. */
+  /**
+   * Gives why a primary could lose accepted jobs, and why a primary has too few replicas for now.
+   */
   async faults(): Promise<{ durability?: string; shortage?: string }> {
     const readings = await Promise.all(primariesOf(this.client).map((node) => this.read(node)));
     const first = (rule: typeof durabilityFault): string | undefined =>
@@ -64,7 +67,7 @@ export class RedisGuard {
       this.admit((await this.read(node)).facts, 'ordinary');
   }
 
-  /** Throws unless there is room for data that is no job, and that stays until it expires. */
+  /** Throws unless there is room for data that stays until it expires, such as a cart. */
   async assertRoomToStore(bytes: number): Promise<void> {
     for (const node of primariesOf(this.client)) {
       const reading = await this.read(node);

@@ -12,7 +12,7 @@ export function isRefusal(error: unknown): error is Error {
 /** The refusal with what to change, or undefined for any other error. */
 export function explainRefusal(error: unknown): SetupError | undefined {
   if (!isRefusal(error)) return undefined;
-  // The rest may quote the command's arguments.
+  // The end of the message is cut off, because it may quote the command's arguments.
   const cause = error.message.replace(/,? (with args|script:).*/s, '');
   return new SetupError(
     `Redis refuses what Keylane needs (${cause}). Give its user the rules ` +

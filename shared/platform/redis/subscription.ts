@@ -1,7 +1,7 @@
 import { Cluster } from 'ioredis';
 import { connectRedis } from './connect';
 
-/** A subscriber never speaks, so only a ping shows that its connection went silent. */
+/** A subscriber sends nothing by itself, so only a ping shows that its connection is dead. */
 const PING_EVERY_MS = 2000;
 
 export interface Subscription {

@@ -68,7 +68,8 @@ export function redisUrlFault(text: string): string | undefined {
   if (!tls)
     return ssl.rootCert || ssl.cert ? 'must begin with rediss to use a certificate' : undefined;
   if (!SSL_MODES.includes(ssl.mode)) return `must have an sslmode of: ${SSL_MODES.join(', ')}`;
-  // Anyone can get a certificate from a public CA.
+  // Anyone can get a certificate from a public CA, so checking only the issuer needs a CA of your
+  // own.
   if (ssl.mode === 'verify-ca' && !ssl.rootCert)
     return 'must have sslrootcert with sslmode=verify-ca';
   return undefined;

@@ -9,7 +9,10 @@ export class SetupError extends Error {
 export interface Variable<Value> {
   name: string;
   schema: z.ZodType<Value>;
-  /** It says how long data is kept, so a deployment goes by the largest that any process has. */
+  /**
+   * The variable says how long data is kept. All processes then use the largest value that any of
+   * them has.
+   */
   keepsData?: true;
 }
 
@@ -29,7 +32,7 @@ export function lifetimeVariable(name: string, schema: z.ZodType<number>): Varia
   return { name, schema, keepsData: true };
 }
 
-/** Text that `faultOf` finds nothing wrong with. */
+/** A schema for text that is valid if `faultOf` gives no fault. */
 export function checkedText(faultOf: (text: string) => string | undefined): z.ZodType<string> {
   return z.string().superRefine((text, context) => {
     const fault = faultOf(text);

@@ -22,7 +22,7 @@ export interface Trace {
   tracestate?: string;
 }
 
-/** Of the span, where an SDK is loaded. */
+/** Gives the trace context of the span. Undefined if there is no span, or no SDK is loaded. */
 export function traceOf(span?: Span): Trace | undefined {
   const traceparent = traceparentOf(span);
   const tracestate = span?.spanContext().traceState?.serialize() || undefined;
@@ -35,7 +35,7 @@ export function checkedTrace({ traceparent, tracestate }: Trace): Trace {
   return { traceparent, tracestate: (tracestate && createTraceState(tracestate).serialize()) || undefined };
 }
 
-/** The active span, or else the headers. */
+/** Gives the trace context of the active span, or else the one in the headers. */
 export function callerTrace(headers: Trace): Trace {
   return traceOf(trace.getActiveSpan()) ?? checkedTrace(headers);
 }
