@@ -13,7 +13,10 @@ export function limitGarbage(percent = GROWTH_PERCENT.small): void {
   growthPercent = percent;
 }
 
-/** Collects sooner, but only while the heap is large. To do so always would slow a sale by 5%. */
+/**
+ * Makes V8 collect garbage sooner, but only while the heap is large. Doing so always would slow a
+ * sale by 5%.
+ */
 export function keepLargeHeapTight(): void {
   setInterval(() => {
     const old = getHeapSpaceStatistics().find((space) => space.space_name === 'old_space');

@@ -3,12 +3,14 @@ import type { Stoppable } from '../../shared/platform/pacing/repeat';
 import { unlessAborted, withDeadline } from '../../shared/platform/pacing/waits';
 
 /**
- * Beyond the time that tasks get. With the default for that, a stop is inside the ten seconds that
- * Docker allows. What is cut off here, the next owner finishes.
+ * How long a shutdown may take on top of `stopGraceMs`. With the default grace, the sum is within
+ * the ten seconds that Docker allows. Other workers finish the work that is cut off.
  */
 const SHUTDOWN_LIMIT_MS = 6000;
 
-/** What a command has started, so that it is stopped in reverse order however the command ends. */
+/**
+ * Keeps what a command has started, and stops it all in reverse order, however the command ends.
+ */
 export class Lifetime {
   stopGraceMs = 2000;
   private readonly parts: Stoppable[] = [];
@@ -17,7 +19,7 @@ export class Lifetime {
   readonly interrupted: AbortSignal = this.ending.signal;
 
   constructor() {
-    // `on`, not `once`: npm passes Ctrl-C on, so it arrives twice.
+    // This uses `on` and not `once`, because npm passes Ctrl-C on, so the signal arrives twice.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
       process.on(signal, () => this.ending.abort());
     }
@@ -28,7 +30,10 @@ export class Lifetime {
     return part;
   }
 
-  /** Runs the command and exits the process. Gives `interruptedCode` if a signal ends it. */
+  /**
+   * Runs the command and exits the process. The exit code is `interruptedCode` if a signal ends the
+   * command.
+   */
   async run(command: () => Promise<number | void>, interruptedCode = 0): Promise<never> {
     let code: number;
     try {

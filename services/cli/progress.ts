@@ -1,6 +1,9 @@
 const BAR_WIDTH = 30;
 
-/** A bar on a terminal; elsewhere a line for each fifth. It writes to standard error. */
+/**
+ * Shows progress on standard error: a bar on a terminal, and otherwise one line for each fifth of
+ * the work.
+ */
 export class Progress {
   private shown = -1;
 

@@ -28,7 +28,8 @@ export function startWorker(deployment: Deployment): RunningWorker {
     table = undefined;
   };
   const report = (): WorkerReport => ({
-    // A worker that alone is cut off from PostgreSQL says so, and its lanes go to the others.
+    // A worker reports whether it reaches PostgreSQL. If it does not and other workers do, they get
+    // its lanes.
     reachesDatabase: presence.reachesDatabase,
     operations: operations.versions,
     namingIds: operations.namingIds,
@@ -46,7 +47,8 @@ export function startWorker(deployment: Deployment): RunningWorker {
     repeat('Sharing lanes', REBALANCE_EVERY_MS, log, async () => {
       if (presence.fault || presence.mustStop.aborted)
         return Promise.all([ownership.handOver(), stopTable()]);
-      // Tasks send and delete, so they wait until the database is known to be the right one.
+      // Background tasks send messages and delete rows. So the waiting table is served only once
+      // the database is known to be the right one.
       if (presence.reachesDatabase && presence.lanes) table ??= new TableWorker(deployment);
       return ownership.rebalance();
     }),

@@ -4,7 +4,7 @@ import { withDeadline } from '../../../shared/platform/pacing/waits';
 const CHECK_DEADLINE_MS = 15_000;
 
 export interface Finding {
-  /** With a `note` Keylane runs, at a risk that may be meant. */
+  /** A `note` means that Keylane runs, but with a risk that the operator may have chosen. */
   status: 'ok' | 'note' | 'FAIL';
   requirement: string;
   advice?: string;
@@ -18,7 +18,9 @@ export class Findings {
 
   constructor(private readonly report: (finding: Finding) => void) {}
 
-  /** `attempt` gives, or throws, what to change. Resolves to whether the requirement is met. */
+  /**
+   * `attempt` gives or throws advice if the requirement is not met. Resolves to whether it is met.
+   */
   async require(requirement: string, attempt: Attempt): Promise<boolean> {
     const met = await this.record(requirement, attempt, 'FAIL');
     this.failed ||= !met;

@@ -6,7 +6,7 @@ import { query } from '../../../shared/platform/postgres/connect';
 import type { Findings } from './findings';
 
 const OLDEST_VERSION = 15;
-/** The database times deliveries, and a code may be valid for only a minute. */
+/** Deliveries expire by the database's clock, and a code may be valid for only a minute. */
 const MAX_CLOCK_SKEW_MS = 5000;
 /** PostgreSQL stops taking writes at about 2,100 million. */
 const MAX_TRANSACTION_AGE = 1_500_000_000;

@@ -43,7 +43,7 @@ const REQUIRED: [string, Rule][] = [
   ['Redis has memory for jobs', (facts) => memoryFault(facts, 'ordinary')],
 ];
 
-/** Resolves to whether Keylane may use it. */
+/** Resolves to whether Redis can be reached and runs Keylane's commands. */
 export async function checkRedis(
   stores: Stores,
   deployment: string,
@@ -62,7 +62,7 @@ export async function checkRedis(
   const firstFault = (rule: Rule, given: DurabilitySettings = settings): string | undefined =>
     primaries.map((facts) => rule(facts, given)).find(Boolean);
   for (const [requirement, rule] of REQUIRED) {
-    // A risk that the settings accept is still no pass.
+    // A risk that the settings accept is shown as a note, and not as ok.
     const accepted = !firstFault(rule) && firstFault(rule, { ...settings, redisAllow: [] });
     if (accepted) await findings.advise(requirement, () => `You have accepted this: ${accepted}`);
     else await findings.require(requirement, () => firstFault(rule));

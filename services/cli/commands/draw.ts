@@ -27,7 +27,7 @@ async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
-/** Page by page, with one entrant on each line. */
+/** Prints the draw page by page, with one entrant on each line. */
 async function exportDraw(
   lifetime: Lifetime,
   asked: { sku: string; number: number },

@@ -54,7 +54,10 @@ async function openSheet(path: string, flags: Flags): Promise<Sheet> {
   return readSheet(file, { columns, locations, isCount: countedAt !== undefined });
 }
 
-/** This comes after the lines that were added, so that a long list of those cannot hide it. */
+/**
+ * The report is printed after the lines that were added, so that a long list of those cannot hide
+ * it.
+ */
 async function report(sheet: Sheet, badLines: Remark[]): Promise<void> {
   const { format, locations, ignoredColumns, notes } = sheet;
   if (format) console.error(`Read as ${format}`);

@@ -22,7 +22,7 @@ export const workerCommand = new Command('worker')
     return lifetime.run(async () => {
       const address = readVariables(workerListenVariables, process.env);
       const deployment = await joinFor(lifetime, readSettings(process.env), operations);
-      // First, so that a worker that cannot listen never takes a lane.
+      // The listener starts first, so that a worker that cannot listen never takes a lane.
       const { url } = lifetime.own(await listenForWorker(deployment, address));
       lifetime.own(startWorker(deployment));
       deployment.log.info({ worker: deployment.presence.id, url }, 'Worker started');

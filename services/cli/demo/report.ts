@@ -15,7 +15,7 @@ export interface Check {
 
 export const figure = (value: number): string => Math.round(value).toLocaleString('en-US');
 
-/** Sets what the buyers were told against what was stored. */
+/** Compares what the buyers were told with what was stored. */
 export function checkSale(answers: Answer[], units: number, books: Books): Check[] {
   const { stock, orders, decidedJobs } = books;
   const expected = Math.min(units, answers.length);

@@ -2,7 +2,7 @@ import { Agent, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { FinalJob, JobView } from '../../../shared/engine/jobs/job';
 
-/** Within the 256 open files that a shell on macOS allows. */
+/** This stays within the 256 open files that a shell on macOS allows. */
 export const CONNECTIONS = 200;
 
 export interface Answer {

@@ -6,7 +6,10 @@ const ANSWER_LIMIT_MS = 2000;
 
 export interface ClaimRecord {
   port: number;
-  /** What the holder says to whoever connects, which tells it from another program. */
+  /**
+   * The holder sends this to whoever connects. That tells the holder apart from another program on
+   * the same port.
+   */
   id: string;
   pid?: number;
 }
@@ -32,7 +35,10 @@ async function isHeld({ port, id, pid }: ClaimRecord): Promise<boolean> {
   }
 }
 
-/** A lock that is a listening port: only one process gets it, and a kill -9 frees it. */
+/**
+ * A lock in the form of a listening port. Only one process can listen on the port, and even a kill
+ * -9 frees it.
+ */
 export class Claim {
   private readonly server = createServer();
 

@@ -16,7 +16,10 @@ import { Claim } from './claim';
 /** Servers that lost their parent to a kill -9 take a moment to close their files. */
 const ORPHAN_EXIT_MS = 10_000;
 const SECRETS_FILE = 'secrets.json';
-/** The role has the name of Keylane's schema, whose tables would otherwise hide the user's own. */
+/**
+ * The role is named like Keylane's schema. With the default search path, Keylane's tables would
+ * therefore hide the user's own.
+ */
 const POSTGRES_CONFIG = ['search_path=public'];
 
 interface Kept {
@@ -34,7 +37,10 @@ async function reclaimPort(port?: number): Promise<number> {
   return freePort(port);
 }
 
-/** A shell that has sourced the env file names the private store, which must still be started. */
+/**
+ * Gives the URL only if it names a store of the user's own. In a shell that has sourced the env
+ * file, the URL names the private store, which must still be started.
+ */
 function outsideUrl(given: string | undefined, own: { password: string }): string | undefined {
   return given?.includes(own.password) ? undefined : tidyValue(given);
 }
@@ -61,7 +67,10 @@ export class DevHome {
 
   constructor(readonly folder: string) {}
 
-  /** Starts each store that `given` does not name, and gives `given` with the gaps filled. */
+  /**
+   * Starts each store that `given` does not name. Gives `given` with the missing URLs, API keys and
+   * secret added.
+   */
   async open(given: Environment): Promise<Environment> {
     const kept = await this.claimFolder();
     const databaseUrl = outsideUrl(given.DATABASE_URL, kept.postgres);
@@ -100,7 +109,7 @@ export class DevHome {
     this.claim.release();
   }
 
-  /** Redis has no lock of its own, and two of them on one folder would ruin its log. */
+  /** Redis does not lock its folder, and two Redis servers on one folder would ruin its log. */
   private async claimFolder(): Promise<Kept> {
     const kept = await this.readSecrets();
     const claim = await this.claim.take(kept.claim);

@@ -31,7 +31,8 @@ export class Child {
     const stdio = ['ignore' as const, log, log, ...(inherit === undefined ? [] : [inherit])];
     const child = (this.process = spawn(program, args, { ...options, stdio, detached: true }));
     closeSync(log);
-    // The pipe closes without a line only if this process dies first.
+    // A small shell guards the child. It is sent a line when the child ends. If its pipe closes
+    // without a line, this process has died, and the shell stops the child.
     const script = `read _ || { kill -CONT "$0"; kill -${stopSignal.slice(3)} "$0"; }`;
     const guardian = spawn('/bin/sh', ['-c', script, String(child.pid)], {
       stdio: ['pipe', 'ignore', 'ignore'],

@@ -4,7 +4,10 @@ import { createServer } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
-/** Below the range that outgoing connections use, so a port stays free while its server restarts. */
+/**
+ * Ports are chosen below the range that outgoing connections use, so a port stays free while its
+ * server restarts.
+ */
 const LOWEST = 10_000;
 const HIGHEST = 32_000;
 

@@ -36,7 +36,10 @@ export class LocalPostgres extends LocalService {
     return this.urlVia(this.options.port);
   }
 
-  /** The folder as the server sees it. Another user could not reach it by name under /root. */
+  /**
+   * The folder's path as the server sees it. A server that runs as another user may not be allowed
+   * to reach the folder by name, as under /root. It then uses an inherited descriptor.
+   */
   get folderInside(): string {
     return this.account ? '/proc/self/fd/3' : path.resolve(this.options.folder);
   }
@@ -104,12 +107,13 @@ export class LocalPostgres extends LocalService {
     this.child?.signal('SIGCONT');
   }
 
-  /** As a power cut would, short of losing the operating system's cache. */
+  /** Ends the server as a power cut would, except that the operating system's cache is not lost. */
   override async kill(): Promise<void> {
     await this.freeze();
     this.signalFrozen('SIGKILL');
     this.frozen = [];
-    // Awake, the postmaster reaps them; left as zombies they would hold up the next start.
+    // The postmaster is woken so that it reaps the killed backends. As zombies they would hold up
+    // the next start.
     this.child?.signal('SIGQUIT');
     this.child?.signal('SIGCONT');
     await this.child?.exited;
@@ -129,7 +133,10 @@ export class LocalPostgres extends LocalService {
     }
   }
 
-  /** Under another name until it is whole, so that an interrupted first start leaves no leftover. */
+  /**
+   * The data folder has another name until it is complete, so that an interrupted first start is
+   * never taken for a database.
+   */
   private async initialise(): Promise<void> {
     const { folder, password } = this.options;
     const passwordFile = this.giveFile('password', password);

@@ -16,7 +16,10 @@ const PROGRAMS = {
 
 export type Program = keyof typeof PROGRAMS;
 
-/** Debian and Homebrew keep PostgreSQL's server programs off the PATH, a folder a version. */
+/**
+ * Debian and Homebrew keep PostgreSQL's server programs off the PATH, in one folder for each
+ * version.
+ */
 const VERSIONED_HOMES = ['/usr/lib/postgresql', '/opt/homebrew/opt', '/usr/local/opt'];
 
 function searchPath(): string[] {
@@ -47,7 +50,9 @@ export function findProgram(program: Program): string {
   return file;
 }
 
-/** The folder of PostgreSQL's programs: the newest, or the major version that data was made by. */
+/**
+ * Gives the folder of PostgreSQL's programs for the given major version, or else for the newest.
+ */
 export function findPostgresHome(major?: string): string {
   const homes = locate('initdb').map((file) => path.dirname(realpathSync(file)));
   const versionIn = (home: string): string | undefined => {
@@ -99,7 +104,8 @@ export async function ensureInstalled(programs: Program[]): Promise<void> {
   const advice = `Keylane needs ${names}. To install, run:\n\n  ${line}\n`;
   if (!(await mayInstall(steps, `${advice}\nRun it now? [Y/n] `))) throw new SetupError(advice);
   console.error(`Installing ${names}…`);
-  // A broken extra source fails the update but seldom the install, so only the result is judged.
+  // A broken extra package source fails the update, but seldom the install. So the exit codes are
+  // ignored, and only the result is checked.
   for (const [command = '', ...args] of steps) spawnSync(command, args, { stdio: [0, 2, 2] });
   if (missing.some((program) => locate(program).length === 0)) throw new SetupError(advice);
 }

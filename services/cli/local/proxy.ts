@@ -53,7 +53,10 @@ export class FaultProxy {
     for (const { sockets } of this.links) for (const socket of sockets) socket.resume();
   }
 
-  /** Open connections lose all that goes in these directions, for good. New ones work. */
+  /**
+   * From now on, the open connections lose all bytes that go in these directions. New connections
+   * work.
+   */
   silence(...directions: Direction[]): void {
     for (const link of this.links) for (const direction of directions) link.lost.add(direction);
   }
@@ -80,7 +83,7 @@ export class FaultProxy {
       if (link.cutReply) this.drop(link);
       else if (!link.lost.has('reply')) client.write(chunk);
     });
-    // A closing is lost like any other message in its direction.
+    // If a direction is silenced, the other side does not learn of a close either.
     client.on('close', () => link.lost.has('request') || upstream.destroySoon());
     upstream.on('close', () => link.lost.has('reply') || client.destroySoon());
     for (const socket of link.sockets) {

@@ -33,7 +33,8 @@ export class LocalRedis extends LocalService {
   async start(): Promise<this> {
     const { folder, port, password, config = [] } = this.options;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // In a file, since anyone can read a command line.
+    // The settings go in a file, because they include the password and anyone can read a command
+    // line.
     const file = path.resolve(folder, 'redis.conf');
     const lines = [
       ...[`bind ${LOOPBACK}`, `port ${port}`, `requirepass ${password}`, `masterauth ${password}`],

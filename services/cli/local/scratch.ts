@@ -19,7 +19,7 @@ export class Scratch implements Stoppable {
   readonly folder = mkdtempSync(path.join(tmpdir(), 'keylane-'));
   private readonly started: Stoppable[] = [];
 
-  /** Stopped with the rest, in reverse order. */
+  /** Has `stop` end this thing too. Things are stopped in reverse order. */
   adopt<Thing extends Stoppable>(thing: Thing): Thing {
     this.started.push(thing);
     return thing;
