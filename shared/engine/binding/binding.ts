@@ -1,3 +1,6 @@
+// The binding ties one database to one set of queues in Redis. Without it, a wrong URL could let a staging
+// database take the jobs of production, and a restored dump could sell the same stock again. Each store
+// therefore records its partner, and every process keeps comparing the two records. judge.ts has the rules.
 import { randomUUID } from 'node:crypto';
 import type { Database, Transaction } from '../../platform/postgres/connect';
 import { SetupError } from '../../platform/settings/variables';
@@ -16,36 +19,50 @@ import {
 import { addressOf, QueuesTag } from './tag';
 
 const MARK_ALIVE_EVERY_MS = 500;
-/** Far more numbers than are drawn between two looks. A failover may have forgotten them. */
+/**
+ * After a failover, the database may have forgotten the `sequence` numbers that it gave out last. This
+ * margin is far more numbers than are drawn between two checks of the binding.
+ */
 const SEQUENCE_MARGIN = 1_000_000;
 
+/** What both stores said in one check, and the verdict on that. */
 export interface Sighting {
   redis: RedisSide;
   db: DatabaseSide;
   verdict: Verdict;
 }
 
-/** Where the database may have forgotten decisions, a number above all that it gave out. */
+/**
+ * Gives a number above every `sequence` that callers may have seen, if the database may have forgotten
+ * decisions. Gives undefined if it has forgotten nothing.
+ */
 function sequenceFloor({ redis, db, verdict }: Sighting): number | undefined {
   if (verdict.kind === 'resume') {
     return verdict.mayHaveLost ? (redis.tag as Tag).sequence + SEQUENCE_MARGIN : undefined;
   }
-  // Both stores have changed at once, so neither remembers.
+  // Redis has lost its tag and PostgreSQL has restarted, so neither store is sure to know the highest
+  // number. The clock is used instead.
   return db.queues !== null && !db.runConfirmed ? sequenceByClock(redis) : undefined;
 }
 
-/** Keeps one database and one set of queues together, and tells when they are not. */
+/** Checks for one process that its database and its queues belong together, and mends the binding. */
 export class Binding {
-  /** The queues that this process last saw bound to its database. */
+  /** The id of the queues that this process last saw bound to its database. */
   queues?: string;
-  /** The deployment that this process has joined. It is never bound to another. */
+  /** The id of the deployment that this process has joined. The process refuses any other deployment. */
   joined?: string;
   private readonly tag: QueuesTag;
   private readonly address: string;
-  /** When the rival had last been seen, as this process began to wait. */
+  /**
+   * When the rival had last been seen, at the time that this process began to wait. A rival is another
+   * database that uses these queues, or other queues that use this database.
+   */
   private rivalSeenAt?: number;
 
-  /** `takeIfUnused` gives Redis to this database if no job or process of another is in it. */
+  /**
+   * `takeIfUnused` gives Redis to this database, unless Redis holds a job or a process of another database.
+   * It returns whether it did so.
+   */
   constructor(
     private readonly stores: Stores,
     private readonly takeIfUnused: (db: Database) => Promise<boolean>,
@@ -55,7 +72,7 @@ export class Binding {
     this.address = addressOf(stores.settings);
   }
 
-  /** Changes nothing. */
+  /** Reads both stores and judges them. It changes nothing. */
   async sight(db: Database = this.stores.db): Promise<Sighting> {
     const redis = await this.tag.read();
     const side = await readDatabaseSide(db);
@@ -65,8 +82,9 @@ export class Binding {
   }
 
   /**
-   * Resolves if the stores belong together, after mending what a restart, a failover or an emptied
-   * Redis undid. Throws a SetupError if they do not, and any other error if it cannot tell yet.
+   * Resolves if the stores belong together. It first mends the binding if a restart, a failover or an
+   * emptied Redis has broken it. Throws a SetupError if the stores do not belong together, and any other
+   * error if it cannot tell yet.
    */
   async verify(): Promise<void> {
     const { redis, db, verdict } = await this.sight();
@@ -77,13 +95,14 @@ export class Binding {
         await inLocalTransaction(this.stores.db, (trx) => markAlive(trx, db, redis.now));
       }
     } else {
-      // Read again, since another process may have been between its two writes.
+      // `mend` reads both stores again, under the lock. During the first reading, another process may have
+      // written Redis and not yet PostgreSQL.
       this.queues = await withBindingLocked(this.stores.db, (trx) => this.mend(trx));
     }
     this.rivalSeenAt = undefined;
   }
 
-  /** Whether it waits for a rival to go quiet. */
+  /** Whether this process is waiting to learn if a rival is still in use. */
   get isWaiting(): boolean {
     return this.rivalSeenAt !== undefined;
   }
@@ -112,7 +131,8 @@ export class Binding {
 
   private whyToWait({ seenAt, why }: { seenAt: number; why: string }): Error {
     this.rivalSeenAt ??= seenAt;
-    // The margin is for a look that was under way as the rival went.
+    // A rival that has been seen again since the wait began is still in use. The margin allows for one last
+    // check that was already under way when the rival stopped.
     if (seenAt > this.rivalSeenAt + 2 * MARK_ALIVE_EVERY_MS) return new SetupError(why);
     return new Error('A store has changed; waiting to be sure that the one before it is gone');
   }

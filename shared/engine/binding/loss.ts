@@ -2,11 +2,14 @@ import type { Transaction } from '../../platform/postgres/connect';
 import { raiseUnownedSequences } from './sequences';
 
 export interface LossHandler {
-  /** The database may have gone back in time. Numbers that callers have seen must not come again. */
+  /**
+   * Called when the database may have lost its latest commits, as after a failover or a restore. The
+   * handler must make sure that no number which callers have seen is given out again.
+   */
   afterLoss?(trx: Transaction): Promise<void>;
 }
 
-/** Runs before any batch can commit in a database that may have forgotten some. */
+/** Prepares a database that may have lost commits. It runs before any new batch can commit there. */
 export async function recoverFromLoss(
   trx: Transaction,
   leastSequence: number,

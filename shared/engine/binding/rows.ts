@@ -8,12 +8,12 @@ const LOCK_WAIT_MS = 2000;
 const IDLE_TIMEOUT_MS = 5000;
 const MAX_ADDRESSES = 16;
 
-/** Throws if the database takes no writes. */
+/** Reads PostgreSQL's half of the binding. Throws if the database is read-only. */
 export async function readDatabaseSide(db: Database): Promise<DatabaseSide> {
   const [side] = await query<DatabaseSide>(
     db,
-    // The update changes nothing, but a read-only session refuses it, and is then replaced.
-    // Without the limit the planner expects so many rows that it compiles the query at each call.
+    // The update changes no row. It is there to fail on a read-only connection, which is then replaced.
+    // Without `limit 1`, the planner expects so many rows that it JIT-compiles the query at each call.
     `with writable as (update keylane.binding set run = run where false)
      select d.id as deployment, d.alive_at::float8 as "aliveAt", b.queues, b.addresses,
        coalesce(b.stamp <> keylane.stamp(b.xmin), false) as copied,
@@ -30,8 +30,9 @@ export async function readDatabaseSide(db: Database): Promise<DatabaseSide> {
 }
 
 /**
- * It does not wait for a synchronous standby, so that processes still tell stores apart while that
- * is away. Any batch that relies on it commits later, and does wait.
+ * Runs a transaction whose commit does not wait for a synchronous standby, so that processes can check the
+ * binding while the standby is down. This is safe: a batch that relies on the transaction commits after it,
+ * and the batch does wait for the standby.
  */
 export function inLocalTransaction<T>(
   db: Database,
@@ -44,7 +45,7 @@ export function inLocalTransaction<T>(
   return transactionWith(db, { ...limits, synchronous_commit: 'local' }, work);
 }
 
-/** One at a time, of all that change the binding in either store. */
+/** Runs `work` under the lock that every change of the binding takes, in Redis as in PostgreSQL. */
 export function withBindingLocked<T>(
   db: Database,
   work: (trx: Transaction) => Promise<T>,
@@ -55,7 +56,10 @@ export function withBindingLocked<T>(
   });
 }
 
-/** Says that the database is in use with its queues, unless another process is saying so. */
+/**
+ * Records that the database is in use with its queues now. It does nothing if another process is recording
+ * the same at this moment.
+ */
 export async function markAlive(
   trx: Transaction,
   { queues, run }: Pick<DatabaseSide, 'queues' | 'run'>,
@@ -70,7 +74,10 @@ export async function markAlive(
   );
 }
 
-/** Lets batches commit in this run of the server, for those who take lanes from these queues. */
+/**
+ * Binds the database to these queues, which lets batches commit in this run of the server. If the queues
+ * are new, every epoch is raised, so that the owners of the old queues' lanes can commit nothing more.
+ */
 export async function writeBinding(
   trx: Transaction,
   before: DatabaseSide,

@@ -7,7 +7,7 @@ interface Sequence {
   readHighest: string | null;
 }
 
-/** They are read from the catalog, so that a migration cannot add one that is forgotten here. */
+/** Lists Keylane's sequences from PostgreSQL's catalog, so that one from a new migration is never missed. */
 function listSequences(trx: Transaction): Promise<Sequence[]> {
   return query<Sequence>(
     trx,
@@ -22,7 +22,7 @@ function listSequences(trx: Transaction): Promise<Sequence[]> {
   );
 }
 
-/** It never lowers the sequence. */
+/** Raises the sequence to `floor`, unless it is that high already. */
 async function raise(trx: Transaction, { id }: Sequence, floor: number | string): Promise<void> {
   await query(
     trx,
@@ -32,7 +32,10 @@ async function raise(trx: Transaction, { id }: Sequence, floor: number | string)
   );
 }
 
-/** No column shows which numbers these sequences have given, so the caller must know a floor. */
+/**
+ * Raises the sequences that belong to no column, such as `keylane.decisions`. No table shows how far they
+ * had come, so the caller must give a safe floor.
+ */
 export async function raiseUnownedSequences(trx: Transaction, floor: number): Promise<void> {
   for (const sequence of await listSequences(trx)) {
     if (sequence.readHighest === null) await raise(trx, sequence, floor);

@@ -10,7 +10,8 @@ const read = script<[now: number, layout: string | null, tag: string[]]>(`
   ${LUA_NOW}
   return { now, redis.call('GET', KEYS[2]), redis.call('HGETALL', KEYS[1]) }`);
 
-// ARGV: the queues and the run that the tag must have, then fields.
+// Writes the tag only if its `queues` and `run` are still ARGV[1] and ARGV[2]. The rest of ARGV is the
+// names and values of the fields to write.
 const replace = script<number>(`
   local before = redis.call('HMGET', KEYS[1], 'queues', 'run')
   if (before[1] or '') ~= ARGV[1] or (before[2] or '') ~= ARGV[2] then return 0 end
@@ -18,7 +19,7 @@ const replace = script<number>(`
   redis.call('HSET', KEYS[1], 'seenAt', string.format('%d', now), unpack(ARGV, 3))
   return 1`);
 
-/** Says where the queues are, with no password. */
+/** Gives a text that identifies the Redis and the prefix of the queues. It contains no password. */
 export function addressOf({ redisUrl, redisPrefix }: EngineSettings): string {
   const { nodes, primaryName = '', db } = parseRedisUrl(redisUrl) as RedisAddress;
   const hosts = nodes.map(({ host, port }) => `${host}:${port}`).sort();
@@ -53,7 +54,10 @@ export class QueuesTag {
     return { now, deployment, tag };
   }
 
-  /** Records that the database was seen now. False if the tag is no longer the one given. */
+  /**
+   * Writes the tag, and records that the database was seen now. Gives false, and writes nothing, if the
+   * tag's queues or run have changed since `before` was read.
+   */
   async write(
     before: Tag | undefined,
     { queues, replaces }: Pick<Tag, 'queues' | 'replaces'>,

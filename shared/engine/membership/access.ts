@@ -12,7 +12,7 @@ export async function checkAccess({ redis, settings }: Stores, deployment: strin
   try {
     await redis.info('server');
     await readBacklog(redis, laneKeys(redisPrefix, 'check'));
-    // Both carry lists, so an empty one says nothing.
+    // The messages on both channels are lists, so an empty list has no effect on any listener.
     for (const channel of channels) await redis.publish(channel, '[]');
     await untilConnected(listener);
     await listener.subscribe(...channels);

@@ -2,12 +2,16 @@ import { LUA_NOW, script } from '../../platform/redis/script';
 import type { VariableTable } from '../../platform/settings/variables';
 import type { Stores } from '../stores/stores';
 
-/** Outlasts a restart of everything, in which a process with too small a value may come up first. */
+/**
+ * How long Redis remembers a value. This is longer than a restart of all processes, after which a process
+ * with too small a value may be the first to start.
+ */
 const REMEMBER_MS = 3_600_000;
-/** An entry is written again only when it is this old, since each write costs Redis a flush. */
+/** A value is written again only when it is this old, because each write makes Redis flush to disk. */
 const RENEW_AFTER_MS = 60_000;
 
-// A sorted set of "NAME=value" by expiry. ARGV is pairs of entry and expiry; 0 asks for a new one.
+// Stores values, and gives all that have not expired. The sorted set has members such as "NAME=value",
+// scored by their expiry. ARGV holds pairs of a member and its expiry, where 0 means REMEMBER_MS from now.
 const exchange = script<string[]>(`
   ${LUA_NOW}
   for i = 1, #ARGV, 2 do
@@ -45,7 +49,7 @@ function largest({ name, value }: Lifetime, entries: string[]): number {
   return Math.max(value, ...named.map((entry) => Number(entry.split('=')[1])));
 }
 
-/** A sentence for each of these settings that the deployment overrules. */
+/** Gives a sentence for each lifetime setting of which another process has a larger value. */
 export async function findLongerLifetimes(
   stores: Stores,
   tables: VariableTable[],
@@ -59,12 +63,13 @@ export async function findLongerLifetimes(
 }
 
 /**
- * Settings that say how long data is kept. Each is raised to the largest value that a process of
- * the deployment has had within the hour, so that none deletes what another means to keep.
+ * Makes all processes agree on the settings that say how long data is kept. Each setting is raised to the
+ * largest value that any process has had in the last hour. For example, a worker that is set to keep jobs
+ * for 7 days keeps them for 30 while another process is set to 30.
  */
 export class Lifetimes {
   private readonly own: Lifetime[];
-  /** Sent back each time, in case Redis has been emptied. */
+  /** The values that Redis gave last time. They are sent back each time, in case Redis has been emptied. */
   private known: string[] = [];
 
   constructor(

@@ -1,3 +1,5 @@
+// Pairs a database with a Redis: the checks that come before a process joins, and `keylane bind`.
+// ../binding/binding.ts says what the binding protects against.
 import { randomUUID } from 'node:crypto';
 import { pause } from '../../platform/pacing/waits';
 import type { Database } from '../../platform/postgres/connect';
@@ -28,7 +30,10 @@ async function countQueued(
   return backlogs.reduce((sum, { oldest, depth }) => sum + (oldest ? Math.max(depth, 1) : 0), 0);
 }
 
-/** Whether Redis has a layout of this database, or holds no job and no process of another. */
+/**
+ * Whether Redis may be given this database's layout. It may, unless it has another database's layout and
+ * still holds jobs or live processes of that database.
+ */
 async function canTakeLayout(
   stores: Stores,
   families: readonly Family[],
@@ -40,7 +45,10 @@ async function canTakeLayout(
   return (await countQueued(stores, families, inRedis)) + (await roster.members()).length === 0;
 }
 
-/** PostgreSQL is right, but Redis is overwritten only if nothing is lost by it. */
+/**
+ * Copies the layout from PostgreSQL to Redis. Gives false if Redis is still in use with another database,
+ * whose jobs would otherwise be lost.
+ */
 export async function takeLayout(
   stores: Stores,
   families: readonly Family[],
@@ -90,7 +98,10 @@ function assertNoRival(
   }
 }
 
-/** Binds the two stores, whatever either was bound to. Gives how many jobs the queues hold. */
+/**
+ * Binds the two stores to each other, whatever either was bound to before. Throws if either is still in use
+ * with another partner. Gives how many jobs the queues hold.
+ */
 export async function bindStores(
   stores: Stores,
   families: readonly Family[],
@@ -104,11 +115,13 @@ export async function bindStores(
     const [inRedis, side] = [await tag.read(), await readDatabaseSide(trx)];
     assertNoRival(before, [inRedis, side]);
     if (!(await takeLayout(stores, families, trx))) throw new SetupError(REFUSALS.otherDatabase);
-    // Both stores may be from backups, so only the clock is sure to be ahead of every number given.
+    // Both stores may be restored from backups, so neither is sure to know the highest `sequence` that was
+    // given out. Only the clock is sure to be above it.
     const sequence = Math.max(sequenceByClock(inRedis), side.sequence);
     await recoverFromLoss(trx, sequence, lossHandlers);
     const queues = randomUUID();
-    // No process may finish this if it is cut short, so the tag replaces nothing.
+    // The tag says that it replaces itself, and not the database's old queues. If this command dies before
+    // PostgreSQL commits, the tag then matches no database, and no process completes the binding by itself.
     if (!(await tag.write(inRedis.tag, { queues, replaces: queues }, { ...side, sequence }))) {
       throw new SetupError('Another database took these queues at the same moment.');
     }

@@ -33,9 +33,9 @@ const VERIFY_RETRY_MS = 250;
 const VERIFY_DEADLINE_MS = 5000;
 
 /**
- * This process's place in the deployment. Nothing is queued or settled unless the process was
- * listed, under the stored layout, within the last lease: that is what lets the lane count change
- * safely while processes run.
+ * This process's place in the deployment. It keeps signing the roster, and keeps checking the binding and
+ * the clock. The process queues and settles nothing unless it has signed the roster, under the stored
+ * layout, within the last `leaseMs`. That rule lets the lane count change safely while processes run.
  */
 export class Presence {
   readonly id = `${hostname()}-${process.pid}-${randomBytes(3).toString('hex')}`;
@@ -43,14 +43,17 @@ export class Presence {
   readonly binding: Binding;
   /** Fires if this process must not go on; the reason says why. */
   readonly mustStop: AbortSignal;
-  /** Set once the process has joined. Only its lane counts ever change. */
+  /** Set once the process has joined. After that, only the layout's step and lane counts change. */
   layout?: Layout;
   lanes?: LaneMap;
   members: Member[] = [];
-  /** Whether the last look found a database that takes writes, and belongs to these queues. */
+  /** Whether the last check found a database that takes writes and belongs to these queues. */
   reachesDatabase = false;
   describeWorker?: () => WorkerReport | undefined;
-  /** Told of each new layout. Gives the step of the layout by which this process sends requests. */
+  /**
+   * Called at each signing and for each new layout. Gives the step of the layout by which this process
+   * sends requests, which is the old step until the requests that are under way have been sent.
+   */
   followLayout?: () => number | undefined;
   private readonly stopping = new AbortController();
   private readonly clock: ClockCheck;
@@ -75,7 +78,7 @@ export class Presence {
     this.mustStop = this.stopping.signal;
   }
 
-  /** Why this process may do no work for now. It goes on by itself once that is mended. */
+  /** Why this process may do no work for now. The process goes on by itself once the cause is mended. */
   get fault(): SetupError | undefined {
     return this.bindingFault ?? this.clock.fault;
   }
@@ -90,7 +93,10 @@ export class Presence {
     if (fault) throw fault;
   }
 
-  /** Throws if the stores are not for this process. If it cannot tell yet, it keeps trying. */
+  /**
+   * Joins the deployment. Throws if the stores are wrong for this process. If it cannot tell yet, as when a
+   * store is down, it returns and keeps trying in the background.
+   */
   async start(): Promise<void> {
     const { redis, settings, log } = this.stores;
     const restMs = Math.min(BEAT_EVERY_MS, settings.leaseMs / 4);
@@ -110,7 +116,9 @@ export class Presence {
     for (;;) {
       await withDeadline(this.beat(), START_DEADLINE_MS, 'A store').catch(() => undefined);
       this.mustStop.throwIfAborted();
-      // Just after a restart of PostgreSQL, healthy stores would otherwise give the caller a 503.
+      // Just after a restart of PostgreSQL, the binding waits a few seconds to be sure that the old server
+      // is gone. Wait for that here, or the caller's first requests would get a 503 although both stores
+      // are healthy.
       if (!this.binding.isWaiting || performance.now() > giveUpAt) return;
       await pause(VERIFY_RETRY_MS);
     }
@@ -121,7 +129,10 @@ export class Presence {
     await this.roster.leave(this.id).catch(() => undefined);
   }
 
-  /** Resolves while this process is listed and fit; after a freeze or an outage it signs in first. */
+  /**
+   * Resolves once this process is on the roster and has no fault. If its listing has run out, as after a
+   * freeze or an outage, it signs the roster again first.
+   */
   async confirm(): Promise<void> {
     if (performance.now() >= this.listedUntil || this.fault) await this.beat();
   }
@@ -166,7 +177,8 @@ export class Presence {
       await this.resolveLayoutConflict();
       return this.signIn();
     }
-    // They cannot sign any more, but they go on accepting requests until they have noticed that.
+    // Processes of an earlier release can no longer sign the roster. But they go on accepting requests
+    // until they notice that, so this process waits until they have left the roster.
     if (answer.members.some((each) => each.step === undefined))
       throw new Error('Waiting for the processes of an earlier release to stop');
     this.adopt(answer.layout);
@@ -182,7 +194,10 @@ export class Presence {
     this.followLayout?.();
   }
 
-  /** Before a process has joined, a fault in its setup ends it. Later it waits for the remedy. */
+  /**
+   * Runs a step of joining. A SetupError stops the process for good only if it has not joined yet. A
+   * process that has joined keeps trying until someone mends the setup.
+   */
   private async stopIfRefused<T>(step: () => Promise<T>): Promise<T> {
     try {
       return await step();
@@ -193,7 +208,10 @@ export class Presence {
     }
   }
 
-  /** Redis's copy of the layout lets an API that starts during a database outage take requests. */
+  /**
+   * Gives the layout to join with, after checking the access to Redis and the binding. If PostgreSQL is
+   * down, Redis's copy of the layout is used, so that an API can start and take requests during the outage.
+   */
   private async prepareToJoin(): Promise<Layout> {
     let outage: unknown;
     const stored = await readLayout(this.stores.db).catch((error) => void (outage = error));

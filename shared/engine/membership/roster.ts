@@ -3,33 +3,35 @@ import { LUA_NOW, script } from '../../platform/redis/script';
 import type { BreakerState } from '../scheduling/breaker';
 import type { Layout } from '../stores/layout';
 
+/** What a worker says about itself on the roster. */
 export interface WorkerReport {
   reachesDatabase: boolean;
-  /** Name to the version of each operation that it has. */
+  /** Maps the name of each operation that the worker has to its version. */
   operations: Record<string, string>;
-  /** Those of them whose jobs name only an id. */
+  /** The worker's operations whose jobs name only an id, so that their keys must be looked up. */
   namingIds: string[];
-  /** Those of them that it runs by a schedule. */
+  /** The worker's operations that have a schedule. */
   scheduled: string[];
-  /** The lanes of the features that it runs. */
+  /** The lanes of the features that the worker runs. */
   serves: string[];
-  /** The lanes that it owns. */
+  /** The lanes that the worker owns, each with the state of the worker's breaker for PostgreSQL. */
   lanes: Record<string, BreakerState>;
-  /** Type of task to how many of its groups have a breaker that is not closed. */
+  /** For each type of task, how many of its groups have a breaker that is not closed. */
   openBreakers: Record<string, number>;
-  /** By family. */
+  /** For each family, the keys that have too many parked jobs. */
   full: Record<string, FullKeys>;
 }
 
-/** A live process. Those that take no lanes, a stopping worker included, have no `work`. */
+/** A live process. It has no `work` if it takes no lanes, like an API or a worker that is stopping. */
 export interface Member {
   id: string;
-  /** Of the layout by which it sends requests. A process of an earlier release has none. */
+  /** The step of the layout by which the process sends requests. A process of an earlier release has none. */
   step?: number;
   work?: WorkerReport;
 }
 
-// Entries are "expiry json", one for each live process, so reading them all is bounded.
+// Collects the live members, and deletes the expired ones. Each value of the hash is "expiry json". There
+// is only one for each process, so reading the whole hash is cheap.
 const LUA_LIVE_MEMBERS = `
   ${LUA_NOW}
   local members = {}
@@ -40,7 +42,9 @@ const LUA_LIVE_MEMBERS = `
     else redis.call('HDEL', KEYS[1], entries[i]) end
   end`;
 
-// Of two layouts of one deployment, the later one stays. A layout of an earlier release has no step.
+// Stores the given layout if its step is higher than the stored one's, and then lists the member. A layout
+// of an earlier release has no step, so it is always replaced. Another deployment's layout is never
+// replaced.
 const sign = script<[layout: string, ageMs: number, members: string[]]>(`
   ${LUA_NOW}
   local layout, given = redis.call('GET', KEYS[2]), cjson.decode(ARGV[1])
@@ -66,14 +70,14 @@ function parseMembers(entries: string[]): Member[] {
 }
 
 export interface RosterView {
-  /** If it is of another deployment, nobody has been listed. */
+  /** The layout that Redis has. If it is another deployment's, the member was not listed. */
   layout: Layout;
   /** How long Redis has had that layout. */
   layoutAgeMs: number;
   members: Member[];
 }
 
-/** Who is alive, and the layout they share, as Redis knows it. */
+/** The list of live processes in Redis, and Redis's copy of the layout that they share. */
 export class Roster {
   private readonly keys: [members: string, layout: string, layoutSince: string];
 
@@ -85,7 +89,7 @@ export class Roster {
     this.keys = [`${prefix}:members`, `${prefix}:layout`, `${prefix}:layout-since`];
   }
 
-  /** Offers Redis the layout, and lists the member for `ttlMs`. */
+  /** Gives Redis the layout, unless it has a later one. With `listing`, also lists the member for `ttlMs`. */
   async sign(layout: Layout, listing?: { member: Member; ttlMs: number }): Promise<RosterView> {
     const listed = listing
       ? [listing.member.id, JSON.stringify(listing.member), listing.ttlMs]
@@ -107,21 +111,21 @@ export class Roster {
 
   async layout(): Promise<Layout | undefined> {
     const stored = await this.redis.get(this.keys[1]);
-    // The layout of an earlier release has no step, and is replaced by the first that is offered.
+    // The layout of an earlier release has no step, and reads as step 0. The next `sign` replaces it.
     return stored === null
       ? undefined
       : { step: 0, ...(JSON.parse(stored) as Omit<Layout, 'step'>) };
   }
 
-  /** Stores the layout if nobody is alive. Gives the members that prevented it. */
+  /** Replaces Redis's layout, but only if no process is on the roster. Gives the processes that are. */
   async replaceLayout(layout: Layout): Promise<Member[]> {
     return parseMembers(await replace(this.redis, this.keys, [JSON.stringify(layout)]));
   }
 }
 
-/** What intake must refuse, because too many of its jobs are parked. */
+/** The keys on which intake must refuse new requests, because too many jobs are parked on them. */
 export interface FullKeys {
   keys: string[];
-  /** The family as a whole. */
+  /** True if the whole family is full, so that requests on every key are refused. */
   all: boolean;
 }
