@@ -15,15 +15,19 @@ const ERROR_KINDS: Record<string, BatchErrorKind> = {
   KL003: 'lost',
 };
 const NOT_BOUND = 'KL004';
-/** PostgreSQL then starts on the ledger's writes while the outcomes and events are put into JSON. */
+/**
+ * A batch of this many jobs sends the ledger's writes early. PostgreSQL then works on them while this
+ * process turns the outcomes and events into JSON.
+ */
 const OVERLAP_FROM_JOBS = 50;
 
 /** What `begin_batch` found. */
 export interface Begun {
+  /** The process id of the connection in PostgreSQL, by which a slow statement can be cancelled. */
   backend: number;
   parkedIds: string[];
   parkedKeys: string[];
-  /** One for each job that may be decided, drawn under the keys' locks. */
+  /** One `sequence` number for each job that may be decided, drawn under the keys' locks. */
   sequences: number[];
   /** Jobs already settled under one of the ids or idempotency keys. */
   known: JobRecord[];
@@ -42,7 +46,8 @@ export class BatchBounds {
   constructor(private readonly batch: Batch) {
     this.jobs = [...batch.run, ...batch.end.map(({ job }) => job), ...batch.park];
     const lanes = new Set(this.jobs.map(({ lane }) => lane));
-    // A timer may belong to another worker's lane. It is fenced by all the lanes that this one has.
+    // A timer's job may belong to a lane that another worker owns, for which this worker has no epoch. A
+    // batch with timers is therefore fenced by the epochs of all the lanes that this worker owns.
     const hasTimers = this.jobs.some(({ timer }) => timer);
     const held = Object.fromEntries(
       [...batch.epochs].filter(([lane]) => hasTimers || lanes.has(lane)),
@@ -53,7 +58,8 @@ export class BatchBounds {
   async begin(connection: Connection, family: Family, timeouts: Timeouts): Promise<Begun> {
     const { batch, jobs } = this;
     const { claim } = batch;
-    // A parked job needs no lock on its keys: whatever else comes for them is parked behind it.
+    // A batch from the waiting table locks no keys. Any new job on its keys is parked behind its jobs, so
+    // no other batch can decide on those keys meanwhile.
     const keys = claim ? [] : [...new Set(jobs.flatMap((job) => job.keys))];
     const deciding = [...batch.run, ...batch.end.map(({ job }) => job)];
     const ids = jobs.map(({ id }) => id);
@@ -66,7 +72,8 @@ export class BatchBounds {
     ];
     const [, result] = await connection
       .sendAll([
-        // Whatever the database's default: reads must see what committed before the locks came.
+        // BEGIN asks for READ COMMITTED, whatever the database's default is. The reads must see all that
+        // was committed while this batch waited for its locks.
         BEGIN,
         {
           sql: 'select keylane.begin_batch(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) as begun',
@@ -82,7 +89,10 @@ export class BatchBounds {
     return this.jobs.length >= OVERLAP_FROM_JOBS;
   }
 
-  /** If any statement fails, nothing commits. It throws at once if one cannot be sent. */
+  /**
+   * Sends the writes, the records, the fence and COMMIT. If any statement fails, nothing commits. If a
+   * statement cannot be sent, this throws at once and gives no promise.
+   */
   commit(
     connection: Connection,
     writes: (Statement | string)[],
@@ -91,13 +101,14 @@ export class BatchBounds {
     const end = { sql: 'select keylane.end_batch(?, ?)', values: this.fence };
     const writing = connection.sendAll(writes);
     if (this.isLarge) connection.flush();
-    // If `records` throws, nobody awaits it.
+    // If `records` throws, nobody awaits `writing`, and its rejection must not end the process.
     writing.catch(() => undefined);
     const ending = connection.sendAll([...records(), end, 'COMMIT']);
     return Promise.all([writing, ending]).then(
       () => undefined,
       (error: DatabaseError) => {
-        // It is no job's doing. The next transaction meets it as an outage.
+        // The database is no longer bound to these queues, which is no job's fault. The next transaction
+        // gets the same error as it begins, and treats it as an outage.
         if (error.code === NOT_BOUND) throw new BatchError('lost', error.message);
         rethrowFromFence(error);
       },

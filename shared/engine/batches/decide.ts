@@ -39,15 +39,16 @@ export class Decider {
     this.own = requests.some(({ type }) => parts.operations.isOwn(type));
   }
 
-  /** Whether the user's code awaits, and so may end long after the batch was begun. */
+  /** Whether the user's code is asynchronous, so that its jobs may finish long after the batch began. */
   get takesTime(): boolean {
     return 'handle' in this.operation || 'load' in this.operation.ledger;
   }
 
-  /** Sends what need not wait for the reply to the statements that begin the transaction. */
+  /** Sends the ledger's reads, or the handler's savepoint, in the round trip that begins the transaction. */
   readAhead(): void {
     this.reading = this.read();
-    // If the transaction fails to begin, nobody asks for it.
+    // If the transaction fails to begin, nobody awaits `reading`, and its rejection must not end the
+    // process.
     this.reading.catch(() => undefined);
   }
 
@@ -152,7 +153,10 @@ export async function runHandler(
   return outcome;
 }
 
-/** Whatever a job's code throws is its own fault, unless the database said otherwise. */
+/**
+ * An error from a job's code is a defect of that job, unless it is a database error that may pass, such as
+ * a lock timeout or an outage.
+ */
 export function errorKindOf(error: unknown): 'defect' | 'blocked' {
   return (databaseErrorKind(error) ?? 'defect') === 'defect' ? 'defect' : 'blocked';
 }

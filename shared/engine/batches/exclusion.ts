@@ -4,12 +4,13 @@ import type { Reply } from '../../platform/postgres/round-trip';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
 import type { Family } from '../routing/lanes';
 
-/** Batches wait behind it, so it gives up soon. */
+/** New batches queue behind this request for the lock, so the request gives up soon. */
 const LOCK_WAIT = '250ms';
 
 /**
- * Commits the statements while no batch of the family is open, so that none has read the rows and
- * is yet to write them back. Throws if it cannot get its turn at once; try again.
+ * Commits the statements while no batch of the family is open. Otherwise a batch could read a row before
+ * the statements change it, and then write the old values back. Throws if the open batches do not end
+ * within `LOCK_WAIT`, and the caller should then try again.
  */
 export async function excludingBatches(
   db: Database,

@@ -1,3 +1,7 @@
+// The fence keeps a worker that has lost its lane from committing, for example after a long freeze. Each
+// new owner raises the lane's epoch here, and every batch checks its epoch just before COMMIT, in
+// `keylane.end_batch`. Both hold the lane's fence lock, so the epoch cannot rise between that check and the
+// commit.
 import { LOCK_CLASS } from '../../../migrations/functions/locks';
 import type { Database, Transaction } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
@@ -5,10 +9,10 @@ import { databaseErrorKind } from '../../platform/postgres/errors';
 import { transactionWith } from '../../platform/postgres/transaction';
 
 const FENCE_WAIT_MS = 1000;
-/** Frees the locks of a worker that froze inside its transaction. */
+/** PostgreSQL ends a transaction that is idle for this long, which frees the locks of a frozen worker. */
 export const IDLE_TIMEOUT_MS = 5000;
 
-/** Runs `work` once no batch of the lane is committing. Those that commit later see what it did. */
+/** Runs `work` while no batch of the lane is committing. Batches that commit later see what `work` did. */
 export function betweenBatches<T>(
   db: Database,
   lane: string,
@@ -30,6 +34,9 @@ async function endHolders(db: Database, lock: string, onlyIfIdle: boolean): Prom
 
 export interface TakenLane {
   epoch: string;
+  /**
+   * How often the lane has been taken since an owner last made progress in it, or gave it up in good order.
+   */
   takeovers: number;
 }
 
@@ -43,7 +50,8 @@ export async function takeLane(
   try {
     return await betweenBatches(db, lane, FENCE_WAIT_MS, async (trx) => {
       await query(trx, 'select keylane.check_binding(?)', [queues]);
-      // By the clock, so that no other database, and no earlier state of this one, has that epoch.
+      // The new epoch is at least the time in microseconds. So even after a restore has set the epoch back,
+      // a new owner never gets an epoch that an earlier owner still has.
       const [taken] = await query<TakenLane>(
         trx,
         `update keylane.lanes set takeovers = takeovers + 1,
@@ -52,12 +60,15 @@ export async function takeLane(
         [lane],
       );
       if (!taken) throw new Error(`The lane ${lane} has no row; run keylane migrate`);
-      // They can no longer commit, and their locks would hold up this owner.
+      // End the connections on which earlier owners still have a batch open. Those batches can no longer
+      // commit, but their locks on keys and rows would hold up the new owner.
       await endHolders(trx, `batch ${lane}`, false);
       return taken;
     });
   } catch (error) {
-    // An owner that froze just before its COMMIT. One that waits for a standby must be left to it.
+    // The wait for the fence lock ran out. An earlier owner may have frozen just before its COMMIT, so end
+    // its connection if that is idle. A connection that is busy may be waiting for a standby to confirm its
+    // commit, and must be left to finish.
     if (databaseErrorKind(error) === 'slow') await endHolders(db, `fence ${lane}`, true);
     throw error;
   }

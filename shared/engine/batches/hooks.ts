@@ -10,7 +10,11 @@ import type { BatchParts } from './parts';
 
 const RESOLVE_DEADLINE_MS = 5000;
 
-/** Looks up the keys of jobs that name only an id. Gives those for which that throws on their own. */
+/**
+ * Looks up the real keys of jobs that name only an id, and sets them on the jobs. If a look-up throws, its
+ * jobs are halved until the job at fault is alone, and that job is given in `failed`. `unknown` has the
+ * jobs whose operation this worker lacks.
+ */
 export async function resolveKeys(
   { db, operations, guard }: BatchParts,
   jobs: LaneJob[],
@@ -59,13 +63,13 @@ export async function resolveKeys(
   const failed = (await Promise.all(naming)).flat();
   const strange = jobs.filter(({ namesId, type }) => namesId && !operations.has(type));
   if (strange.length === 0) return { failed, unknown: [] };
-  // One that an admin has failed needs no keys any more.
+  // A job that has a record already, for example because an admin has failed it, needs no keys any more.
   const ids = strange.map(({ id }) => id);
   const records = await guard(() => findRecords(db, 'id', ids));
   return { failed, unknown: strange.filter((_, index) => !records[index]) };
 }
 
-/** Runs each operation's `afterCommit` for its jobs. Gives job id to error for those that failed. */
+/** Runs each operation's `afterCommit` for its jobs. Gives the error, by job id, wherever that failed. */
 export async function runAfterCommit(
   operations: Catalog,
   jobs: FinalJob[],

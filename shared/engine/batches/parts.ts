@@ -10,6 +10,6 @@ export interface BatchParts extends RecordingParts {
   defaultTimeoutMs: number;
   /** Whether any live worker has the operation. */
   isServed(type: string): boolean;
-  /** Runs the steps whose failure means an outage. */
+  /** Runs a step behind the breaker for PostgreSQL. Use it for steps whose failure means an outage. */
   guard: <T>(step: () => Promise<T>) => Promise<T>;
 }

@@ -10,7 +10,7 @@ export class BatchSpans {
 
   constructor(private readonly batch: Span) {}
 
-  /** Gives each job its span's context in place of its caller's. */
+  /** Starts a span for each job, and replaces the caller's trace context on the job with that span's. */
   startJobs(jobs: Job[]): void {
     this.batch.setAttribute('messaging.batch.message_count', jobs.length);
     for (const job of jobs) {
@@ -51,7 +51,7 @@ export class BatchSpans {
   }
 }
 
-/** Undefined where no SDK is loaded, so that jobs then cost nothing. */
+/** Gives undefined if no OpenTelemetry SDK is loaded, so that tracing then costs nothing for each job. */
 export function startBatchSpans(family: string): BatchSpans | undefined {
   const span = startSpan(`batch ${family}`, { attributes: { 'messaging.system': 'keylane' } });
   return traceparentOf(span) ? new BatchSpans(span) : undefined;

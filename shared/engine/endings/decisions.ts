@@ -11,7 +11,7 @@ import { idInLaneOf, isBackground, isSameRequest } from '../routing/ids';
 import { defaultFamily } from '../routing/lanes';
 import { parkWithoutLane } from '../waiting/enqueue';
 
-/** What recording the ends of jobs needs. */
+/** What is needed to record how jobs have ended. */
 export interface RecordingParts {
   operations: Catalog;
   recordBatch(decided: DecidedJob[]): Statement[];
@@ -20,30 +20,35 @@ export interface RecordingParts {
 /** The end of one job, as it is to be recorded. */
 export interface Decision extends DecidedJob {
   request: QueuedRequest;
-  /** An earlier job has its idempotency key, so it is recorded without one. */
+  /** An earlier job has the same idempotency key, so this job is recorded without the key. */
   isRepeat?: boolean;
-  /** It was cancelled, failed by an admin, or has expired. */
+  /** The job was cancelled, was failed by an admin, or has expired. */
   withdrawn?: boolean;
-  /** It is still in its lane, and only its note is known. */
+  /** The job was withdrawn while still in its lane, so `request` has only what the job's note says. */
   incomplete?: boolean;
 }
 
 /** The ending of a request whose idempotency key an earlier job has used. */
 export function endingOfRepeat(request: QueuedRequest, earlier: JobRecord): JobEnding {
   const isSame = isSameRequest(request, earlier);
-  // Nobody waits for a follow-up, so nobody would see a refusal.
+  // No caller waits for a follow-up, so nobody would see a refusal. The job fails instead, which an admin
+  // does see.
   if (request.followUp && !isSame)
     return {
       status: 'failed',
       error: `Its idempotencyKey was used for another request, the job ${earlier.id}`,
     };
-  // A copy of a failure could be resubmitted beside the original.
+  // A failure is never copied. An admin could resubmit both the copy and the original, and the work would
+  // then be done twice.
   return earlier.status === 'failed' || !isSame
     ? reject('idempotency_key_reused')
     : endingOf(earlier);
 }
 
-/** A repeat that copied an outcome changed nothing, so neither features nor `onFailure` hear of it. */
+/**
+ * Whether features and `onFailure` are told of this ending. A repeat has changed nothing, so they are told
+ * of a repeat only if it failed.
+ */
 function isNews({ isRepeat, ending }: Decision): boolean {
   return !isRepeat || ending.status === 'failed';
 }
@@ -55,7 +60,10 @@ function needsNotice({ operations }: RecordingParts, decision: Decision): boolea
   return request.onFailure ?? operations.get(request.type)?.onFailure !== undefined;
 }
 
-/** It is parked with the job's record and has no keys, so it is ready at once, and is there only once. */
+/**
+ * Makes the notice that has a worker call the job's `onFailure`. The notice is parked in the transaction
+ * that records the job, so each job gets at most one. It has no keys, so it is ready at once.
+ */
 function noticeOf({ request, ending }: Decision): QueuedRequest {
   const {
     id,
@@ -82,7 +90,10 @@ function noticeOf({ request, ending }: Decision): QueuedRequest {
   };
 }
 
-/** Chores end many times a second, and nobody asks for their outcomes. */
+/**
+ * Whether the job gets a row in `keylane.jobs`. A background task gets one only if it fails, because many
+ * of these tasks end each second and nobody asks for their outcomes.
+ */
 export function leavesRecord({ request, ending }: Decision): boolean {
   return ending.status === 'failed' || !isBackground(request.id);
 }
@@ -126,7 +137,7 @@ export function consequencesOf(parts: RecordingParts, decisions: Decision[]): St
   return news.length > 0 ? [...parts.recordBatch(news), ...noticesFor(parts, news)] : [];
 }
 
-/** For an ending that no batch decides. */
+/** Makes the decision for a job that ends outside a batch, such as a task or a cancelled job. */
 export function decisionOn(request: QueuedRequest, ending: JobEnding, sequence: number): Decision {
   const finishedAt = new Date();
   return {
@@ -138,7 +149,11 @@ export function decisionOn(request: QueuedRequest, ending: JobEnding, sequence: 
   };
 }
 
-/** A job that was withdrawn in its lane was recorded from its note. Here is the whole request. */
+/**
+ * Completes the record of a job that was withdrawn in its lane. That record was made from the job's note,
+ * which has no input. Now that the lane's owner has the whole request, the missing fields are filled in,
+ * and the job gets its notice if it needs one.
+ */
 export function completeRecord(
   parts: RecordingParts,
   request: QueuedRequest,

@@ -4,12 +4,12 @@ import type { Catalog } from '../operations/catalog';
 import { familyOf } from '../operations/operation';
 import type { Family } from '../routing/lanes';
 
-/** What a log may say of a job. */
+/** The fields that a log may show of a job. A family with private keys shows neither id nor key. */
 export function loggable({ privateKeys }: Family, jobId: string, key?: string): object {
   return privateKeys ? {} : { jobId, key };
 }
 
-/** Logs a job that has failed, and at the level debug any other. */
+/** Logs a failed job as an error, always with its id. Any other ending is logged at the level debug. */
 export function logEnding(
   { log, operations }: { log: Logger; operations: Catalog },
   job: FinalJob,

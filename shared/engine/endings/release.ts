@@ -15,7 +15,10 @@ import type { Decision, RecordingParts } from './decisions';
 import { consequencesOf, decisionOn, endingOfRepeat, leavesRecord, recordOf } from './decisions';
 
 const CLAIM_IS_LOST = 'KL003';
-/** A race is lost to a transaction that has then committed, so one more look is nearly always enough. */
+/**
+ * A write loses a race only to a transaction that has committed. The next try sees what that transaction
+ * wrote, so a second try is nearly always enough.
+ */
 const MAX_TRIES = 5;
 
 export interface ReleaseParts extends RecordingParts, Pick<Stores, 'db' | 'log'> {
@@ -36,7 +39,11 @@ async function drawSequences(db: Database, count: number): Promise<number[]> {
   return (await query<{ drawn: number }>(db, sql, [count])).map(({ drawn }) => drawn);
 }
 
-/** `afterRace` has it look for what other transactions have recorded since the claim. */
+/**
+ * Makes a decision for each job that has no record yet. Existing records are normally read only for
+ * repeats, which have no ending of their own. With `afterRace` they are read for every job, because another
+ * transaction has recorded one of the ids or idempotency keys since the claim.
+ */
 async function decisionsOn(
   { db }: ReleaseParts,
   ended: Ended[],
@@ -65,7 +72,8 @@ async function decisionsOn(
     const earlier = known.find(({ idempotency }) => idempotency && idempotency === job.idempotency);
     const own =
       ending ?? (earlier ? endingOfRepeat(job, earlier) : reject('idempotency_key_reused'));
-    // Work that was done is recorded as done, even if another job has taken its key meanwhile.
+    // Another job may have used this job's idempotency key while this job ran. The work has been done all
+    // the same, so the job keeps its own ending and is recorded without the key.
     const request =
       ending && job.idempotency && usedKeys.has(job.idempotency)
         ? { ...job, idempotency: undefined }
@@ -79,7 +87,10 @@ async function decisionsOn(
   });
 }
 
-/** A failed job whose `onFailure` enqueued nothing may be resubmitted like any other. */
+/**
+ * Clears the flag `compensated` of each job whose `onFailure` enqueued nothing. Such a job has had no
+ * refund or the like, so an admin may resubmit it without `force`.
+ */
 function clearUncompensated(notices: Ended[]): Statement[] {
   const ids = notices.flatMap(({ job, followUps }) => (followUps?.length ? [] : job.notice?.jobId));
   if (ids.length === 0) return [];
@@ -125,7 +136,10 @@ async function write(
   return { records, freed: reply?.rows[0]?.freed === true, enqueued: writes.some(enqueuesNow) };
 }
 
-/** The entries are only told that this worker is alive. */
+/**
+ * Strips a report whose claim is lost of its outcomes. What remains only tells PostgreSQL that this worker
+ * is alive, so that an excused lapse is not counted against the job.
+ */
 function withoutOutcome({ releases }: Report): Report {
   return {
     releases: releases.map(({ position, claim, excused }) => ({ position, claim, excused })),
@@ -135,7 +149,10 @@ function withoutOutcome({ releases }: Report): Report {
   };
 }
 
-/** Gives entries back in one round trip, with the outcomes of tasks. An outcome whose claim is lost is dropped. */
+/**
+ * Gives claimed entries back to the waiting table, and stores the outcomes of their tasks in the same
+ * transaction. An outcome is dropped if another worker has claimed its entry meanwhile.
+ */
 export async function releaseEntries(parts: ReleaseParts, given: Report[]): Promise<Released> {
   let reports = given;
   for (let tries = 1, afterRace = false; ; tries += 1) {
@@ -155,7 +172,10 @@ export async function releaseEntries(parts: ReleaseParts, given: Report[]): Prom
   }
 }
 
-/** A report that PostgreSQL will never store is left to its lease, so that it holds up no other. */
+/**
+ * Handles reports of which at least one can never be stored. It halves the list until that report is alone,
+ * so that the others are stored. The bad report is logged and dropped, and its claim then lapses.
+ */
 async function releaseApart(
   parts: ReleaseParts,
   reports: Report[],

@@ -19,40 +19,44 @@ import type { Decision, RecordingParts } from './decisions';
 import { consequencesOf, decisionOn, leavesRecord, recordOf } from './decisions';
 import { logEnding } from './log';
 
-/** A race is lost to a batch that has then committed, so one more look is nearly always enough. */
+/**
+ * A withdrawal loses a race only to a batch that has committed. The next try sees what that batch wrote, so
+ * a second try is nearly always enough.
+ */
 const MAX_TRIES = 3;
 
 export type WithdrawalParts = Pick<Stores, 'db' | 'redis' | 'settings' | 'log'> &
   RecordingParts & { presence: Presence; activity: Activity };
 
-/** What is known of a job that may be in its lane. */
+/** What a job's note says. Nothing more is known of a job that is still in its lane. */
 export type Noted = Pick<QueuedRequest, 'type' | 'keys' | 'acceptedAt'>;
 
 export interface Withdrawal {
-  /** Gets the reason why the job is stuck, if it is. */
+  /** Gives the job's ending. If the job is stuck, `stuckOn` is the reason. */
   endingOf: (stuckOn?: string) => JobEnding;
-  /** Without it, only jobs that are scheduled or parked are reached. */
+  /** Needed to withdraw a job that is in a lane. Without it, only scheduled and parked jobs are found. */
   noted?: Noted;
-  /** A caller asks for it, who may not cancel jobs whose operation forbids that. */
+  /** True if a caller asks. A caller cannot withdraw a job whose operation has `cancellable: false`. */
   byCaller?: boolean;
-  /** Also drops a decided job whose work after the commit keeps failing. */
+  /** True also removes a job that is decided, but stays parked because its `afterCommit` keeps failing. */
   givesUp?: boolean;
 }
 
 /** Where `begin_withdrawal` found a job. */
 interface Found {
   id: string;
-  /** Of its entry in the waiting table. */
+  /** The position of the job's entry in the waiting table. Null unless the job is parked. */
   position: number | null;
   error: string | null;
   running: boolean | null;
-  /** Null unless it is scheduled or parked. */
+  /** Null unless the job is scheduled or parked. */
   request: QueuedRequest | null;
   record: JobRecord | null;
   sequence: number;
 }
 
-// A job that has to stay for now is not looked at again by the next sweep for expired jobs.
+// Puts off the expiry of jobs that cannot leave the waiting table yet, such as running tasks. Otherwise the
+// sweep for expired jobs would find the same jobs again at every step.
 const LOOK_LATER = `update keylane.waiting_jobs set expires_at = now() + interval '5 seconds'
   where id = any(?::uuid[]) and expires_at <= now()`;
 
@@ -85,7 +89,8 @@ function planFor(
         withdrawn: true,
         incomplete: !each.request,
       });
-      // A transaction that is under way cannot commit now. Its key waits until it has rolled back.
+      // A running job stays in the waiting table for now. Its transaction cannot commit once this record
+      // exists, but the next job on its key must wait until that transaction has rolled back.
       if (!running) leaving.push(each);
     }
   }
@@ -109,7 +114,8 @@ async function write(
 ): Promise<JobRecord[]> {
   const { presence } = parts;
   const family = presence.lanes?.of(routeOfId(ids[0] as string) as Route)?.family;
-  // Under its key's lock, so that no batch is about to park the job, or must start again because of it.
+  // A job that may be in a lane is withdrawn under its key's lock. Otherwise a batch could park the job at
+  // the same moment, or could decide it too and then have to start again.
   const stripes = family && withdrawal.noted ? stripesOf(family, withdrawal.noted.keys) : [];
   const values = [presence.binding.queues ?? null, stripes, ids];
   const [, begun] = await connection.sendAll([
@@ -136,8 +142,9 @@ async function write(
 }
 
 /**
- * Ends jobs ahead of their turn. The primary key of the table of jobs decides any race with a batch.
- * A task that is running is told to stop instead.
+ * Ends jobs ahead of their turn, and gives the jobs that it ended. If a batch decides one of the jobs at
+ * the same moment, the primary key of `keylane.jobs` lets only one of the two endings commit. A task that
+ * is running is not ended here, but is told to stop.
  */
 export async function withdraw(
   parts: WithdrawalParts,
