@@ -1,7 +1,7 @@
 import type { Request } from 'express';
 import type { JobView } from '../jobs/job';
 
-/** What a route has learnt while it answered. */
+/** What an admin route found out while it answered, for the admin trail. */
 export interface AdminNote {
   /** The job that the request was about. */
   job?: Pick<JobView, 'id' | 'type' | 'key'>;
@@ -13,15 +13,15 @@ export interface AdminCall {
   actor: string;
   /** The route, as in `POST /v1/lanes/:lane/pause`. */
   action: string;
-  /** Its path parameters and body. */
+  /** The request's path parameters and body. */
   input: object;
-  /** Read it after the answer, since the route fills it in. */
+  /** Read this only after the route has answered, because the route fills it in. */
   note: AdminNote;
 }
 
 const notes = new WeakMap<Request, AdminNote>();
 
-/** The same object at each call for one request. */
+/** Gives the request's note. Every call for the same request gives the same object. */
 export function adminNoteOf(request: Request): AdminNote {
   const note = notes.get(request) ?? {};
   notes.set(request, note);

@@ -2,10 +2,13 @@ import type { Request } from 'express';
 import { bodySizeOf } from '../../platform/http/json-reader';
 import type { Connected } from '../intake/waiters';
 
-/** The heap that a waiting request holds, as measured. Its input is held as sent, as cleaned and as queued. */
+/**
+ * Measured estimates of the heap that a waiting request uses. Each byte of the body counts three times,
+ * because the input is kept as it was sent, as the schema cleaned it, and as it was queued.
+ */
 const HELD_BYTES = { perConnection: 9000, perJob: 2500, perBodyByte: 3, perBodyValue: 100 };
 
-/** The caller of a request that may wait for this many jobs. */
+/** Describes the caller of an HTTP request. `jobs` is how many jobs the request may wait for. */
 export function callerOf(request: Request, jobs = 1): Connected {
   const { res, socket } = request;
   const { perConnection, perJob, perBodyByte, perBodyValue } = HELD_BYTES;

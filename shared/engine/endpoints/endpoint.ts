@@ -19,7 +19,7 @@ export interface Reply {
   status: number;
   body?: unknown;
   headers?: Record<string, string>;
-  /** In place of `body`: takes over the response once the status and headers are set, and must end it. */
+  /** Used in place of `body`. It gets the response once the status and headers are set, and must end it. */
   stream?: (response: ServerResponse) => void;
 }
 
@@ -29,15 +29,15 @@ interface Description {
   path: string;
   summary: string;
   admin?: boolean;
-  /** Anyone may call it with no key, also from a page of another origin. */
+  /** Anyone may call the route without an API key, even from a page of another origin. */
   keyless?: boolean;
   /** A caller that accepts `text/event-stream` gets `reply` as server-sent events. */
   streams?: boolean;
-  /** Keeps the body out of the record of admin changes. */
+  /** Keeps the request's body out of the admin trail. */
   privateBody?: boolean;
   /** The body of a 200, for the OpenAPI document. A plain route without one answers 204. */
   reply?: z.ZodType;
-  /** A plain route that calls `markRepeat` although it takes no `Idempotency-Key`. */
+  /** True for a plain route that calls `markRepeat`, although it takes no `Idempotency-Key`. */
   marksRepeats?: boolean;
   /** The request headers that a plain route honours. */
   headers?: ('Idempotency-Key' | 'Prefer')[];
@@ -53,11 +53,11 @@ export interface Endpoint extends Description {
    * `POST /v1/jobs` then takes the operation too, so `answer` must do no more than submit it.
    */
   operation?: Operation;
-  /** Answers like a job route, though it has no operation of its own. */
+  /** True if the route answers like a job route, although it has no operation of its own. */
   queuesJob?: boolean;
   /** For a route whose body has other limits than the usual ones. */
   readBody?: RequestHandler;
-  /** `actor` is the name of the request's key. */
+  /** `actor` is the name of the API key that the request came with. */
   answer(request: Request, intake: Intake, actor: string): Promise<Reply>;
 }
 
@@ -65,13 +65,13 @@ interface PlainRoute<Params, Query, Body> extends Description {
   params?: z.ZodType<Params>;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
-  /** What it gives is the body of a 200; nothing is a 204. */
+  /** The result becomes the body of a 200. If it is undefined, the answer is a 204. */
   handle(call: { params: Params; query: Query; body: Body; request: Request }): Promise<unknown>;
 }
 
 const nothing = z.strictObject({});
 
-/** A route that is answered at once. */
+/** Makes a plain route, which `handle` answers directly. For a job route, see `jobEndpoint`. */
 export function endpoint<Params, Query, Body>(route: PlainRoute<Params, Query, Body>): Endpoint {
   const parse = <T>(schema: z.ZodType<T> | undefined, raw: object): T =>
     parseInput<unknown>(schema ?? nothing, { ...raw }) as T;
@@ -119,7 +119,10 @@ export function jobReply(request: Request, { job, isRepeat }: Answered, waitMs: 
   return { status, body: job, headers };
 }
 
-/** The admin trail keeps every job that has an actor, so a shop's own traffic has none. */
+/**
+ * Gives the actor to store with a job. The admin trail keeps every job that has an actor. So only admin
+ * operations and requests from the console get one, and a shop's ordinary traffic does not.
+ */
 export function actorOf(
   request: Request,
   { admin }: Operation,

@@ -1,4 +1,5 @@
-// What the routes for whoever is on call take and give. The client and the console use these types.
+// The requests and replies of the routes with which an admin inspects, resubmits and cancels jobs. The
+// client and the console use these types too.
 import { z } from 'zod';
 import { stuckJobView } from '../waiting/stuck';
 import type { JobView } from '../jobs/job';

@@ -8,7 +8,7 @@ import { cancelling, notedOf, withdraw } from '../endings/withdraw';
 import type { Intake } from './intake';
 import type { Connected } from './waiters';
 
-/** Enough for a task's worker to hear of it, and for a task that heeds its signal to stop. */
+/** Long enough for a task's worker to learn of the cancel, and for a task that obeys its signal to stop. */
 const TASK_STOP_WAIT_MS = 2000;
 const DATABASE_DEADLINE_MS = 2500;
 
@@ -20,7 +20,10 @@ function rethrowAsProblem(error: unknown): never {
   );
 }
 
-/** The answer is read from the job's record, so it is true whoever won a race, and on a repeat. */
+/**
+ * Cancels a job for a caller. The answer is read from the job's record afterwards, so it is right even if a
+ * batch decided the job first, or if the job had been cancelled before.
+ */
 export async function cancelJob(
   parts: WithdrawalParts,
   intake: Intake,
@@ -40,7 +43,7 @@ export async function cancelJob(
   }
   const [record] = await inTime(findRecords(parts.db, 'id', [id]));
   if (!record) return { cancelled: null, job: latest };
-  // An operation may have a refusal of that name too.
+  // The reason alone is not enough, because an operation may itself refuse a job with `job_cancelled`.
   const cancelled = record.withdrawn === true && record.outcome.reason === CANCELLED.reason;
   return { cancelled, job: viewOf(record) };
 }

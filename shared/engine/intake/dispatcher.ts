@@ -21,19 +21,22 @@ import type { EngineSettings } from '../stores/settings';
 
 const RECONNECT_GRACE_MS = 500;
 const MAX_ENVELOPE_CHARS = 128 * 1024;
-/** Requests of one lane that may wait in this process for their envelope. */
+/** The most requests for one lane that may wait in this process to be put into an envelope. */
 const MAX_UNSENT = 100_000;
 const SWITCH_LOOK_MS = 2;
 
 interface Target {
   lane: Lane;
   keys: LaneKeys;
-  /** Separate, so that urgent requests may use memory that is closed to ordinary ones. */
+  /**
+   * Ordinary and urgent requests never share an envelope, because urgent ones are still accepted when Redis
+   * is too full for ordinary ones.
+   */
   ordinary: Gatherer<Submission, QueuedJob | undefined>;
   urgent: Gatherer<Submission, QueuedJob | undefined>;
 }
 
-/** The layout by which requests are sent, and those that are on their way by it. */
+/** The lanes of one step of the layout, with the requests that are on their way to those lanes. */
 interface Routing {
   step: number;
   lanes: LaneMap;
@@ -50,13 +53,17 @@ async function untilSent({ targets }: Routing): Promise<void> {
     await pause(SWITCH_LOOK_MS);
 }
 
-/** Puts requests in line. Those for one lane that arrive together share one BullMQ job. */
+/** Adds requests to their lanes. Requests for one lane that arrive together share one envelope. */
 export class Dispatcher {
   readonly guard: RedisGuard;
   private routing?: Routing;
-  /** New requests wait for it, so that they do not overtake those that are on their way to other lanes. */
+  /**
+   * Set while this process changes to a new layout, and resolves when all requests of the old layout have
+   * been sent. New requests wait for it. Otherwise a new request could reach its key's new lane before an
+   * earlier one has reached the old lane.
+   */
   private switching?: Promise<void>;
-  /** Whether Redis has said that lanes are on different servers. */
+  /** True once Redis has answered CROSSSLOT, which means that one script cannot read several lanes. */
   private sharded = false;
 
   constructor(
@@ -157,7 +164,8 @@ export class Dispatcher {
     this.assertCurrent(routing);
     const sent = await this.guard.keep({ key: keys.notes, bytes: size, urgent }, async () => {
       const { number, marks, places } = await this.note(keys, requests, rivals, limit);
-      // A repeat goes in again, for the worker to drop.
+      // A request that has a note already is a repeat. It is sent again all the same, and the worker drops
+      // it.
       const accepted = requests.filter((_, index) => places[index]);
       if (accepted.length === 0) return places;
       await addEnvelope(this.redis, keys, { number, marks, size, requests: accepted });
@@ -169,7 +177,11 @@ export class Dispatcher {
     return sent;
   }
 
-  /** A change of the lane count waits for each process on the roster, but not for one that was frozen. */
+  /**
+   * Throws if the layout has moved on by more than one step since these requests were routed. A change of
+   * the lane count waits for every process on the roster. But a frozen process drops off the roster, and
+   * may wake up with requests for lanes that are no longer right.
+   */
   private assertCurrent({ step }: Routing): void {
     if ((this.presence.layout as Layout).step > step + 1)
       throw unavailable(
@@ -177,7 +189,11 @@ export class Dispatcher {
       );
   }
 
-  /** Marks are read no later than the envelope is numbered, so they point back in time and form no circle. */
+  /**
+   * Writes the requests' notes, numbers their envelope, and reads its marks of the `rivals`. The marks are
+   * never read after the envelope gets its number. A mark therefore names only an earlier envelope, and two
+   * envelopes can never wait for each other.
+   */
   private async note(
     keys: LaneKeys,
     requests: QueuedRequest[],
@@ -194,7 +210,10 @@ export class Dispatcher {
     return { ...(await writeNotes(this.redis, keys, requests, { rivals: [], limit })), marks };
   }
 
-  /** Parked jobs have left Redis, so workers say on the roster which keys have too many. */
+  /**
+   * Whether too many jobs are parked on one of the request's keys, or in its whole family. Parked jobs are
+   * not in Redis, so the workers count them and report the full keys on the roster.
+   */
   private isFull({ name }: Family, { keys }: QueuedRequest): boolean {
     return this.presence.members.some(({ work }) => {
       const full = work?.full[name];

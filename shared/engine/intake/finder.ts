@@ -17,7 +17,10 @@ import { findKeyUses } from './repeats';
 const IDS_PER_READ = { maxWeight: 1000 };
 const REDIS_DEADLINE_MS = 700;
 const DATABASE_DEADLINE_MS = 3000;
-/** The worker also looks for an earlier use of a key, so intake need not wait for a slow database. */
+/**
+ * This is short, because intake need not wait for a slow database. The worker also looks for an earlier use
+ * of the idempotency key.
+ */
 const KEY_LOOKUP_DEADLINE_MS = 250;
 const KEY_LOOKUP_REST_MS = 1000;
 
@@ -45,7 +48,10 @@ export class JobFinder {
     );
   }
 
-  /** Redis first, the reverse of the order of writing, so that a job in transit is never missed. */
+  /**
+   * Reads the job's note in Redis first, and PostgreSQL second. A worker writes PostgreSQL first and
+   * removes the note second, so a job that is moving between the two stores is always found in one of them.
+   */
   async find(id: string): Promise<JobView | undefined> {
     const route = routeOfId(id);
     if (!route) return undefined;
@@ -59,12 +65,15 @@ export class JobFinder {
     return note.value;
   }
 
-  /** A job that is final or parked. */
+  /** Finds a job that is final, parked or scheduled. */
   private findStored(id: string): Promise<JobView | undefined> {
     return this.stored.add(id);
   }
 
-  /** Empty unless the database can answer at once. */
+  /**
+   * Looks for an earlier use of the request's idempotency key. If the database is slow or down, the result
+   * is empty, and the database is not asked again for a moment.
+   */
   async findKeyUse(request: Keyed): Promise<KeyUse> {
     if (performance.now() < this.restUntil) return {};
     try {

@@ -31,17 +31,17 @@ export interface SubmitOptions extends JobTimes, Trace {
   /** Answer with the final job if it settles within this time. */
   waitMs?: number;
   caller?: Connected;
-  /** The job exists if and only if this commits. */
+  /** The caller's transaction. The job exists if and only if this transaction commits. */
   trx?: CallerTransaction;
 }
 
 export interface Answered {
   job: JobView;
-  /** The job is that of an earlier request with the same idempotency key. */
+  /** True if `job` belongs to an earlier request with the same idempotency key. */
   isRepeat: boolean;
 }
 
-/** Requests in, jobs out. It knows nothing of HTTP. */
+/** Turns requests into jobs, and lets callers read and wait for those jobs. It knows nothing of HTTP. */
 export class Intake {
   readonly finder: JobFinder;
   readonly waiters: Waiters;
@@ -88,8 +88,9 @@ export class Intake {
       );
     const trace = callerTrace(options);
     const schema = this.parts.operations.versionOf(operation.name);
-    // A user's schema and enrich get copies, since they may change what they are given.
-    // Built-in schemas have no asynchronous checks, and zod is quicker when it knows that.
+    // A user's schema and `enrich` may change the object that they are given, so the input is copied before
+    // each of them. Built-in schemas have no asynchronous checks, so they use zod's quicker synchronous
+    // parse.
     const sent = schema && (assertStorable(raw), structuredClone(raw));
     const cleaned = schema
       ? await parseStandard(operation.schema, raw)
@@ -115,13 +116,16 @@ export class Intake {
     const { id, idempotency } = request;
     if (!idempotency) return undefined;
     const { earlier, isParked } = await this.finder.findKeyUse({ id, idempotency });
-    // A parked job has left its lane, so the lane would take its repeat for a new request.
+    // A parked job is no longer in its lane, so the lane would accept its repeat as a new request.
     if (!earlier) return isParked ? this.finder.find(id) : undefined;
     if (!isSameRequest(earlier, request)) throw idempotencyKeyReused();
     return viewOf(earlier);
   }
 
-  /** Calls that have the same route and urgency join their line in the order of calling. */
+  /**
+   * Sends the request to its lane, or stores it as a timer if it has a `runAt`. Requests with the same
+   * route and urgency join their line in the order of the calls.
+   */
   dispatch(submission: Submission): Promise<JobView> {
     return submission.runAt === undefined
       ? this.parts.dispatcher.dispatch(submission)
@@ -133,7 +137,8 @@ export class Intake {
     { waitMs = 0, caller }: SubmitOptions = {},
   ): Promise<Answered> {
     const { request, runAt } = submission;
-    // The worker finds a repeat too, so a caller who waits for it is spared a look-up.
+    // The worker detects a repeat too. If the caller waits for the worker's answer anyway, the look-up in
+    // PostgreSQL can be skipped here.
     const leftToWorker = waitMs > 0 && runAt === undefined && request.meaning === undefined;
     const repeat = leftToWorker ? undefined : await this.findRepeat(submission);
     if (repeat) {
@@ -164,7 +169,8 @@ export class Intake {
       if (earlier && Date.parse(earlier.finished_at) <= request.acceptedAt)
         throw idempotencyKeyReused();
     }
-    // A scheduled job counts as accepted when it is due, so its outcome says nothing of a repeat.
+    // `isRepeatOf` compares the times of acceptance. A scheduled job's `acceptedAt` changes to its due time
+    // when it runs, so for such a job the comparison uses the job as it was queued.
     return { job, isRepeat: isRepeatOf(submission, runAt === undefined ? job : queued) };
   }
 
@@ -178,7 +184,10 @@ export class Intake {
     }
   }
 
-  /** The job as it is now, unless so many waits are ending at once that other requests would suffer. */
+  /**
+   * Reads the job again after a wait has run out. If too many of these reads are under way, it gives
+   * `queued` back unchanged, so that the reads do not slow down other requests.
+   */
   async refresh(queued: JobView, caller?: Connected): Promise<JobView> {
     if (caller?.isGone() || this.refreshing >= MAX_REFRESHING) return queued;
     this.refreshing += 1;
@@ -187,7 +196,7 @@ export class Intake {
     return job ?? queued;
   }
 
-  /** Answers everyone who waits with what is known now. */
+  /** Ends every wait now. Each caller gets its job in the state that it has reached. */
   stopWaiting(): void {
     this.stop.abort();
     this.waiters.release();

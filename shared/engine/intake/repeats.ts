@@ -13,13 +13,16 @@ export interface Keyed {
 }
 
 export interface KeyUse {
-  /** The settled job that used the key. */
+  /** The settled job that used the idempotency key. */
   earlier?: JobRecord;
   /** Whether this very request is in the waiting table. */
   isParked?: boolean;
 }
 
-/** The waiting table is read first, so that a job which is settled meanwhile is not missed. */
+/**
+ * Looks for an earlier use of each request's idempotency key. The waiting table is read before
+ * `keylane.jobs`, so a job that is settled between the two reads is found by the second.
+ */
 export async function findKeyUses(sql: Sql, requests: Keyed[]): Promise<KeyUse[]> {
   const ids = `{${requests.map(({ id }) => id).join()}}`;
   const keys = requests.map(({ idempotency }) => idempotency);
@@ -36,13 +39,20 @@ export async function findKeyUses(sql: Sql, requests: Keyed[]): Promise<KeyUse[]
   }));
 }
 
-/** Whether the job is that of an earlier request. Such a job was accepted at another time than this one. */
+/**
+ * Whether `job` belongs to an earlier request with the same idempotency key. That shows in its
+ * `acceptedAt`, which then differs from this request's. `Twins` covers two requests in the same
+ * millisecond.
+ */
 export function isRepeatOf({ request, isTwin }: Submission, job: JobView): boolean {
   if (request.idempotency === undefined) return false;
   return isTwin === true || job.acceptedAt !== isoTime(request.acceptedAt);
 }
 
-/** Finds the copies of a request that come in the same millisecond, which their times cannot tell apart. */
+/**
+ * Finds copies of a request that reach this process in the same millisecond. They have the same
+ * `acceptedAt`, so `isRepeatOf` could not otherwise tell that the later copies are repeats.
+ */
 export class Twins {
   private millisecond = 0;
   private readonly ids = new Set<string>();

@@ -11,16 +11,18 @@ import { isId } from '../routing/ids';
 import type { Stores } from '../stores/stores';
 
 /**
- * The memory that callers over HTTP may hold while they wait, which leaves room in a heap of 256 MB.
- * Above it, those who have waited longest are answered as if their time had run out. They are the
- * ones whose keys are stuck or slow, so a caller whose key moves can always wait.
+ * The most memory that waiting HTTP callers may use together. It leaves room in a heap of 256 MB. Above
+ * this limit, the callers who have waited longest are answered as if their time had run out. Those callers
+ * wait on stuck or slow keys, so there is always room for a caller whose key is moving.
  */
 export const MAX_WAITING_BYTES = 96 * 1024 * 1024;
 const IDS_PER_LOOK_UP = 1000;
 const LOOK_UP_DEADLINE_MS = 3000;
 /** Looking up awaited jobs gets no more than this share of the time. */
 const LOOK_UP_SHARE = 0.2;
-/** A notification can be lost, so those who have waited this long are looked up. */
+/**
+ * A worker's notification can be lost, so a job that has been awaited this long is looked up in PostgreSQL.
+ */
 const LOOK_UP_AFTER_MS = 1000;
 
 export interface Watch {
@@ -31,7 +33,7 @@ export interface Watch {
 
 /** A caller over HTTP. */
 export interface Connected {
-  /** About how much memory each of its waits holds. */
+  /** About how much memory the caller uses for each job that it waits for. */
   bytesPerWait: number;
   isGone(): boolean;
   /** Calls `end` when the caller has hung up, or at once if that has happened. */
@@ -63,7 +65,10 @@ export class Waiters {
     });
   }
 
-  /** Call it before the job can settle, or look the job up afterwards. */
+  /**
+   * Starts to wait for a job, for at most `ms`. Only later notifications are heard. So either call this
+   * before the job is queued, or look the job up after the call.
+   */
   watch(id: string, ms: number, caller?: Connected): Watch | undefined {
     if (ms <= 0 || this.released) return undefined;
     this.listen();
@@ -132,7 +137,11 @@ export class Waiters {
     ));
   }
 
-  /** One small read at a time, on no queue that other requests use. */
+  /**
+   * Looks up the jobs that have been awaited for longer than `olderThanMs`. It makes one small read at a
+   * time, and does not go through `JobFinder`, so that the look-ups of other requests do not wait behind
+   * it.
+   */
   private async lookUp(olderThanMs: number): Promise<void> {
     const before = performance.now() - olderThanMs;
     const overdue = [...this.byJob].filter(([, all]) => [...all].some((w) => w.since <= before));
