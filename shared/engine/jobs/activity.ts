@@ -3,7 +3,7 @@ import type { FinalJob, QueuedRequest } from '../jobs/job';
 
 export interface SettledBatch {
   lane: string;
-  /** Those decided by this batch; repeats of earlier jobs are left out. */
+  /** The jobs that this batch decided. Jobs that an earlier batch had already settled are left out. */
   jobs: FinalJob[];
   durationMs: number;
 }
@@ -19,7 +19,7 @@ export interface Attempted {
 export type Activity = EventEmitter<{
   accepted: [requests: QueuedRequest[]];
   settled: [batch: SettledBatch];
-  /** Ended ahead of their turn, outside any batch. */
+  /** Jobs have been ended ahead of their turn, outside any batch. */
   withdrawn: [jobs: FinalJob[]];
   /** A transaction has committed that added jobs which may run at once. */
   enqueued: [];

@@ -9,32 +9,40 @@ export interface QueuedRequest {
   input: unknown;
   /** Milliseconds since 1970, by the clock of the process that took the request. */
   acceptedAt: number;
+  /** The digest of the request's idempotency key. */
   idempotency?: string;
-  /** Who sent it, for features that keep a record of that. */
+  /** The name of the API key that sent the request, for features that keep a record of that. */
   actor?: string;
-  /** A second digest by which a repeat is known; see `isSameRequest`. */
+  /** A digest of the request as its schema cleaned it. `isSameRequest` uses it to recognise a repeat. */
   meaning?: string;
-  /** Of the schema that accepted it, for a user's operation. */
+  /** For a user's operation: the stamp of the schema that accepted the request. See `SchemaVersion`. */
   version?: string;
-  /** Present where the input differs from what was sent, so that another schema can read that. */
+  /** What the caller sent, if that differs from `input`. After a deploy, a changed schema reads this. */
   asSent?: AsSent;
   /** The caller's W3C trace context. */
   traceparent?: string;
   tracestate?: string;
   /** The tenant that the operation's `group` named. */
   group?: string;
-  /** `keys` stands in for the real ones, which a worker looks up. */
+  /**
+   * The request names only an id, such as an order's. `keys` is a placeholder until a worker has looked up
+   * the real keys.
+   */
   namesId?: true;
-  /** It came from a timer, whose row is still there. */
+  /** The request was read from a timer. The transaction that settles or parks it must delete that timer. */
   timer?: true;
-  /** No caller may cancel it. */
+  /** No caller may cancel the job. */
   internal?: true;
   task?: true;
-  /** Another job enqueued it, so no caller is there to see a refusal. It counts the jobs before it in that chain. */
+  /**
+   * Set if another job or a schedule enqueued this job, so that no caller is there to see a refusal. The
+   * number is the job's depth in its chain: 1 for a follow-up, 2 for the follow-up of a follow-up, and so
+   * on.
+   */
   followUp?: number;
-  /** Its operation had an `onFailure` when it was accepted. */
+  /** The job's operation had an `onFailure` when the job was accepted. */
   onFailure?: true;
-  /** This is no job, but a notice that tells a worker to call `onFailure` for one. */
+  /** Set if this is not a job but a notice, which tells a worker to call `onFailure` for the job `jobId`. */
   notice?: { jobId: string; keys: string[]; ending: Unsuccessful };
   /** Milliseconds since 1970. */
   expiresAt?: number;
@@ -51,14 +59,15 @@ export type Unsuccessful =
   ({ status: 'rejected' } & AnyRefusal) | { status: 'failed'; error: string };
 
 /**
- * Lane to the number of its last envelope when a request was sent. The request follows every job
- * in that lane up to that number with which it shares a key.
+ * Maps other lanes to the number of their last envelope at the time when a request was sent. For example,
+ * with `{ 'sales-2': 17 }` the request waits for each job that shares a key with it and is in an envelope
+ * of `sales-2` numbered 17 or lower.
  */
 export type Marks = Record<string, number>;
 
 /** The data of a lane's BullMQ job. This is a stored format. */
 export interface StoredEnvelope {
-  /** Rises in each lane. */
+  /** Within one lane, a later envelope gets a higher number. */
   number: number;
   marks: Marks;
   /** About how many characters of JSON the requests take. */

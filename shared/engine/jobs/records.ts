@@ -15,20 +15,21 @@ export interface JobRecord {
   status: FinalJob['status'];
   /** `{ result }`, `{ reason, ...details }` or `{ error }`. */
   outcome: Record<string, unknown>;
+  /** Kept only for a failed job, so that the job can be resubmitted. */
   input?: unknown;
   meaning?: string | null;
   version?: string | null;
-  /** Cancelled or expired, with no say of its operation. */
+  /** The job was cancelled, was failed by an admin, or has expired. Its operation did not decide it. */
   withdrawn?: boolean | null;
   tenant?: string | null;
   as_sent?: AsSent | null;
-  /** It was withdrawn in its lane, so it was recorded from its note. */
+  /** The job was withdrawn in its lane, and the record has only what its note said. See `completeRecord`. */
   incomplete?: boolean | null;
-  /** Its `onFailure` is yet to be called, or has enqueued jobs. */
+  /** The job's `onFailure` is yet to be called, or has enqueued jobs. Resubmitting the job needs `force`. */
   compensated?: boolean | null;
 }
 
-/** PostgreSQL writes times in the session's zone; callers always get UTC. */
+/** Converts a record's times to UTC. PostgreSQL writes them in the time zone of the connection. */
 export function fromStored(record: JobRecord): JobRecord {
   return {
     ...record,
@@ -56,7 +57,7 @@ export function insertRecords(records: JobRecord[]): Statement[] {
   return writeRows('select keylane.record_jobs(?)', records);
 }
 
-/** One answer for each value, in the same order. */
+/** Finds records by id or by idempotency key. It gives one answer for each value, in the same order. */
 export async function findRecords(
   db: Sql,
   column: 'id' | 'idempotency',

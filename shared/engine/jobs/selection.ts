@@ -24,11 +24,12 @@ export type JobFilter = z.output<typeof jobFilter>;
 /** Counting stops here, so that it stays quick behind any backlog. */
 export const MAX_COUNTED_ROWS = 200_000;
 
-/** The rows of one state. `a` and `b` say where a job stands among them. */
+/** The pieces of SQL that select the jobs of one state. */
 interface Source {
   from: string;
-  /** Makes a row for each job, where a row of `from` has several. */
+  /** Added to `from` to get one row for each job, if a row of `from` holds several jobs. */
   expand?: string;
+  /** Two expressions by which the jobs are sorted. A page's cursor holds their values. */
   place: [a: string, b: string];
   type: string;
   group: string;

@@ -1,8 +1,11 @@
 const MAX_SECONDS_KEPT = 64;
-/** A second, to its text up to the milliseconds. */
+/** Maps a second since 1970 to its text without the milliseconds, such as `2026-01-31T12:00:00.`. */
 const starts = new Map<number, string>();
 
-/** `toISOString` is slow, and the times in a batch lie within a few seconds. */
+/**
+ * Gives the same text as `toISOString`, which is slow. The times in a batch lie within a few seconds of
+ * each other, so the text of each second is cached.
+ */
 export function isoTime(time: number | Date): string {
   const ms = Math.trunc(time.valueOf());
   const second = Math.floor(ms / 1000);

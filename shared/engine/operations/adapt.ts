@@ -7,12 +7,13 @@ import { isFromEarlierRelease, readsAlike } from '../old-formats/inputs';
 import type { Operation } from './operation';
 import type { SchemaVersion } from './version';
 
-/** An asynchronous schema that takes longer than this is tried again later. */
+/** If an asynchronous schema takes longer than this, `adapt` throws, and the job is tried again later. */
 const PARSE_DEADLINE_MS = 1000;
 
 /**
- * The request as this process's schema reads what was sent. It is undefined if the schema refuses
- * that, drops a field of it, or leads to other keys.
+ * Converts a request that another version of the schema accepted, as happens during a deploy. This
+ * process's schema parses what the caller sent. The result is undefined if the schema refuses that input,
+ * would drop one of its fields, or leads to other keys.
  */
 export async function adapt<Request extends QueuedRequest>(
   operation: Operation,
@@ -31,7 +32,8 @@ export async function adapt<Request extends QueuedRequest>(
 
   const input = asSent.enriched ? { ...cleaned, ...asSent.enriched } : cleaned;
   const keys = new Set([operation.keys(input)].flat());
-  // A job that names only an id has had its keys replaced by the real ones. A notice holds no keys.
+  // Two kinds of request skip the comparison of keys. A job that names only an id has had its keys replaced
+  // by the real ones, and a notice has no keys.
   if (!namesId && !notice && !isDeepStrictEqual(keys, new Set(request.keys))) return undefined;
   return { ...request, input, asSent, version: schema.stamp(asSent.input) };
 }

@@ -12,7 +12,7 @@ import { SchemaVersion } from './version';
 /** Every operation that this process knows, by name. */
 export class Catalog {
   private readonly byName = new Map<string, Operation>();
-  /** Of a user's operations. */
+  /** The version of the schema of each of the user's own operations. */
   private readonly ownVersions = new Map<string, SchemaVersion>();
   private readonly tasks = new Map<string, TaskTerms>();
 
@@ -21,7 +21,9 @@ export class Catalog {
     for (const { name, schema } of own) this.ownVersions.set(name, new SchemaVersion(schema));
   }
 
-  /** For the operations of features, which are given this catalog before it has them. */
+  /**
+   * Adds operations. Features add theirs after construction, because they need the catalog to define them.
+   */
   add(operations: readonly Operation[]): void {
     for (const operation of operations) {
       assertDefinition(operation);
@@ -37,19 +39,24 @@ export class Catalog {
     return [...this.byName.keys()];
   }
 
-  /** Name to a mark of the definition, by which workers see that they differ. */
+  /** Maps each operation's name to the version of its schema, so that workers can see where they differ. */
   get versions(): Record<string, string> {
     return Object.fromEntries(this.names.map((name) => [name, this.versionOf(name)?.id ?? '']));
   }
 
-  /** By name, which is the order in which their rows are locked. */
+  /**
+   * The operations that have a schedule, sorted by name. Every worker then locks their rows in
+   * `keylane.schedules` in the same order.
+   */
   get scheduled(): Operation[] {
     return this.names
       .sort()
       .flatMap((name) => (this.get(name)?.schedule ? (this.get(name) as Operation) : []));
   }
 
-  /** The operations whose keys only a worker that has them can find. */
+  /**
+   * The operations whose jobs name only an id. Only a worker that has the operation can look up their keys.
+   */
   get namingIds(): string[] {
     return this.names.filter((name) => this.get(name)?.resolveKeys !== undefined);
   }
@@ -58,7 +65,7 @@ export class Catalog {
     return this.byName.get(name);
   }
 
-  /** Throws a 404 for one that this process was not given. */
+  /** Like `get`, but throws a 404 if this process was not given the operation. */
   find(operation: { name: string } | string): Operation {
     const name = typeof operation === 'string' ? operation : operation.name;
     const known = this.get(name);
@@ -66,7 +73,10 @@ export class Catalog {
     throw new Problem(404, 'not_found', `The operation ${name} was not given to createKeylane.`);
   }
 
-  /** A user's code gets copies of what it could spoil for other jobs. */
+  /**
+   * Whether the operation is the user's own, and not built in. A user's code gets copies of any data that
+   * it could spoil for other jobs.
+   */
   isOwn(name: string): boolean {
     return this.ownVersions.has(name);
   }

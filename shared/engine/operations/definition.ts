@@ -76,7 +76,10 @@ function areFunctions(...values: unknown[]): boolean {
   return values.every((value) => typeof value === 'function');
 }
 
-/** An option that was ignored, such as `retries` in place of `attempts`, would be a silent danger. */
+/**
+ * Refuses unknown fields as well as wrong values. If `retries` in place of `attempts` were ignored, the
+ * user would never learn that the option has no effect.
+ */
 function assertFields(
   owner: string,
   given: object,

@@ -10,10 +10,13 @@ import { assertTimes, readTimes } from './times';
 import type { SchemaVersion } from './version';
 
 const MAX_PER_JOB = 10_000;
-/** For one transaction. A batch that has more is split until it fits. */
+/** The most characters of follow-ups in one transaction. A batch that has more is split until it fits. */
 const MAX_CHARS = 16 * 1024 * 1024;
 
-/** Synchronous, so that `decide` can store the id. */
+/**
+ * Checks a follow-up and makes its submission. This is synchronous, so that `decide`, which cannot await,
+ * gets the new job's id at once.
+ */
 export function followUpOf(
   operation: Operation,
   raw: unknown,
@@ -24,7 +27,7 @@ export function followUpOf(
   const times = readTimes(options);
   assertTimes(times);
   assertStorable(raw);
-  // Copied, since the caller and the schema may both change it.
+  // The schema gets a copy, because the schema may change the input, and the caller may change it later.
   const parsed = operation.enrich
     ? undefined
     : parseStandardNow(operation.schema, structuredClone(raw));
@@ -112,8 +115,8 @@ export class FollowUps {
 const DELAY_AFTER_STOP_MS = 3000;
 
 /**
- * For a task that was told to stop, and succeeded all the same. Its follow-ups start a little later,
- * so that whoever is cancelling a chain of tasks can catch up with it.
+ * Delays the follow-ups of a task that was told to stop, but succeeded all the same. Without the delay, a
+ * chain of quick tasks could always stay one step ahead of whoever is cancelling it.
  */
 export function delayFollowUps(followUps: Submission[]): void {
   for (const each of followUps)

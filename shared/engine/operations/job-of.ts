@@ -1,7 +1,10 @@
 import type { QueuedRequest } from '../jobs/job';
 import type { Job } from './operation';
 
-/** A user's code may change its job, and the request may have to run again. */
+/**
+ * Makes the job that an operation's code sees. A user's own code (`own`) gets copies of the input and the
+ * keys, because it may change them, and the request may have to run again.
+ */
 export function jobOf(
   request: QueuedRequest,
   own: boolean,

@@ -36,9 +36,9 @@ export type Enqueue = <Raw>(
   options?: EnqueueOptions,
 ) => { id: string };
 
-/** Its `id` is the same in every attempt, so that a callee can drop repeats. */
+/** A job as a task sees it. Its `id` is the same in every attempt, so that a callee can drop repeats. */
 export interface TaskJob<Input = unknown> extends Omit<Job<Input>, 'sequence' | 'decidedAt'> {
-  /** From 1. An attempt whose worker stopped or died is made again under the same number. */
+  /** Counts from 1. If the worker stops or dies during an attempt, the next attempt has the same number. */
   attempt: number;
   /** True if the breaker is open, and this attempt tests whether the callee is back. */
   isProbe: boolean;
@@ -46,7 +46,7 @@ export interface TaskJob<Input = unknown> extends Omit<Job<Input>, 'sequence' | 
   signal: AbortSignal;
 }
 
-/** A job that has ended without success. What it enqueues is stored exactly once. */
+/** A job that has ended without success, as `onFailure` sees it. What it enqueues is stored exactly once. */
 export type EndedJob<Input = unknown> = Omit<Job<Input>, 'sequence' | 'decidedAt'>;
 
 export interface Schedule<Raw = unknown> {
@@ -69,12 +69,15 @@ export interface Ledger<State, Input = unknown> {
   write(trx: Transaction, state: State): Promise<unknown>;
 }
 
-/** A job before its turn has come, which may yet turn out to be a repeat. */
+/** A job as a ledger's `read` sees it. It has no `sequence` yet, and may still turn out to be a repeat. */
 export type JobToRead<Input = unknown> = Omit<Job<Input>, 'sequence' | 'enqueue'>;
 
 /** A ledger whose SQL travels with the engine's own, so that a batch takes two round trips. */
 export interface PipelinedLedger<State, Input = unknown> {
-  /** Starts all its statements before it awaits any. */
+  /**
+   * Reads the state. It must start all its statements before it awaits any, so that they share a round
+   * trip.
+   */
   read(sql: Sql, jobs: JobToRead<Input>[]): Promise<State>;
   /** Called after each `decide`, so that the state can undo what a refused job changed. */
   endJob?(state: State, succeeded: boolean): void;
@@ -92,36 +95,42 @@ export interface Common<Input, Raw, Result, Why> {
   /** What the job contends for. Jobs that share a key are decided in order. */
   keys(input: NoInfer<Input>): string | string[];
   summary?: string;
-  /** These two describe the outcomes in the API reference, and are checked by the compiler. */
+  /** `result` and `refusals` describe the outcomes in the API reference, and the compiler checks them. */
   result?: z.ZodType<Result>;
   refusals?: readonly (z.ZodObject & z.ZodType<Why>)[];
   /** Over HTTP, only admin keys may submit it. Admin jobs are also urgent. */
   admin?: boolean;
   /** Exempt from the backlog limit. */
   urgent?: boolean;
-  /** How long one run may take before the job fails. Default: the setting `batchTimeoutMs`. */
+  /** How long one try may take before the job fails. Default: the setting `batchTimeoutMs`. */
   timeoutMs?: number;
   /** False keeps callers from cancelling its jobs. */
   cancellable?: boolean;
-  /** Runs it by itself, once for each time. */
+  /** Makes Keylane submit the operation by itself, once for each time of the schedule. */
   schedule?: Schedule<NoInfer<Raw>>;
-  /** Names the tenant. Groups take turns. It changes no order. */
+  /** Names the job's tenant. Groups take turns, but the order of the jobs on a key stays the same. */
   group?(input: NoInfer<Input>): string;
-  /** Synchronous. Called for every ending but success, and not for a repeat or a superseded task. */
+  /**
+   * Called when a job ends without success, except for a repeat or a superseded task. It must be
+   * synchronous.
+   */
   onFailure?(job: EndedJob<NoInfer<Input>>, ending: Unsuccessful): void;
-  /** Whose lanes and keys it shares. */
+  /** The family whose lanes and keys the operation shares. */
   family?: Family;
   /** Picks the lane where the keys alone cannot. */
   lane?(input: NoInfer<Input>): LaneChoice | undefined;
-  /** Adds live facts at intake. They are no part of the request's identity for idempotency. */
+  /**
+   * Adds current data to the input at intake. That data is ignored when a repeat is compared with the first
+   * request.
+   */
   enrich?(input: NoInfer<Input>): Promise<NoInfer<Input>>;
-  /** Finds the real keys of requests that name only an id. Reads only what never changes. */
+  /** Finds the real keys of requests that name only an id. It must read only data that never changes. */
   resolveKeys?(db: Database, inputs: NoInfer<Input>[]): Promise<(string[] | undefined)[]>;
-  /** Runs at least once after the commit, and again until it returns. */
+  /** Runs at least once after the commit. If it throws, it is called again until it succeeds. */
   afterCommit?(jobs: FinalJob<NoInfer<Result>>[]): Promise<unknown>;
 }
 
-/** The fast form: statements per batch do not grow with the batch. */
+/** The fast form: many jobs share a transaction, and more jobs need no more statements. */
 export interface Batched<Input = unknown, Out = Outcome, State = unknown> {
   ledger: Ledger<State, NoInfer<Input>> | PipelinedLedger<State, NoInfer<Input>>;
   /** Synchronous, and touches nothing but `state`. It may run again after a rollback. */
@@ -147,7 +156,7 @@ export interface Tasked<Input = unknown, Out = Outcome> {
   run(job: TaskJob<Input>): Promise<Out | RetryLater | void>;
   /** How often it may throw or time out before the job fails. Default 10. */
   attempts?: number;
-  /** The rest after the first failure. It doubles with each. Default 500. */
+  /** The rest after the first failure. It doubles with each further failure. Default 500. */
   backoffMs?: number;
   /** The longest that a rest becomes. Default: an hour. */
   maxBackoffMs?: number;
@@ -156,7 +165,10 @@ export interface Tasked<Input = unknown, Out = Outcome> {
   /** How many of one group run at once, over all workers. */
   groupConcurrency?: number;
   rateLimit?: RateLimit;
-  /** A task that has not started gives way to another of its type that directly follows it. */
+  /**
+   * True ends a task that has not started as `superseded`, if the next job in its line has the same type
+   * and the same keys.
+   */
   latestOnly?: boolean;
 }
 
@@ -209,6 +221,6 @@ export interface DecidedJob {
   job: Job;
   ending: JobEnding;
   finishedAt: Date;
-  /** Who sent it, if intake was told. */
+  /** The name of the API key that sent the job, if intake stored it. */
   actor?: string;
 }

@@ -1,6 +1,6 @@
 const OPTION_TYPES: Record<string, string> = { idempotencyKey: 'string', timeoutMs: 'number' };
 
-/** An option that was ignored, such as a misspelt idempotencyKey, would be a silent danger. */
+/** Refuses unknown options. If a misspelt `idempotencyKey` were ignored, a retry would run its job twice. */
 export function assertOptions(options: object, known: string[]): void {
   for (const [name, value] of Object.entries(options)) {
     if (!known.includes(name)) {

@@ -6,7 +6,10 @@ import { assertOptions } from './options';
 export interface JobEvent {
   type: string;
   data: Record<string, unknown>;
-  /** The job that the event names in place of its own, if the result of its own is a secret. */
+  /**
+   * The job id that the event shows in place of its own job's id. Set it if the job's result is a secret,
+   * since the id is enough to read that result.
+   */
   jobId?: string;
 }
 
@@ -71,8 +74,8 @@ export interface RetryLater {
 const MAX_RETRY_LATER_MS = 30 * 86_400_000;
 
 /**
- * For a task to return. It is tried again after this time, and loses no attempt. With `all`, its
- * group starts nothing until then, or its whole type if it has no group.
+ * A task returns this to be tried again after `ms`, without using up an attempt. With `all`, no task of the
+ * same type and group starts until then. If the task has no group, that applies to its whole type.
  */
 export function retryLater(ms: number, options: { all?: boolean } = {}): RetryLater {
   assertOptions(options, ['all']);

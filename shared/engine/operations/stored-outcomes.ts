@@ -6,12 +6,14 @@ import type { JobEvent, RetryLater } from './outcome';
 import { reject, succeed } from './outcome';
 
 const MAX_OUTCOME_CHARS = 1024 * 1024;
-/** A refusal's details stand beside these on the job. */
+/**
+ * The fields of a job. A refusal's details are shown beside them, so no detail may have one of these names.
+ */
 const JOB_FIELDS = new Set(
   'id type key keys status sequence result reason error ahead acceptedAt finishedAt'.split(' '),
 );
 
-/** A copy, since it may share objects with the state, which later jobs of the batch change. */
+/** Copies a value that may share objects with the ledger's state, which later jobs of the batch change. */
 function copied<T>(value: T): T {
   return JSON.parse(toJson(value)) as T;
 }
@@ -20,7 +22,8 @@ function copiedEvent(event: JobEvent): JobEvent {
   try {
     return copied(event);
   } catch {
-    // It is stored without its data, with the reason.
+    // The event cannot be turned into JSON. It will be stored without its data, and with the reason for
+    // that.
     return event;
   }
 }
@@ -41,7 +44,7 @@ function assertWellFormed(
     (outcome?.status === 'rejected' && typeof outcome.reason === 'string')
   )
     return;
-  // An async decide: its rejection would otherwise end the process.
+  // If `decide` is async by mistake, the outcome is a promise. Its rejection must not end the process.
   void Promise.resolve(outcome).catch(() => undefined);
   throw new TypeError(wanted);
 }
@@ -71,8 +74,9 @@ export function ownOutcome(outcome: AnyOutcome | undefined, name: string): AnyOu
 }
 
 /**
- * What a task returned, as it will be stored. Nothing is a success. The task's work has been done,
- * so its status stands even if the rest cannot be stored. `notStored` then says why.
+ * Gives what a task returned, as it will be stored. Returning nothing counts as a success. The task's work
+ * has been done, so its status is kept even if its result or details cannot be stored. They are then
+ * replaced by `notStored`, which says why.
  */
 export function taskOutcome(
   returned: AnyOutcome | RetryLater | void,

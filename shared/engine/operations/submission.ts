@@ -26,7 +26,7 @@ export interface Submission {
   urgent: boolean;
   /** About how many characters of JSON the request takes. */
   size: number;
-  /** When it is to join its line, in milliseconds since 1970. */
+  /** When the job is to join its line, in milliseconds since 1970. */
   runAt?: number;
   /** This process took the very same request just before, in the same millisecond. */
   isTwin?: true;
@@ -71,7 +71,9 @@ function groupOf(operation: Operation, input: unknown): string | undefined {
   return group;
 }
 
-/** Undefined where the input is the same as what was sent, which is the usual case. */
+/**
+ * What to keep of the request as it was sent. Undefined if that equals the input, which is the usual case.
+ */
 function asSentOf(sent: unknown, cleaned: unknown, input: unknown): AsSent | undefined {
   if (sent === undefined || isDeepStrictEqual(sent, input)) return undefined;
   if (cleaned === input) return { input: sent };
@@ -82,7 +84,10 @@ function asSentOf(sent: unknown, cleaned: unknown, input: unknown): AsSent | und
   return { input: sent, enriched: Object.fromEntries(changed) };
 }
 
-/** The request was plain JSON, so whatever is not is the doing of the operation's schema. */
+/**
+ * Gives the size of the cleaned input, and throws if it is not plain JSON. The request itself was plain
+ * JSON, so the message blames the operation's schema.
+ */
 function sizeOfOutput({ name }: Operation, input: unknown): number {
   try {
     return assertStorable(input);
@@ -149,12 +154,14 @@ export function submissionOf(
   const route = routeOf(operation, input, keys);
   const idempotency =
     idempotencyKey === undefined ? undefined : checkIdempotencyKey(idempotencyKey);
-  // A job for later is another request than one for now. Its time is left out, since a retry may
-  // work that out anew.
+  // A request with a `runAt` counts as different from the same request without one. The time itself is left
+  // out of the digest, because a caller's retry may compute a new time, such as "in an hour".
   const what = runAt === undefined ? operation.name : `${operation.name} later`;
-  // With the content in the id, no caller can be shown the outcome of a different request.
+  // The id is a digest of the idempotency key and the content. A caller who reuses the key for a different
+  // request thus gets a different id, and is never shown the outcome of the first request.
   const meant = idempotency && derivedId(route, canonicalJson([idempotency, what, cleaned]));
-  // The key itself is never stored, so this digest cannot be used to guess a secret that was sent.
+  // What was sent may contain a secret that the schema removes. This digest is therefore made with the
+  // idempotency key itself, which is never stored, so nobody can test guesses of the secret against the id.
   const bySent =
     meant && sent !== undefined && derivedId(route, canonicalJson([idempotencyKey, what, sent]));
   const id = bySent || meant || freshId(route);

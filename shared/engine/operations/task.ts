@@ -51,7 +51,7 @@ export function defineTask<
   Declared<Result, Declared<AsJson<ResultOf<Out>>, AnyResult>>,
   Declared<z.output<Why>, AsJson<WhyOf<Out>>>
 > {
-  // Named even if it is missing, so that the message asks for it.
+  // `run` is always set, even to undefined. A task that lacks it is then asked for `run`, not for `handle`.
   assertDefinition({ ...task, run: (Object(task) as { run?: unknown }).run });
   return task as never;
 }

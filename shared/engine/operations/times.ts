@@ -12,17 +12,17 @@ export interface JobTimes {
   expiresAt?: number;
 }
 
-/** As a program gives them: a Date, or an RFC 3339 time with an offset. */
+/** A job's times as a program gives them: each is a Date, or an RFC 3339 time with an offset. */
 export interface TimeOptions {
   /** The job joins its line at this time. */
   runAt?: Date | string;
-  /** If it is still undecided at this time, it ends `rejected` with `job_expired`. */
+  /** If the job is still undecided at this time, it ends `rejected` with `job_expired`. */
   expiresAt?: Date | string;
 }
 
 const milliseconds = instant.transform((text) => Date.parse(text));
 
-/** The fields of a request's schema. */
+/** The same times, as fields for a request's schema. */
 export const jobTimes = {
   runAt: milliseconds.optional().describe('The job joins its line at this time.'),
   expiresAt: milliseconds
@@ -30,7 +30,7 @@ export const jobTimes = {
     .describe('If it is still undecided at this time, it is rejected with `job_expired`.'),
 };
 
-/** `field` names it in the 400 that a wrong one gets. */
+/** Reads a time as milliseconds since 1970. A wrong time throws a 400 that names `field`. */
 export function readTime(given: unknown, field: string): number | undefined {
   if (given === undefined) return undefined;
   const parsed = milliseconds.safeParse(types.isDate(given) ? given.toJSON() : given);

@@ -1,3 +1,6 @@
+// During a deploy, a job may be accepted under one version of its schema and run under another. Each job
+// therefore carries a stamp of the schema that accepted it. From the stamp, a worker sees whether its own
+// schema is the same, and if not, whether its schema still declares every field that the caller sent.
 import { hash } from 'node:crypto';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { jsonSchemaOf } from '../../platform/input/json';
@@ -5,10 +8,14 @@ import { jsonSchemaOf } from '../../platform/input/json';
 /** Where a schema keeps its fields, in JSON Schema and in the libraries' own objects. */
 const FIELD_MAPS = new Set(['properties', '$defs', 'entries', 'shape']);
 const CHOICES = new Set(['enum', 'const', 'options', 'literal', 'values', 'value']);
-/** These change nothing of what is accepted, or may be computed anew in each process. */
+/**
+ * Properties that are left out of an outline. They do not affect what a schema accepts, or they may differ
+ * from process to process.
+ */
 const IGNORED =
   /^([~_]?(standard|run|cached)|default|fallback|message|description|title|examples|\$schema)/;
 
+/** Reduces a schema to sorted, nested pairs of name and value, from which a stable digest can be made. */
 function outline(node: unknown, path: Set<object>, isFieldMap = false): unknown {
   if (typeof node === 'function') return undefined;
   if (typeof node !== 'object' || node === null || node instanceof RegExp) return String(node);
@@ -51,14 +58,20 @@ function declaredIn(node: unknown, parent = ''): string[] {
   );
 }
 
-/** A default that is computed, such as an id or today's date, may differ between two processes. */
+/**
+ * Whether a default is a constant, judged from two readings of it. A computed default, such as a new id or
+ * today's date, may differ between processes, and so must stay out of the version.
+ */
 function isConstant(value: unknown, again: unknown): boolean {
   const text = JSON.stringify(value) ?? '';
   const looksLikeTime = text.includes(String(new Date().getFullYear())) || /\d{10}/.test(text);
   return !looksLikeTime && typeof value !== 'function' && text === JSON.stringify(again);
 }
 
-/** Where a schema has defaults, and the constant ones among them. It takes two readings of one schema. */
+/**
+ * Lists where a schema has defaults, with the values of the constant ones. `node` and `again` are two
+ * readings of the same schema, so that a computed default shows as a difference between them.
+ */
 function defaultsIn(node: unknown, again: unknown, path = new Set<unknown>()): unknown[] {
   if (typeof node !== 'object' || node === null || path.has(node)) return [];
   return Object.entries(node).flatMap(([name, value]: [string, unknown]) => {
@@ -70,13 +83,13 @@ function defaultsIn(node: unknown, again: unknown, path = new Set<unknown>()): u
   });
 }
 
-/** What a schema accepts and gives. It is the same in every process that has the same schema. */
+/** Identifies what a schema accepts and gives. It is the same in every process that has the same schema. */
 export class SchemaVersion {
-  /** Of what it accepts. */
+  /** A digest of what the schema accepts. */
   readonly inputId: string;
-  /** Also of its defaults and of what it gives. */
+  /** `inputId`, a dot, and a digest of the schema's defaults and output. */
   readonly id: string;
-  /** Each field name and choice that it declares, to its digest. */
+  /** Maps each field name and each enum value that the schema declares to a short digest of it. */
   private readonly words: Map<string, string>;
   private readonly digests: Set<string>;
 
@@ -90,7 +103,7 @@ export class SchemaVersion {
     this.digests = new Set(this.words.values());
   }
 
-  /** What a job carries: the id, and the declared words that were sent. */
+  /** Gives the `version` that a job carries: the id, and the digests of the declared words that were sent. */
   stamp(sent: unknown): string {
     const used = new Set<string>();
     for (const word of wordsIn(sent))
@@ -98,7 +111,10 @@ export class SchemaVersion {
     return [this.id, ...used].join(' ');
   }
 
-  /** A schema that drops a field which was sent, such as `currency`, would take yen for euros. */
+  /**
+   * Whether this schema declares every word in a job's stamp. If it does not, it might drop a field that
+   * the caller sent. For example, a schema without `currency` would take an amount in yen for euros.
+   */
   declaresAllOf(stamp: string): boolean {
     return stamp
       .split(' ')

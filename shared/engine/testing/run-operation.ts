@@ -18,7 +18,7 @@ import { submissionOf } from '../operations/submission';
 /** What the job would show its caller, and the events that it would announce. */
 export type TestOutcome<Result, Why> = {
   events: JobEvent[];
-  /** What the job enqueued if it succeeded, or else what its `onFailure` did. */
+  /** The jobs that the job enqueued if it succeeded, or else the jobs that its `onFailure` enqueued. */
   enqueued?: ({ id: string; type: string; input: unknown } & EnqueueOptions)[];
 } & ({ status: 'succeeded'; result: Result } | ({ status: 'rejected' } & Why));
 
@@ -31,7 +31,10 @@ export interface TestOptions {
 
 let lastSequence = 0;
 
-/** An operation that is named and not given cannot be checked here. */
+/**
+ * Gives the job an `enqueue` that only adds to the returned list. A follow-up's input is checked against
+ * its schema, unless the operation is given only by name.
+ */
 function recordFollowUps(job: Job): object[] {
   const enqueued: object[] = [];
   job.enqueue = (operation, input, options) => {
@@ -110,7 +113,7 @@ export async function runOperation<Raw, Result, Why>(
     throw new TypeError('runOperation needs a transaction, not a pool');
   const cleaned = await parseStandard(known.schema, input);
   const { request } = submissionOf(known, (await known.enrich?.(cleaned)) ?? cleaned);
-  // Through JSON, as it would be through the queue.
+  // The request goes through JSON, as it would on its way through a lane.
   const queued = {
     ...(JSON.parse(JSON.stringify(request)) as QueuedRequest),
     acceptedAt: acceptedAt.getTime(),
@@ -129,7 +132,7 @@ export async function runOperation<Raw, Result, Why>(
           job.type,
         )
       : await runInSavepoint(trx as Transaction, known, job);
-  // An error, so that the type of what is returned stays that of a job's ending.
+  // `retryLater` is thrown as an error, so that the return type needs only the statuses of a final job.
   if (outcome.status === 'deferred')
     throw Object.assign(new Error(`The task asked to be tried again in ${outcome.ms} ms`), {
       retryLater: { ms: outcome.ms, all: outcome.all },
