@@ -18,7 +18,10 @@ import type { Stores } from '../stores/stores';
 import { enqueueSubmissions } from '../waiting/enqueue';
 
 const LOOK_EVERY_MS = 100;
-/** A background run that no worker has started by then is dropped, in case its operation is gone. */
+/**
+ * A scheduled background job expires if no worker has started it within this time. Otherwise it would wait
+ * for ever after a deploy had removed its operation.
+ */
 const BACKGROUND_EXPIRY_MS = 3_600_000;
 
 type Parts = Pick<Stores, 'db' | 'log'> & {
@@ -27,7 +30,7 @@ type Parts = Pick<Stores, 'db' | 'log'> & {
   activity: Activity;
 };
 
-/** One run of a scheduled operation. Throws if the schedule's input does not fit the schema. */
+/** Makes the job for one time of a schedule. Throws if the schedule's input does not fit the schema. */
 export function scheduledRun(operations: Catalog, operation: Operation): Submission {
   const { name, schedule } = operation;
   const expiresAt = familyOf(operation).laneless
@@ -43,8 +46,8 @@ export function scheduledRun(operations: Catalog, operation: Operation): Submiss
 }
 
 /**
- * Gives the time up to which the schedule has been dealt with. A schedule that is new or has changed
- * starts now, less a moment in which its last definition may have been about to run.
+ * Stores the schedule, and gives the time up to which its jobs have been enqueued. A new schedule starts
+ * now. A changed schedule starts up to a second earlier, so that a time which was just due is not skipped.
  */
 async function register(db: Database, operation: Operation): Promise<number> {
   const { cron, timeZone = 'UTC' } = operation.schedule as Cron;
@@ -62,7 +65,8 @@ async function register(db: Database, operation: Operation): Promise<number> {
 
 /**
  * Enqueues the jobs of scheduled operations. Every worker does so for the schedules that it has, so a
- * deploy that changes or removes one takes effect by itself. PostgreSQL lets one worker win each time.
+ * deploy that changes or removes a schedule needs no further step. For each due time, PostgreSQL lets only
+ * one worker enqueue the job.
  */
 export function startSchedules(parts: Parts): Stoppable {
   const { db, log, operations, presence, activity } = parts;
@@ -71,7 +75,8 @@ export function startSchedules(parts: Parts): Stoppable {
   const fire = (due: Operation[], now: number): Promise<void> =>
     inTransaction(db, async (connection) => {
       const runs = due.map((operation) => scheduledRun(operations, operation));
-      // After downtime several times have passed. One run stands for them all.
+      // After downtime, a schedule may have been due several times. Only one job is enqueued for all of
+      // them.
       const turns = due.map((operation, index) => ({
         sql: 'select keylane.take_turn(?, ?, ?, ?) as taken',
         values: [

@@ -36,7 +36,10 @@ export function pruneSweep(name: string, prune: Prune): Sweep<Pick<Stores, 'db' 
   };
 }
 
-/** A task that runs by a schedule for as long as the deployment does. An error only ends one run of it. */
+/**
+ * Defines a background task that runs by a schedule. An error is logged and ends only the current job, with
+ * no retry. The task runs again at its next time.
+ */
 export function recurringChore(
   { name, cron, log }: { name: string; cron: string; log: Logger },
   work: (job: TaskJob) => Promise<RetryLater | void>,

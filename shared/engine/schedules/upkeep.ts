@@ -11,7 +11,10 @@ import { withdraw } from '../endings/withdraw';
 
 const JOBS_PER_STEP = 500;
 
-/** A job in a lane expires when its turn comes. The turn of a parked job may be far off. */
+/**
+ * Ends the parked jobs that have expired. A job in a lane needs no sweep, because its expiry is checked
+ * when its turn comes. But the turn of a parked job may be far off.
+ */
 const expireParkedJobs: Sweep<WithdrawalParts> = {
   name: 'expire-jobs',
   cron: '* * * * * *',
@@ -30,7 +33,10 @@ const expireParkedJobs: Sweep<WithdrawalParts> = {
   },
 };
 
-/** A repeat that is still in a lane must find the job that it repeats, however long it waits. */
+/**
+ * Deletes the records that are older than the retention. The age of the oldest request in any lane is added
+ * to the retention, because that request may be a repeat, and must still find the job that it repeats.
+ */
 export const pruneJobs: Sweep<WithdrawalParts> = {
   name: 'prune-jobs',
   cron: EVERY_MINUTE,

@@ -18,7 +18,7 @@ export const scheduleView = z
 
 export type ScheduleView = z.output<typeof scheduleView>;
 
-/** By type. Background chores are left out, since their jobs leave no record. */
+/** Lists the schedules, sorted by type. Background tasks are left out, since their jobs leave no record. */
 export async function listSchedules({
   db,
   presence,

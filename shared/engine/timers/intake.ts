@@ -12,14 +12,14 @@ import { idempotencyKeyReused } from '../operations/submission';
 import { isSameRequest } from '../routing/ids';
 import { timerOf } from '../waiting/enqueue';
 
-/** By PostgreSQL's estimate, since counting them would take long. */
+/** This limit is compared with PostgreSQL's estimate of the rows, since counting them would be slow. */
 const MAX_TIMERS = 100_000_000;
 const MAX_CHARS_PER_WRITE = 1024 * 1024;
 /** Requests that may wait in this process for their write. */
 const MAX_UNWRITTEN = 100_000;
 const DATABASE_DEADLINE_MS = 4000;
 
-/** The caller's own. */
+/** A transaction that the caller has opened, with knex or on a pg client. */
 export type CallerTransaction = Transaction | ClientBase;
 
 interface Timer {
@@ -31,14 +31,17 @@ function full(): Problem {
   return new Problem(429, 'backlog_full', 'Too many jobs are scheduled.', { retryAfterSeconds: 1 });
 }
 
-/** With a pool, the job would exist whatever became of the caller's transaction. */
+/** Refuses a pool. Through a pool, the job would be stored even if the caller's transaction rolled back. */
 export function assertTransaction(trx: unknown): void {
   const { isTransaction, query, escapeLiteral } = Object(trx) as Record<string, unknown>;
   if (!isTransaction && !(query && escapeLiteral))
     throw new TypeError('trx must be a knex transaction or a pg client, and not a pool');
 }
 
-/** For each submission its timer: the one just added, or the earlier one that has its key. */
+/**
+ * Gives each submission's timer: the one just added, or an earlier one with the same idempotency key.
+ * `keyed` is the reply of `keylane.accept_timers`, which is null if there are too many timers.
+ */
 function timersOf(submissions: Submission[], keyed: string | null): Timer[] {
   if (keyed === null) throw full();
   const byKey = new Map((JSON.parse(keyed) as Timer[]).map((t) => [t.request.idempotency, t]));
@@ -66,7 +69,7 @@ function viewOf({ request, runAt }: Timer, submission: Submission): QueuedJob {
   };
 }
 
-/** Accepts callers' jobs into the table of timers. Those that arrive together share one write. */
+/** Stores callers' jobs as timers. Jobs that arrive together share one write. */
 export class TimerIntake {
   private readonly gatherer = new Gatherer<Submission, Timer>((all) => this.write(all), {
     maxWeight: MAX_CHARS_PER_WRITE,
@@ -75,7 +78,7 @@ export class TimerIntake {
 
   constructor(private readonly parts: { db: Database; presence: Presence }) {}
 
-  /** Resolves once PostgreSQL will keep it. Jobs for one time keep the order of calling. */
+  /** Resolves once the timer has committed. Jobs with the same `runAt` keep the order of the calls. */
   async add(submission: Submission): Promise<QueuedJob> {
     if (this.gatherer.size >= MAX_UNWRITTEN) throw full();
     return viewOf(await this.gatherer.add(submission), submission);

@@ -6,8 +6,9 @@ import type { Family } from '../routing/lanes';
 const MAX_DUE = { jobs: 2000, bytes: 1024 * 1024 };
 
 /**
- * Earliest first. Due by both clocks: PostgreSQL's dates jobs that come with a transaction, and only
- * this process's is held to that of the APIs.
+ * Reads the family's due timers, earliest first. A timer must be due by two clocks. PostgreSQL's clock
+ * counts because it sets the time of a job that was submitted inside a transaction. This process's clock
+ * counts because it is checked against Redis's, like the clocks of the APIs, and PostgreSQL's is not.
  */
 export async function readDueTimers(
   db: Database,
@@ -23,7 +24,8 @@ export async function readDueTimers(
     [name, new Date(Date.now())],
   );
   return {
-    // A job counts as accepted when it was due, so a worker that is late costs it no deadline.
+    // A job counts as accepted at the time when it was due. So a late worker does not make the job miss a
+    // deadline that is judged by `acceptedAt`.
     requests: rows.map(({ id, runAt, request }) => ({
       ...request,
       id,

@@ -1,10 +1,13 @@
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 
-/** Above this, counting would make a scrape cost more with every job that is scheduled. */
+/** Counting stops here, so that a scrape does not get slower with every job that is scheduled. */
 const MAX_COUNTED = 10_000;
 
-/** The first timer of each family. It steps from family to family in the index. */
+/**
+ * Selects the earliest timer of each family. It jumps from family to family in the index, so its cost does
+ * not grow with the number of timers.
+ */
 export const FIRST_TIMERS = `
   with recursive firsts as (
     (select id, family, run_at from keylane.timers order by family, run_at, position limit 1)
@@ -18,9 +21,9 @@ export interface TimerStatus {
   /** Exact up to 10,000, and PostgreSQL's estimate above that. */
   scheduled: number;
   nextRunAt: Date | null;
-  /** How long the earliest has been due without being settled or parked. */
+  /** How long the earliest timer has been due without being settled or parked. */
   overdueMs: number;
-  /** How many are due, and wait outside their lines for a worker that can run them. */
+  /** How many timers are due, but are set aside until a worker can run them. */
   setAside: number;
 }
 

@@ -3,14 +3,17 @@ import { query } from '../../platform/postgres/connect';
 import type { QueuedRequest } from '../jobs/job';
 import type { Family } from '../routing/lanes';
 
-/** For the transaction that settles or parks these jobs. */
+/** Deletes the timers of these jobs. Run the statements in the transaction that settles or parks the jobs. */
 export function dropTimers(jobs: QueuedRequest[]): Statement[] {
   const ids = jobs.filter(({ timer }) => timer).map(({ id }) => id);
   if (ids.length === 0) return [];
   return [{ sql: 'delete from keylane.timers where id = any(?::uuid[])', values: [ids] }];
 }
 
-/** Keeps timers from joining their lines, until their jobs expire or `bringBackTimers` is called. */
+/**
+ * Sets aside due timers that no live worker can run, so that they are not read again at every pass. They
+ * stay aside until their jobs expire or `bringBackTimers` is called. `set_aside_from` keeps their due time.
+ */
 export async function setTimersAside(db: Database, ids: string[]): Promise<void> {
   await query(
     db,
@@ -23,7 +26,7 @@ export async function setTimersAside(db: Database, ids: string[]): Promise<void>
 
 const BROUGHT_BACK_AT_ONCE = 20_000;
 
-/** Says whether there may be more. */
+/** Makes some of the family's timers that were set aside due again. Gives true if there may be more. */
 export async function bringBackTimers(db: Database, { name }: Family): Promise<boolean> {
   const back = await query(
     db,

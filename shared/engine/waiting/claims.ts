@@ -10,7 +10,10 @@ import type { Route } from '../routing/lanes';
 import type { Claim, Entry, Hold, LaneJob, Renewal, Want } from '../scheduling/ports';
 import type { Stores } from '../stores/stores';
 
-/** A start counts this much longer than its period, since calls take unequal times to arrive. */
+/**
+ * A start counts against a rate limit for a little longer than `perMs`. Calls take unequal times to reach
+ * the callee, which could otherwise see too many of them within one period.
+ */
 const RATE_MARGIN = { share: 0.02, ms: 10 };
 
 type Stop = Pick<JobRecord, 'status' | 'outcome'>;
@@ -26,7 +29,7 @@ export function periodOf({ perMs }: RateLimit): number {
   return perMs * (1 + RATE_MARGIN.share) + RATE_MARGIN.ms;
 }
 
-/** A want, with what `keylane.claim` must know of its operation. */
+/** Adds to a want what `keylane.claim` must know of its operation, such as its version and its limits. */
 function described(operations: Catalog, want: Want): object {
   const terms = operations.taskOf(want);
   const { rateLimit, groupConcurrency } = terms ?? {};
@@ -74,7 +77,10 @@ export async function claimEntries(
   return { token, entries, cursors, askAgainInMs: askAgainInMs ?? undefined };
 }
 
-/** Undoes a claim whose reply never came. None of its jobs ran, so a lapse is not their doing. */
+/**
+ * Undoes a claim that PostgreSQL may have granted, but whose reply never came. None of its jobs has run. So
+ * if the claim has lapsed meanwhile, that lapse is taken back too.
+ */
 export async function disclaim({ db }: ClaimParts, token: string): Promise<void> {
   await query(
     db,
@@ -98,7 +104,10 @@ export async function renewClaims({ db, settings }: ClaimParts, holds: Hold[]): 
   }));
 }
 
-/** The tasks started a little after their claim, and their period must count from then. */
+/**
+ * Restarts the rate limit's period for the tasks of this claim. They were counted at the time of the claim,
+ * but they started a little later, and the period must count from their real start.
+ */
 export async function noteStarts({ db, operations }: ClaimParts, token: string): Promise<void> {
   const periods = operations.names.flatMap((type) => {
     const limit = operations.taskOf({ type })?.rateLimit;

@@ -22,7 +22,10 @@ export function enqueuesNow(statement: Statement | string): boolean {
   return typeof statement === 'object' && ENQUEUING_NOW.has(statement);
 }
 
-/** For what need not follow anything in a lane. */
+/**
+ * Parks requests directly. It is for notices and background tasks, which need not wait for any job in a
+ * lane.
+ */
 export function parkWithoutLane(family: Family, requests: QueuedRequest[]): Statement[] {
   return enqueuingNow(
     parkJobs(
@@ -75,7 +78,10 @@ export function submissionFor({
   });
 }
 
-/** For a ledger's `changes`, where a job follows from the whole batch and not from one job of it. */
+/**
+ * Gives statements that enqueue jobs. A ledger's `changes` uses it for a job that results from the whole
+ * batch. A job that results from one other job uses `job.enqueue` instead.
+ */
 export function enqueueJobs(jobs: JobToEnqueue[]): Statement[] {
   return enqueueSubmissions(jobs.map(submissionFor));
 }

@@ -5,7 +5,8 @@ import type { JobRecord } from '../jobs/records';
 import { fromStored, viewOf } from '../jobs/records';
 import { waitsForDefinition } from '../scheduling/retries';
 
-// Of the job's keys it shows the one that is stuck, or else the one whose first entry is the oldest.
+// Selects the view of the parked job `wanted.id`. If the job has several keys, `waitingFor` shows a key
+// whose first entry has an error, or else the key whose first entry is the oldest.
 const PARKED_JOB = `
   select e.type, coalesce(e.keys[1], '') as key, nullif(e.tenant, '') as "group",
     to_timestamp(j.accepted_at / 1000.0) as "acceptedAt", j.expires_at as "expiresAt", place.ahead,
@@ -54,7 +55,10 @@ function queuedView(id: string, { isSetAside, ...queued }: Queued): QueuedJob {
   return { id, status: 'queued', ...queued };
 }
 
-/** Jobs that PostgreSQL holds. One statement, so that a job which moves meanwhile is not missed. */
+/**
+ * Finds jobs that are final, parked or scheduled. One statement reads all three tables, so a job that moves
+ * from one table to another meanwhile is not missed.
+ */
 export async function findStoredJobs(
   db: Database,
   ids: string[],
@@ -84,7 +88,9 @@ export interface ParkedJob {
   error?: string;
 }
 
-/** A decided job is parked too, while its work after the commit keeps failing. */
+/**
+ * Finds a job in the waiting table. A decided job can be there too, while its `afterCommit` keeps failing.
+ */
 export async function findParkedJob(db: Database, id: string): Promise<ParkedJob | undefined> {
   const [row] = await query<Omit<ParkedJob, 'error'> & { error: string | null }>(
     db,

@@ -8,7 +8,10 @@ import type { FullKeys } from '../membership/roster';
 import type { Family } from '../routing/lanes';
 import type { Line } from '../scheduling/ports';
 
-/** The keys that are refused by name. Any beyond these count towards their family's limit. */
+/**
+ * The most full keys that are reported by name. The jobs of any further full keys count towards the limit
+ * of their family.
+ */
 const MAX_FULL_KEYS = 100;
 
 /** The name of the lane of the entry `e`. */
@@ -41,7 +44,7 @@ export const parkedKeyView = z
 
 export type ParkedKey = z.output<typeof parkedKeyView>;
 
-/** By family and key. */
+/** Lists the keys that have parked jobs, sorted by family and key. */
 export async function listParkedKeys(
   db: Database,
   page: PageQuery & { stuck?: boolean },
@@ -61,7 +64,7 @@ export async function listParkedKeys(
   return toPage(keys, page, (row) => [row.family, row.key]);
 }
 
-/** Those of the keys that have parked jobs. */
+/** Gives the line of each of these keys that has parked jobs. */
 export function readLines(db: Sql, { name }: Family, keys: string[]): Promise<Line[]> {
   return query(
     db,
@@ -76,12 +79,15 @@ export interface LaneParking {
   name: string;
   paused: boolean;
   parked: number;
-  /** Of the jobs that could run now. A task that has been put off, and what waits behind it, cannot. */
+  /**
+   * When the oldest parked job that is stuck, or could run now, was accepted. Tasks between attempts, and
+   * the jobs behind them, are left out.
+   */
   firstAcceptedAt: Date | null;
   blockedBy: { jobId: string; key: string; error: string } | null;
 }
 
-/** What PostgreSQL holds of each lane. */
+/** Gives for each lane whether it is paused, and a summary of its parked jobs. */
 export function readLaneParking(db: Database): Promise<LaneParking[]> {
   return query(
     db,
@@ -98,7 +104,10 @@ export function readLaneParking(db: Database): Promise<LaneParking[]> {
   );
 }
 
-/** By family. Each key may hold `limit` jobs, and the other keys together that many for each lane. */
+/**
+ * Finds, by family, the keys that have `limit` or more parked jobs. A whole family is full when its other
+ * keys together have `limit` jobs for each lane.
+ */
 export async function findFullKeys(db: Database, limit: number): Promise<Record<string, FullKeys>> {
   const rows = await query<FullKeys & { family: string }>(
     db,

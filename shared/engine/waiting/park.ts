@@ -5,14 +5,18 @@ import type { Family, Route } from '../routing/lanes';
 import { routeCode } from '../routing/lanes';
 import type { LaneJob } from '../scheduling/ports';
 
-/** An entry is written anew when a part of its jobs leave. Tasks leave one at a time. */
+/**
+ * The most characters in one entry. An entry is rewritten whenever some of its jobs leave. Tasks leave one
+ * at a time, so their entries are kept smaller.
+ */
 const CHUNK_CHARS = { task: 16 * 1024, other: 128 * 1024 };
-/** JSON never holds this character as it is, so it can stand between entries. */
+/** JSON always escapes this character, so it can safely separate the entries in one text. */
 const BETWEEN_ENTRIES = '\x1e';
 
 /** Jobs that become one entry. */
 interface Chunk {
   jobs: LaneJob[];
+  /** The JSON of each job. */
   lines: string[];
   chars: number;
 }
@@ -29,7 +33,11 @@ function areAlike(a: LaneJob, b: LaneJob): boolean {
   );
 }
 
-/** A job joins the entry before it if it has the same keys, and nothing stands between them on any. */
+/**
+ * Groups jobs into entries. A job joins an earlier entry if both have the same type, lane, group and keys,
+ * and no job between them has one of those keys. For example, jobs on the keys A, B, A make two entries,
+ * but jobs on A, A+B, A make three.
+ */
 export function chunksOf(jobs: LaneJob[]): Chunk[] {
   const chunks: Chunk[] = [];
   const lastOnKey = new Map<string | undefined, Chunk>();

@@ -7,7 +7,7 @@ export function retryTimeOf(jobId: string): string {
     and position = (select position from keylane.waiting_jobs where waiting_jobs.id = ${jobId}))`;
 }
 
-/** Has those of the jobs that rest between attempts tried again now, and says how many they are. */
+/** Ends the rests of these jobs, so that they are tried again now. Gives how many of them were resting. */
 export async function endRests(db: Sql, jobIds: string[]): Promise<number> {
   const ended = await query(
     db,

@@ -1,9 +1,12 @@
+// Works out what each stuck job holds up. A stuck job holds up the later jobs on its keys. If one of those
+// has other keys too, it holds up the later jobs on those keys in turn. For example, a stuck purchase of A
+// holds up a checkout of A and B, which holds up the purchases of B behind it.
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 
 const MAX_STUCK_JOBS = 100;
-/** Jobs of several keys carry a hold-up from key to key. No more of them than this are followed. */
+/** The most links that are followed. A link is an entry of several keys that is behind another entry. */
 const MAX_LINKS = 20_000;
 
 export const stuckJobView = z
@@ -31,9 +34,11 @@ type Root = Placed & Pick<StuckJob, 'jobId' | 'type' | 'error'>;
 /** What a stuck entry holds up. */
 interface Reach {
   root: Root;
-  /** Key to the position from which its line waits. */
+  /** Maps each key that is held up to the position of the first entry that is held up on it. */
   from: Map<string, number>;
-  /** How much too high a sum over those lines is, since a job of several keys is in each of them. */
+  /**
+   * By how much a sum over those lines is too high, because a job of several keys is in each of its lines.
+   */
   countedAgain: number;
 }
 
@@ -81,7 +86,7 @@ async function viewOfReach(db: Database, { root, from, countedAgain }: Reach): P
   return { jobId, type, key: keys[0] ?? '', error, jobsBehind, keysBehind: from.size };
 }
 
-/** The oldest stuck jobs. Those that hold up the most come first. */
+/** Lists the oldest stuck jobs, sorted so that the job which holds up the most jobs comes first. */
 export async function listStuckJobs(db: Database): Promise<StuckJob[]> {
   const views: StuckJob[] = [];
   for (const reach of await readReaches(db)) views.push(await viewOfReach(db, reach));
