@@ -27,18 +27,22 @@ export async function beginLaneChange({ db }: Stores, lanes: number): Promise<vo
 }
 
 /**
- * Moves a change of the lane count on. It has three steps, and a deployment works in each of them:
+ * Moves a change of the lane count on. The change has three steps, and the deployment works in each:
  * 1. Every envelope marks all the lanes of its family, the old and the new.
- * 2. Requests go to the lanes of the new count. Their marks keep them behind those in the old lanes.
- * 3. The old lanes have passed all that was sent by the old count, and marks are as usual again.
- * A step is taken when every live process has taken the one before. Any worker may take it.
+ * 2. Requests go to the lanes of the new count. Their marks keep them behind the jobs in the old lanes.
+ * 3. The old lanes have passed on all that was sent by the old count, and marks are as usual again.
+ * Any worker may take the next step, once every live process has taken the step before.
  */
 export class LaneChange {
+  /** The last envelope of each lane, at the time when every process had begun to use the new count. */
   private oldEnds?: { step: number; marks: Marks };
 
   constructor(private readonly stores: Stores) {}
 
-  /** Gives what the change waits for, or undefined if there is no change under way. */
+  /**
+   * Takes every step that is possible now. Gives what the change then waits for, or undefined if no change
+   * is under way.
+   */
   async advance(): Promise<string | undefined> {
     const { db, redis, settings } = this.stores;
     const layout = await readLayout(db);

@@ -44,7 +44,7 @@ export const laneView = z
 
 export type LaneStatus = z.output<typeof laneView>;
 
-/** Works without PostgreSQL, since that is when it is needed most. */
+/** Gives the status of each lane. It also works while PostgreSQL is down, when it is needed most. */
 export async function describeLanes(stores: Stores, lanes: Lane[]): Promise<LaneStatus[]> {
   const { db, redis, settings } = stores;
   const [stored, members, backlogs] = await Promise.all([
@@ -76,7 +76,7 @@ export async function describeLanes(stores: Stores, lanes: Lane[]): Promise<Lane
   });
 }
 
-/** Null while Redis cannot say. Monitoring goes on without it. */
+/** Like `describeLanes`, but gives null if Redis does not answer, so that monitoring can go on. */
 export function tryDescribeLanes(
   parts: Stores & { presence: Presence },
 ): Promise<LaneStatus[] | null> {

@@ -1,7 +1,10 @@
 import type { Marks, QueuedRequest, StoredEnvelope } from '../jobs/job';
 import type { Lane } from '../routing/lanes';
 
-/** Old envelopes get numbers below all new ones, and those of format 1 below those of format 2. */
+/**
+ * Envelopes of the old formats have no numbers, so they are given negative ones. Format 1 then comes before
+ * format 2, and both come before every envelope of today's format.
+ */
 const FIRST_NUMBER = { format1: -(2 ** 52), format2: -(2 ** 40) };
 
 /** A job of BullMQ. */
@@ -12,14 +15,20 @@ interface Stored {
 }
 
 interface Format2 {
-  /** Lane to the id of the envelope that was last in it. */
+  /** Maps each lane to the id of the envelope that was last in it. */
   marks: Record<string, string>;
   requests: QueuedRequest[];
 }
 
-/** Reads the envelopes of stored formats 1 and 2 as today's. Their numbers hold only within one worker. */
+/**
+ * Converts envelopes of the stored formats 1 and 2 to today's format. The numbers that it gives them are
+ * valid only within this worker, since another worker may count from a different first envelope.
+ */
 export class OldEnvelopes {
-  /** Lane to the id of each envelope to its number. No old envelope is added once a worker runs. */
+  /**
+   * For each lane, maps the id of each envelope to its number. A lane is listed only once, because no
+   * envelope of an old format is added after this worker has started.
+   */
   private readonly numbers = new Map<string, Map<string, number>>();
 
   constructor(
@@ -28,7 +37,7 @@ export class OldEnvelopes {
     private readonly lanes: () => Lane[],
   ) {}
 
-  /** What is of neither format comes back as something that is no envelope. */
+  /** Gives the envelope in today's format, or undefined if the data is of neither old format. */
   async read(ownLane: string, { id = '', data, timestamp }: Stored): Promise<unknown> {
     const size = JSON.stringify(data ?? null).length;
     if (Array.isArray(data)) return { ...this.byTime(ownLane, timestamp), size, requests: data };
@@ -47,7 +56,11 @@ export class OldEnvelopes {
     };
   }
 
-  /** Format 1 was a bare list, and only its time said which came first. At a tie, one key went before several. */
+  /**
+   * Numbers and marks an envelope of format 1. That format was a bare list of requests, and lanes were
+   * ordered by the time of each envelope. At equal times, a lane for one key went before a lane for several
+   * keys.
+   */
   private byTime(lane: string, addedAt: number): Pick<StoredEnvelope, 'number' | 'marks'> {
     const multiKey = this.lanes().find(({ name }) => name === lane)?.multiKey;
     const number = FIRST_NUMBER.format1 + 2 * addedAt + Number(multiKey);

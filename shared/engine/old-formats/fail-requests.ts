@@ -1,6 +1,9 @@
 import type { RedisClient } from '../../platform/redis/connect';
 
-/** Formats 1 and 2 kept an admin's requests to fail jobs in a set for each lane. This carries them out. */
+/**
+ * Fails the jobs that an admin asked to fail before the upgrade. Formats 1 and 2 kept the ids of those jobs
+ * in a Redis set for each lane.
+ */
 export async function serveOldFailRequests(
   redis: RedisClient,
   lanePrefix: string,

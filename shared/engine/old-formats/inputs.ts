@@ -1,5 +1,6 @@
-// Formats 1 and 2 kept a job's input only as its schema had cleaned it. Format 1 did not name that
-// schema, and format 2 named it by what it accepted.
+// Formats 1 and 2 kept a job's input only as its schema had cleaned it, and not as it was sent. Format 1
+// stored no version of the schema. Format 2 stored only the `inputId`, so its versions lack the dot that
+// today's have.
 import type { QueuedRequest } from '../jobs/job';
 
 export function isFromEarlierRelease({ version }: QueuedRequest): boolean {
@@ -14,8 +15,9 @@ export function hasSameOldSchema(
 }
 
 /**
- * Whether a schema has read a cleaned input without changing it, except to add fields. Any other
- * change may be a transform that has now been applied twice.
+ * Whether `cleaned` equals `input`, apart from added fields. The input of an old job has been through a
+ * schema once already. If today's schema changes it again, a transform may have been applied twice, such as
+ * one from euros to cents.
  */
 export function readsAlike(input: unknown, cleaned: unknown): boolean {
   if (typeof input !== 'object' || input === null) return input === cleaned;

@@ -35,7 +35,7 @@ function format(head: number, { set, keyHash }: Route, tail: Buffer, from: numbe
   return text.toString('latin1');
 }
 
-/** Starts with the time, so that new rows land together in an index. */
+/** Makes a new random id. It starts with the time, so that new rows land together in an index. */
 export function freshId(route: Route, atMs = Date.now()): string {
   if (randomUsed === random.length) randomFillSync(random);
   randomUsed = (randomUsed % random.length) + RANDOM_BYTES_PER_ID;
@@ -54,7 +54,7 @@ export function routeOfId(id: string): Route | undefined {
   return { set: parseInt(set, 16), keyHash: parseInt(`${high}${low}`, 16) };
 }
 
-/** The route of an id that a caller sent, unless it leads out of the family's lanes. */
+/** Gives the route of an id that a caller sent, or undefined if that route is not in this family's lanes. */
 export function routeWithin(family: Family, id: string): Route | undefined {
   const route = routeOfId(id);
   const sets = [family.singleKey.number, family.multiKey?.number];
@@ -65,7 +65,10 @@ export function isId(text: string): boolean {
   return routeOfId(text) !== undefined;
 }
 
-/** An id for what a job creates. Later jobs that name only this id join the same lane. */
+/**
+ * Makes an id for something that a job creates, such as an order. The id has the job's route, so a later
+ * job that names only this id goes to the same lane.
+ */
 export function idInLaneOf(jobId: string): string {
   return freshId(routeOfId(jobId) as Route);
 }
@@ -82,8 +85,8 @@ interface Identity {
 }
 
 /**
- * Whether two requests with one Idempotency-Key are the same: as they were sent, or as their schema
- * cleaned them. Their routes are left out, since a deploy may change an operation's keys.
+ * Whether two requests with one Idempotency-Key are the same, either as they were sent or as their schema
+ * cleaned them. The route in each id is ignored, because a deploy may change an operation's keys.
  */
 export function isSameRequest(a: Identity, b: Identity): boolean {
   const digestOf = (id: string): string => id.slice(0, 14) + id.slice(22);

@@ -2,8 +2,9 @@ import { hash } from 'node:crypto';
 
 export const MAX_LANES = 64;
 
+/** The lanes of a family that take one kind of job, such as `sales-0` to `sales-3` for jobs of one key. */
 export interface LaneSet {
-  /** 0 to 15. Every id contains it, so it never changes and is never used again. */
+  /** From 0 to 15. Stored ids contain this number, so it must never change or be given to another set. */
   number: number;
   name: string;
 }
@@ -15,9 +16,15 @@ export interface Family {
   singleKey: LaneSet;
   /** One lane for jobs of several keys. */
   multiKey?: LaneSet;
-  /** Its keys name people and its results hold secrets, so logs and metrics get no key or job id. */
+  /**
+   * True if the family's keys name people and its results hold secrets. Logs and metrics then leave out its
+   * keys and job ids.
+   */
   privateKeys?: boolean;
-  /** Its tasks go straight to the waiting table. `singleKey` then only numbers their ids. */
+  /**
+   * True if the family's tasks go straight to the waiting table. `singleKey` then only gives the set number
+   * for their ids.
+   */
   laneless?: boolean;
 }
 
@@ -49,11 +56,11 @@ export interface Lane {
   name: string;
   family: Family;
   multiKey: boolean;
-  /** What `routeCode` gives for the first route that leads to it. */
+  /** The lowest `routeCode` of the routes that lead to this lane. SQL finds an entry's lane by it. */
   code: number;
 }
 
-/** In a rush the same key comes thousands of times in a row. */
+/** The last hash is kept, because in a rush the same key comes thousands of times in a row. */
 let lastHashed: { key: string; keyHash: number } | undefined;
 
 export function keyRoute({ singleKey }: Family, key: string): Route {
@@ -74,8 +81,9 @@ export function routeCode({ set, keyHash }: Route): number {
 }
 
 /**
- * Keys share advisory locks, because PostgreSQL's lock table is small. Most lane counts divide this
- * number. Each stripe then lies within one lane, so lanes of one key never wait for each other.
+ * Keys share advisory locks, called stripes, because PostgreSQL's lock table is too small for a lock on
+ * each key. Most lane counts divide this number. All the keys of a stripe then belong to one lane, so two
+ * single-key lanes never wait for the same lock.
  */
 const STRIPES = 960;
 
@@ -88,7 +96,11 @@ export function stripesOf(family: Family, keys: string[]): number[] {
   return [...new Set(stripes)].sort((a, b) => a - b);
 }
 
-/** How many lanes a set has. While that changes, `next` or `last` is the other count in use. */
+/**
+ * How many lanes a single-key set has. Requests are sent by `lanes`. During a change, `next` is the new
+ * count until requests are sent by it. After that, `last` is the old count until its jobs have left the
+ * lanes.
+ */
 export interface LaneCounts {
   lanes: number;
   next?: number;
@@ -97,7 +109,7 @@ export interface LaneCounts {
 
 /** The lanes of a deployment, and which of them a route leads to. */
 export class LaneMap {
-  /** By set number. While the count changes, they are the lanes of the higher count. */
+  /** Every lane, sorted by set number. While the count changes, these are the lanes of the higher count. */
   readonly all: Lane[];
   readonly count: number;
   /** The other count, while the count changes. A key may then have jobs in two lanes of a set. */

@@ -1,18 +1,20 @@
+// The layout is the id of a deployment and its lane count. Every process must use the same layout, or two
+// requests on one key could go to different lanes and lose their order. PostgreSQL holds the original.
+// Redis has a copy, so that an API can start while PostgreSQL is down.
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import type { Family, LaneCounts } from '../routing/lanes';
 import { LaneMap } from '../routing/lanes';
 
-/** What every process of one deployment must agree on. PostgreSQL holds the original. */
 export interface Layout extends LaneCounts {
   deployment: string;
-  /** Rises with each change of the counts. Where two layouts differ, the later one is right. */
+  /** Rises with each change of the counts. Of two layouts, the one with the higher step is right. */
   step: number;
 }
 
 export const NOT_MIGRATED = 'The database is not migrated; run keylane migrate';
 
-/** For an error from one of Keylane's own statements: a schema, table or column is missing. */
+/** Whether one of Keylane's own statements failed because a schema, a table or a column is missing. */
 export function isNotMigrated(error: unknown): boolean {
   return ['3F000', '42P01', '42703'].includes((Object(error) as { code?: string }).code ?? '');
 }
@@ -27,15 +29,15 @@ export async function readLayout(db: Database): Promise<Layout> {
   return row.layout;
 }
 
-/** Of every feature, also those that this process does not run. */
+/** Gives the names of the lanes of every feature, including features that this process does not run. */
 export async function readLaneNames(db: Database): Promise<string[]> {
   const rows = await query<{ name: string }>(db, 'select name from keylane.lanes order by name');
   return rows.map(({ name }) => name);
 }
 
 /**
- * Stores the layout and gives it its lanes, unless the database has that step already. A new lane is
- * paused if the first lane of its set is.
+ * Stores the layout, and adds or deletes rows of `keylane.lanes` to match. It does nothing if the database
+ * has that step or a later one. A new lane is paused if the first lane of its set is paused.
  */
 export async function writeLayout(
   db: Database,
@@ -54,7 +56,10 @@ export async function writeLayout(
   );
 }
 
-/** The count is taken only the first time; afterwards the stored one stands. */
+/**
+ * Creates the deployment's row and any missing lanes. `laneCount` is used only for a new deployment. An
+ * existing deployment keeps its stored count.
+ */
 export async function createLayout(
   db: Database,
   families: readonly Family[],

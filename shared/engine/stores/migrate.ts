@@ -10,8 +10,9 @@ import { createLayout } from './layout';
 import type { EngineSettings } from './settings';
 
 /**
- * The default search path begins with the schema that has the role's name. For a role named
- * keylane that would now be Keylane's, which would hide the user's own tables and migrations.
+ * Creates the schema `keylane`. PostgreSQL's default search path begins with the schema that has the role's
+ * name. For a role named keylane, the new schema would thus come first, and hide the user's own tables and
+ * migrations. So "$user" is first taken out of that role's search path.
  */
 async function createSchema(trx: Database): Promise<void> {
   const [fix] = await query<{ sql: string }>(
@@ -25,7 +26,7 @@ async function createSchema(trx: Database): Promise<void> {
 }
 
 /**
- * Applies what is missing and gives the names applied. The bookkeeping lives in the `keylane`
+ * Applies the missing migrations and gives their names. knex's table of migrations is in the `keylane`
  * schema too, so a user's own knex migrations in this database never see it.
  */
 function migrate(db: Database, families: readonly Family[], lanes: number): Promise<string[]> {
@@ -49,7 +50,8 @@ function migrate(db: Database, families: readonly Family[], lanes: number): Prom
           }),
       },
     })) as [number, string[]];
-    // With nothing applied, the database may be ahead of this process, and so may its functions.
+    // The functions are written only together with a migration. If none was applied, the database may
+    // belong to a newer release, whose functions must not be replaced by older ones.
     if (applied.length > 0) await trx.raw(functions);
     await createLayout(trx, families, lanes);
     return applied;
