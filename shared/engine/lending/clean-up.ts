@@ -1,9 +1,10 @@
-/** What outlives a rollback. */
+/** Clears the state of a connection that a rollback does not undo. */
 const RELEASE_SESSION = 'select pg_advisory_unlock_all(); deallocate all; discard sequences';
 
 /**
- * Follows a user's code, before the outcome is stored. Deferred checks run first, under the job's
- * own settings; then nothing that it set or made is left for Keylane or the next job to see.
+ * Runs after a user's code, and before the outcome is stored. Deferred constraints are checked first, while
+ * the job's own role and settings still apply. Then all that the code has set or made on the connection is
+ * removed, so that neither Keylane nor the next job sees it.
  */
 export const CLEAN_UP = `set constraints all immediate; reset session authorization; reset role;
   select keylane.clean_up()`;

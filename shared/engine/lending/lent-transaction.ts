@@ -7,7 +7,8 @@ import { controlOf, splitIfControlled } from './statements';
 import { tolerateUnhandled } from './stray-errors';
 
 const SAVEPOINT = 'keylane_nested';
-// Thrown as TypeErrors: any other error that passes through the driver counts as an outage.
+// These messages are thrown as TypeErrors, because any other error that passes through the driver counts as
+// an outage.
 const MUST_NOT_END =
   'An operation must not commit or roll back; return reject(…) to undo its writes';
 const OVERLAPPING =
@@ -26,28 +27,38 @@ function emptyResult(command: string): QueryResult {
   return { command, rowCount: null, oid: 0, rows: [], fields: [] };
 }
 
-/** A lock wait that Keylane cut short. Code that catches it must not turn it into an outcome. */
+/**
+ * Whether Keylane's time limits or an outage stopped the query. Such an error says nothing about the job,
+ * so the job must not get an outcome even if the user's code catches the error.
+ */
 function isCutShort(error: unknown): boolean {
   const { routine } = error as { routine?: string };
   return routine === 'ProcessInterrupts' || (!routine && databaseErrorKind(error) === 'outage');
 }
 
 /**
- * A transaction as a user's code gets it. BEGIN, COMMIT and ROLLBACK act on a savepoint, so
- * nothing can commit without the job's outcome, and nothing can be sent once the code has returned.
+ * The batch's transaction, as it is lent to a user's code. The code's BEGIN, COMMIT and ROLLBACK act on a
+ * savepoint, so none of its writes can commit without the job's outcome. No query can be sent once the code
+ * has returned.
  */
 export class LentTransaction {
   /** For Drizzle, Kysely or plain SQL. */
   readonly client: PoolClient;
   private state: 'starting' | 'open' | 'returned' | 'abandoned' = 'starting';
-  /** Queries run one at a time, so that each is checked against the state that the last one left. */
+  /**
+   * The latest query. Queries run one at a time, so each is checked against the state that the query before
+   * it left.
+   */
   private last: Promise<unknown> = Promise.resolve();
   private underWay = 0;
   private depth = 0;
-  /** Two of the user's transactions have been open at once, and cannot be told apart. */
+  /**
+   * True if two of the user's transactions have been open at once. A ROLLBACK could then belong to either
+   * of them.
+   */
   private overlapped = false;
   private lastError?: Error;
-  /** Fails the run, even if the user's code caught it. */
+  /** An error that `run` throws at the end, even if the user's code has caught it. */
   private fault?: Error;
 
   constructor(
@@ -56,7 +67,8 @@ export class LentTransaction {
   ) {
     const own: Record<PropertyKey, unknown> = {
       query: this.query.bind(this),
-      // The connection is Keylane's, whatever a query builder takes it for.
+      // A query builder may try to release, open or close the connection. It is Keylane's, so those calls
+      // do nothing.
       release: () => undefined,
       connect: () => Promise.resolve(this.client),
       end: () => Promise.resolve(),
@@ -70,7 +82,9 @@ export class LentTransaction {
     }) as PoolClient;
   }
 
-  /** Runs the user's code, and resolves only if all of its queries are done and sound. */
+  /**
+   * Runs the user's code. Resolves only if the code awaited all its queries, and none of them set `fault`.
+   */
   async run<T>(work: (trx: Transaction) => Promise<T>): Promise<T> {
     const trx = await this.db.transaction({ connection: this.client });
     if (this.state === 'starting') this.state = 'open';
@@ -80,7 +94,8 @@ export class LentTransaction {
     });
     const [ending] = await Promise.allSettled([(async () => work(guarded))()]);
     if (this.state === 'open') this.state = 'returned';
-    // knex takes a few steps before a query reaches the connection.
+    // knex takes a few asynchronous steps before a query reaches the connection. Wait for those, so that a
+    // query which the code did not await is noticed.
     await nextTurn();
     const notAwaited = this.underWay > 0;
     await this.last;
@@ -96,7 +111,10 @@ export class LentTransaction {
     if (lastError) await this.real.query('select').catch(() => Promise.reject(lastError));
   }
 
-  /** The code is still running, but its time is up. */
+  /**
+   * Refuses all further queries. It is called when the batch has failed or timed out, and the user's code
+   * may still be running.
+   */
   abandon(): void {
     this.state = 'abandoned';
   }
@@ -108,14 +126,15 @@ export class LentTransaction {
   ): unknown {
     const done = typeof values === 'function' ? (values as Callback) : callback;
     if (typeof config === 'object' && 'submit' in config) {
-      // Its reader may be done before the connection is, so it is awaited but not held against the job.
+      // The user's code may finish reading a stream before the connection is done with it. So `run` waits
+      // for the stream, but the count of 0 keeps it from being reported as a query that was not awaited.
       this.inTurn(() => this.stream(config), 0).catch(
         (error) => config.listenerCount('error') > 0 && config.emit('error', error),
       );
       return config;
     }
     const given = typeof config === 'string' ? { text: config } : config;
-    // A name would outlive the job.
+    // The query's name is dropped, because a named prepared statement would outlive the job.
     const query = {
       ...given,
       name: undefined,
@@ -139,7 +158,8 @@ export class LentTransaction {
     this.last = sending.catch(() => undefined);
     return new Promise((resolve, reject) => {
       void Promise.allSettled([sending]).then(([result]) => {
-        // Nobody awaits it any more, so a rejection would end the process.
+        // The user's code has returned without awaiting this query. The promise is left pending, because an
+        // unhandled rejection would end the process.
         if (this.state === 'returned') return;
         this.underWay -= count;
         if (result.status === 'fulfilled') return resolve(result.value);
@@ -153,7 +173,8 @@ export class LentTransaction {
     const statements = splitIfControlled(query.text);
     if (!statements) return this.sendOne(query);
     const results: QueryResult[] = [];
-    // In this mode PostgreSQL refuses a text that was split wrongly and still holds two statements.
+    // In extended mode, PostgreSQL refuses a text with two statements. So a COMMIT cannot slip through even
+    // if the text was split wrongly.
     for (const text of statements)
       results.push(await this.sendOne({ ...query, text, queryMode: 'extended' } as QueryConfig));
     return results.length > 1 ? results : (results[0] ?? emptyResult(''));
@@ -195,7 +216,10 @@ export class LentTransaction {
     }
   }
 
-  /** A cursor or a COPY, which has the connection until the next query gets its turn. */
+  /**
+   * Starts a cursor or a COPY. The empty query that follows resolves once the stream has freed the
+   * connection.
+   */
   private stream(stream: Stream): Promise<void> {
     const text = stream.text ?? stream.cursor?.text ?? '';
     if (controlOf(text) || splitIfControlled(text))

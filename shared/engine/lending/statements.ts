@@ -1,3 +1,6 @@
+// Finds the statements in a user's SQL that would begin or end a transaction, so that `LentTransaction` can
+// turn them into savepoints or refuse them.
+
 /** Comments, quoted text, and the semicolons outside them. */
 const TOKENS =
   /--.*|\/\*[^]*?\*\/|\b[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|(?<![\w$])(\$(?:[a-z_]\w*)?\$)[^]*?\1|;/gi;
@@ -41,7 +44,10 @@ export function controlOf(statement: string): Control | undefined {
   return word === 'commit' || word === 'end' ? 'commit' : 'rollback';
 }
 
-/** The statements of a text in which a later one may be such a statement. Otherwise undefined. */
+/**
+ * Splits a text of several statements, if one of them may begin or end a transaction. Gives undefined if
+ * the text can be sent whole.
+ */
 export function splitIfControlled(sql: string): string[] | undefined {
   const several = /;\s*[^\s;]/.test(sql);
   if (!MAY_HIDE_CONTROL.test(sql) && !(several && controlOf(sql))) return undefined;

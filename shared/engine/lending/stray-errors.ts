@@ -4,13 +4,13 @@ const handedOut = new WeakSet<object>();
 
 function onUnhandled(reason: unknown): void {
   for (const error of causesOf(reason)) if (handedOut.has(error)) return;
-  // As Node.js would, if nobody listened.
+  // If the program has no listener of its own, end the process, as Node.js would without this listener.
   if (process.listenerCount('unhandledRejection') === 1) throw reason;
 }
 
 /**
- * A query may fail before the handler awaits it, such as when Keylane cuts a lock wait short. That
- * decides the job's run, and must not end the process as well.
+ * Keeps this error from ending the process as an unhandled rejection. A query may fail before the handler
+ * awaits it, for example when Keylane cuts a lock wait short. Such an error should affect only that job.
  */
 export function tolerateUnhandled(error: object): void {
   if (!process.listeners('unhandledRejection').includes(onUnhandled))

@@ -5,20 +5,20 @@ import { queryForUser } from '../../platform/postgres/connect';
 
 export interface Column {
   name: string;
-  /** As SQL names it. */
+  /** The column's type as SQL names it, such as `numeric(10,2)`. */
   type: string;
-  /** Of the type beneath any domain. */
+  /** The oid of the type. For a domain, it is the oid of the domain's base type. */
   oid: number;
   modifier: number;
-  /** Text or an enum, which is stored as it is given. */
+  /** True for text or an enum, which PostgreSQL stores exactly as it is given. */
   verbatim: boolean;
-  /** Computed anew at each change of the row. */
+  /** True if PostgreSQL computes the column anew at each change of the row. */
   generated: boolean;
-  /** PostgreSQL gives it a value in a new row. */
+  /** True if PostgreSQL gives the column a value in a new row, from a default or an identity. */
   filled: boolean;
 }
 
-/** A value that only PostgreSQL can tell, once the row is written. */
+/** Stands for a value that is not known until PostgreSQL has written the row, such as a column's default. */
 export const UNKNOWN = Symbol('unknown');
 
 const {
@@ -35,7 +35,8 @@ const {
 } = types.builtins;
 
 export async function readColumns(sql: Sql, table: string): Promise<Map<string, Column>> {
-  // As text, which no type parser of the process changes.
+  // Each row comes as JSON text, so that the type parsers which the user's program has set cannot change
+  // it.
   const rows = await queryForUser<{ json: string }>(
     sql,
     `select to_json(c)::text as json from (select attname::text as name, format_type(atttypid, atttypmod) as type, base::integer as oid,
@@ -50,7 +51,10 @@ export async function readColumns(sql: Sql, table: string): Promise<Map<string, 
   return new Map(columns.map((column) => [column.name, column]));
 }
 
-/** PostgreSQL's text for a number that it need not round. */
+/**
+ * Gives a number as PostgreSQL would print it, such as `1.50` for 1.5 in a `numeric(10,2)`. Gives undefined
+ * if PostgreSQL might round the number or print it differently.
+ */
 function numberText({ oid, modifier }: Column, text: string): string | undefined {
   const [, whole, decimals = ''] = /^(0|-?[1-9]\d*)(?:\.(\d+))?$/.exec(text) ?? [];
   const declared = modifier < 0 ? decimals.length : (modifier - 4) & 0xffff;
@@ -75,7 +79,10 @@ function storedText(column: Column, value: unknown): string | undefined {
   return column.verbatim || (is(FLOAT8) && typeof value === 'number') ? text : undefined;
 }
 
-/** What reading the column would give after the value was stored, so that batching changes nothing. */
+/**
+ * Predicts what a read of the column would give once the value is stored, or gives UNKNOWN. A later job of
+ * the batch then sees the same value as it would in a transaction of its own.
+ */
 export function readBack(column: Column, value: unknown): unknown {
   if (value === null) return null;
   const text = storedText(column, value);

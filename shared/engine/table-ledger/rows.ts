@@ -7,12 +7,15 @@ export type RowId = string | number | bigint;
 
 export interface Change {
   table: string;
-  /** The key, as PostgreSQL writes it, of a row that is stored already. */
+  /** The row's key, as PostgreSQL prints it. Absent if the row is to be inserted. */
   storedKey?: string;
   values: Row;
 }
 
-/** One row of the ledger's table. Ids that PostgreSQL takes for the same key share it. */
+/**
+ * One row of the ledger's table. Ids that PostgreSQL takes for the same key, such as a uuid in upper and in
+ * lower case, share one object.
+ */
 export interface Entry {
   storedKey?: string;
   /** Absent while there is no such row. */
@@ -26,7 +29,9 @@ export interface Table {
   columns: Map<string, Column>;
 }
 
-/** Not structuredClone, which would turn an interval into a plain object. */
+/**
+ * Makes a deep copy. `structuredClone` would turn an instance, such as pg's interval, into a plain object.
+ */
 function copied(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copied);
@@ -50,7 +55,7 @@ const folded = (id: string): string => id.trim().toLowerCase();
 export class TableRows<Stored extends object = Row> {
   /** One for each row that is new or changed, oldest first. */
   readonly changes: Change[] = [];
-  /** Of the rows that this batch has made. */
+  /** The ids of the rows that this batch has made, trimmed and in lower case. */
   private readonly newIds = new Set<string>();
   private insertedIntoOwn = false;
   private undo: (() => void)[] = [];
@@ -87,7 +92,8 @@ export class TableRows<Stored extends object = Row> {
     for (const [name, value] of definedCells(values)) {
       const column = columns.get(name);
       if (!column) throw new TypeError(`${table} has no column ${name}`);
-      // What is only handed back is not written, since reading may have rounded it.
+      // An unchanged value is not written. Reading may have rounded it, as a Date drops microseconds, and
+      // writing it back would store the rounded value.
       if (before && isDeepStrictEqual(value, before[name])) continue;
       if (name === key && String(value) !== String(id))
         throw new TypeError(`set cannot change the key ${key} of ${table}`);
@@ -142,7 +148,10 @@ export class TableRows<Stored extends object = Row> {
     );
   }
 
-  /** Splits the batch, so that the job runs after the earlier ones are written. */
+  /**
+   * Throws because the job needs something that is not known until the changes are written. The error
+   * splits the batch, so that the job runs again after the earlier jobs have been written.
+   */
   private cannotTell(what: string): never {
     throw (this.fault ??= new Error(
       `After this job's own change to ${this.table.name}, only PostgreSQL knows ${what}`,

@@ -12,7 +12,7 @@ type MaybeId = RowId | null | undefined;
 export interface TableLedgerOptions<Input> {
   /** With its schema, if it is not on the search path. */
   table: string;
-  /** Its unique column. Default `id`. */
+  /** The table's unique column, by which rows are found. Default `id`. */
   key?: string;
   /** The rows that a job reads or changes. */
   ids(input: Input): MaybeId | MaybeId[];
@@ -28,7 +28,8 @@ export function tableLedger<Stored extends object = Row, Input = Row>(
   if (typeof name !== 'string' || typeof options.ids !== 'function') {
     throw new SetupError('tableLedger needs a table name and an ids function');
   }
-  // PostgreSQL says which ids name each row, since a uuid, a date or citext has several spellings.
+  // A uuid, a date or a citext can be spelt in several ways, so ids cannot be matched to rows by comparing
+  // text. PostgreSQL does it instead: "keylane places" lists the positions of the ids that name each row.
   const select = `select *, ${quote(key)}::text as ${quote(STORED_KEY)},
       array_to_string(array_positions(?, ${quote(key)}), ' ') as "keylane places"
     from ${quoteTable(name)} where ${quote(key)} = any(?) order by ${quote(key)} for no key update`;

@@ -19,7 +19,10 @@ export function quoteTable(name: string): string {
   return name.split('.').map(quote).join('.');
 }
 
-/** What JSON would change goes as pg would send it. */
+/**
+ * Prepares a value to be sent inside JSON. Values that JSON would change, such as a Buffer, a Date or NaN,
+ * become the text that pg would send for them.
+ */
 function cellOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(cellOf);
   if (Buffer.isBuffer(value)) return `\\x${value.toString('hex')}`;
@@ -27,7 +30,10 @@ function cellOf(value: unknown): unknown {
   return types.isDate(value) || 'toPostgres' in Object(value) ? prepareValue(value) : value;
 }
 
-/** The changes have one table and the same columns. Columns that they lack keep their value or default. */
+/**
+ * Makes one statement of changes that all have the same table and the same columns. Every other column
+ * keeps its value in an update, and gets its default in an insert.
+ */
 function statementOf(changes: Change[], own: Table): Statement {
   const { table, storedKey, values } = changes[0] as Change;
   const [name, names] = [quoteTable(table), Object.keys(values)];
@@ -55,7 +61,10 @@ function statementOf(changes: Change[], own: Table): Statement {
   return { sql, values: [toJson(rows)] };
 }
 
-/** The ledger's own table comes first, since other rows may refer to it. New rows keep their order. */
+/**
+ * Turns a batch's changes into statements. The ledger's own table is written first, since rows of other
+ * tables may refer to it. The new rows of each table are inserted in the order in which they were added.
+ */
 export function writeChanges({
   table: own,
   changes,
