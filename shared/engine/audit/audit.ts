@@ -6,7 +6,10 @@ import { findStranded } from './stranded';
 import { engineChecks } from './turns';
 
 const MAX_EXAMPLES = 10;
-/** Longer than a takeover, and than a worker takes to drop the notes of an API that died. */
+/**
+ * How long the audit waits for a lane to move. This is longer than a new owner needs to take a lane over,
+ * and longer than the owner needs to clear the notes of an API that died.
+ */
 export const DEFAULT_PATIENCE_MS = 15_000;
 
 export interface CheckResult {
@@ -15,7 +18,10 @@ export interface CheckResult {
   examples: string[];
 }
 
-/** Reads one snapshot of the database, so it is exact during a sale too. It changes nothing. */
+/**
+ * Runs every check, and changes nothing. The SQL checks all read one snapshot of the database, so their
+ * results are exact even during a sale.
+ */
 export async function audit(
   stores: Stores,
   { checks, families }: { checks: Check[]; families: readonly Family[] },

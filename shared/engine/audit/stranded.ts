@@ -10,12 +10,18 @@ import { LANE_OF_ENTRY, readLaneParking } from '../waiting/key-views';
 
 const LOOK_EVERY_MS = 100;
 
-/** Of each type, the oldest entry that should be moving. A task that runs or rests is not among them. */
+/**
+ * Selects one entry of each type that should be moving: the oldest stuck entry, or else the oldest that
+ * waits for a claim. Background tasks, and tasks that are running or resting, are left out.
+ */
 const DUE_ENTRIES = `
   select distinct on (type) type, ids[1] as id, ${LANE_OF_ENTRY} as lane, stuck from keylane.waiting e
   where (stuck or state in ('ready', 'retry')) and family <> 'background' order by type, stuck desc, position`;
 
-/** A job may rightly wait for a slot or a limit, for as long as other jobs of its type have them. */
+/**
+ * Gives a row if the job has left the waiting table, or has a good reason to wait. A job that is not stuck
+ * has a good reason while other jobs of its type are claimed or resting, or count towards a rate limit.
+ */
 const HAS_MOVED = `
   select from keylane.deployment where not exists (select from keylane.waiting_jobs where id = ?) or not ? and (
     exists (select from keylane.waiting where type = ? and state in ('claimed', 'resting'))
@@ -28,7 +34,10 @@ interface DueEntry {
   stuck: boolean;
 }
 
-/** Watches each lane that holds work until it moves. One that is paused is not expected to. */
+/**
+ * Finds work that no worker picks up. It watches the lanes, the parked jobs and the due timers, and reports
+ * each that does not move within `patienceMs`. A paused lane is not expected to move.
+ */
 export async function findStranded(
   stores: Stores,
   families: readonly Family[],

@@ -21,7 +21,7 @@ import { familiesOf } from './feature';
 
 const FIRST_LOOK_MS = 1000;
 
-/** What the API and the worker of one process share. Only they get it whole. */
+/** What the API and the worker of one process share. A feature gets only the `FeatureParts` of it. */
 export interface Deployment extends FeatureParts {
   features: readonly Feature[];
   locks: Locks;
@@ -31,14 +31,15 @@ export interface Deployment extends FeatureParts {
 
 export interface DeploymentOptions {
   features: readonly Feature[];
-  /** The user's own. */
+  /** The user's own operations. */
   operations?: readonly Operation[];
   log?: Logger;
 }
 
 /**
- * Throws if a store that can be reached is unfit. One that cannot be reached is no error:
- * processes start in any order, and intake makes the same checks before each envelope.
+ * Opens the stores and joins this process to the deployment. Throws if a store answers and is set up
+ * wrongly. A store that does not answer is no error, because processes and stores may start in any order.
+ * Intake makes the same checks again before it sends each envelope.
  */
 export async function joinDeployment(
   settings: EngineSettings,
@@ -47,7 +48,8 @@ export async function joinDeployment(
   const operations = new Catalog(own);
   const stores = openStores(settings, { log });
   const activity: Activity = new EventEmitter();
-  // Each webhook endpoint listens, and settings limit how many there are.
+  // Each webhook endpoint adds a listener, so Node.js's limit of ten is too low. The settings limit the
+  // number of endpoints.
   activity.setMaxListeners(0);
   const presence = new Presence(stores, familiesOf([...features, ...own]), features);
   const intakeRedis = connectRedis(settings.redisUrl);
@@ -74,7 +76,8 @@ export async function joinDeployment(
     ];
     operations.add(features.flatMap((each) => each.operations?.(parts) ?? []));
     operations.add(sweeps.map((sweep) => sweepTask(parts, sweep)));
-    // A schedule whose input is wrong must stop the deploy, and not fail at night.
+    // This throws if a schedule's input does not fit its schema. The mistake then stops the deploy, and
+    // does not wait until the schedule is first due.
     for (const operation of operations.scheduled) scheduledRun(operations, operation);
     await untilConnected(intakeRedis, FIRST_LOOK_MS);
     const looking = withDeadline(dispatcher.guard.faults(), FIRST_LOOK_MS, 'Redis');

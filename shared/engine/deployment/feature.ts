@@ -27,13 +27,17 @@ export interface FeatureParts<Own = unknown> extends Stores<Own>, RecordingParts
   closed: AbortSignal;
 }
 
+/** What someone has typed into the console's search. */
 export interface Sought {
   text: string;
   /** The id in the text, if it holds one that Keylane issued. */
   id?: string;
 }
 
-/** What a search found. `misses` are told only if no feature finds anything. */
+/**
+ * What a feature's search found. `misses` say why nothing was found, and are shown only if no feature has a
+ * match.
+ */
 export interface Found {
   matches: { kind: string; id: string; summary: string }[];
   notes: string[];
@@ -42,37 +46,43 @@ export interface Found {
 
 /** All that the engine knows of a feature. */
 export interface Feature<Own = unknown> extends LossHandler {
-  /** As the setting `features` names it. */
+  /** The name by which the setting `features` chooses this feature. */
   name: string;
   /** Features that run whenever this one does. */
   needs?: Feature<never>[];
   variables?: VariableTable;
   /** Throws a SetupError if settings that are each valid do not fit together. */
   assertSettings?(settings: Own): void;
-  /** Where its jobs go. Features may share a family. */
+  /** The family whose lanes take the feature's jobs. Features may share a family. */
   family?: Family;
   operations?(parts: FeatureParts<Own>): Operation[];
   endpoints?(parts: FeatureParts<Own>): Endpoint[];
-  /** By type, the events that its operations give, for the API reference. */
+  /** The events that the feature's operations emit, by type, for the API reference. */
   events?: Record<string, EventType>;
   /** Writes that commit with a batch, such as its events. */
   recordBatch?(settings: Own, decided: DecidedJob[], operations: Catalog): Statement[];
-  /** Stands around each admin request that changes something and is not an operation's own route. */
+  /**
+   * Wraps each admin request that changes something, except a request to an operation's own route. Calling
+   * `answer` runs the route.
+   */
   aroundAdminCall?(
     parts: FeatureParts<Own>,
     call: AdminCall,
     answer: () => Promise<Reply>,
   ): Promise<Reply>;
   sweeps?: Sweep<FeatureParts<Own>>[];
-  /** How a person is erased from its tables. */
+  /** How a person is erased from the feature's tables. */
   erasure?: Eraser<FeatureParts<Own>>;
   /** Finds what a text names, for the search of the console. */
   search?(parts: FeatureParts<Own>, sought: Sought): Promise<Partial<Found>>;
-  /** Statements that give the `id` of its things, newest first, for a search by the end of an id. */
+  /**
+   * Queries that select the `id` of the feature's rows, newest first. The console uses them to find a row
+   * by the last digits of its id.
+   */
   newestIds?: string[];
-  /** Gives its fields of the overview, by which the console shows what needs attention. */
+  /** Gives the feature's fields of the console's overview, which shows what needs attention. */
   troubles?(parts: FeatureParts<Own>): Promise<object>;
-  /** Adds its gauges to a scrape. */
+  /** Adds the feature's gauges to a Prometheus scrape. */
   measure?(parts: FeatureParts<Own>, gauge: NewGauge): Promise<void>;
   checks?: Check[];
 }

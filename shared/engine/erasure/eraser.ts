@@ -3,37 +3,48 @@ import { excludingBatches } from '../batches/exclusion';
 import type { Family } from '../routing/lanes';
 import type { Person, Subject } from './person';
 
-/** A step is done, or is to be run again: from a cursor at once, or after a wait. */
+/**
+ * What a step reports. With only a `cursor`, the step runs again at once from that cursor. With
+ * `waitingFor`, it runs again after a wait.
+ */
 export type Progress = 'done' | { cursor: string | null } | { waitingFor: string; cursor?: string };
 
 /** How far an erasure has come. */
 export interface Erasing {
   person: Person;
   requestedAt: Date;
-  /** Within the step. */
+  /** Where the current step goes on. Null when the step begins. */
   cursor: string | null;
-  /** A timer with a higher position was added after the erasure began. */
+  /** The highest position of any timer when the erasure began. A timer above it was added later. */
   lastTimer: string;
 }
 
-/** It may be run twice, and should take no more than a moment. */
+/** One step of an erasure. It must be safe to run twice, and each call should be short. */
 export type Step<Parts> = {
-  // As a method, so that features with different settings fit in one list.
+  // Declared as a method, because TypeScript checks the parameters of a method less strictly. Steps of
+  // features with different settings then fit in one list.
   step(parts: Parts, erasing: Erasing): Promise<Progress>;
 }['step'];
 
 /** How a feature erases a person from its own tables. */
 export interface Eraser<Parts> {
-  /** Whole texts of this feature that name the subject, such as keys, each with what takes its place. */
+  /**
+   * Gives the texts of this feature that name the person, such as keys, each with its replacement. A text
+   * is replaced only where it is a whole value.
+   */
   aliases?(subject: Subject): [text: string, replacement: string][];
-  /** In order. */
+  /** The steps run in this order. */
   steps: Step<Parts>[];
 }
 
-/** Batches stand still meanwhile, so a step is small. */
+/** The most rows that one statement may change. It is small, because batches wait while it runs. */
 export const ROWS_AT_ONCE = 200;
 
-/** For statements that each change at most `ROWS_AT_ONCE` rows which a family's batches write back. */
+/**
+ * Runs statements that change rows which the family's batches also read and write. No batch is open
+ * meanwhile, so none can write the person back. Each statement must change at most `ROWS_AT_ONCE` rows. If
+ * any changes that many, more may be left, and the step runs again.
+ */
 export async function untilNoneLeft(
   db: Database,
   family: Family,

@@ -14,11 +14,14 @@ import { mentions, needlesOf, scrubJson } from './person';
 import { scanning } from './scan';
 
 const TIMERS_PER_STEP = 5000;
-/** Requests fetched in one step. Each may hold a megabyte. */
+/** The most requests that one step fetches. Each may be a megabyte long. */
 const MAX_MATCHES = 100;
 /** The clocks of the APIs may be this far ahead. */
 const CLOCK_GRACE_MS = 1000;
-/** A payout and its refund are waited for. A chain that has grown this long may never end, and is cut. */
+/**
+ * An erasure waits for a short chain of follow-ups, such as a payout and its refund. A chain that has
+ * reached this length may never end, so its next job is cancelled.
+ */
 const LONGEST_CHAIN = 5;
 
 type Parts = WithdrawalParts;
@@ -51,7 +54,10 @@ export async function readLastTimer(db: Database): Promise<string> {
   return row?.last as string;
 }
 
-/** Jobs that were accepted before the request would write the person again. They must leave their lanes. */
+/**
+ * Waits until the lanes have passed on every job that was in them when this step began. Such a job could
+ * otherwise write the person's data again after the erasure.
+ */
 const awaitLanes: Step<Parts> = async ({ db, redis, settings: { redisPrefix } }, { cursor }) => {
   const marks = cursor
     ? (JSON.parse(cursor) as Marks)
@@ -63,7 +69,10 @@ const awaitLanes: Step<Parts> = async ({ db, redis, settings: { redisPrefix } },
   return lane ? { waitingFor: `the lane ${lane}`, cursor: JSON.stringify(marks) } : 'done';
 };
 
-/** A scheduled job would write the person again, and cannot be run without them, so it is cancelled. */
+/**
+ * Cancels the scheduled jobs that name the person. Such a job would write the person's data again, and it
+ * cannot run with that data removed from its input.
+ */
 const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
   const [page] = await query<{ last: string | null; found: (Mention & { id: string })[] }>(
     parts.db,
@@ -84,8 +93,9 @@ const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
 };
 
 /**
- * Waits for the undecided jobs that name the person, and for what they enqueue. It reads both tables
- * in one statement, so that a chain which moves from one to the other meanwhile is not missed.
+ * Waits for the undecided jobs that name the person, and for their follow-ups. One statement reads both the
+ * waiting table and the timers. With two statements, a chain of jobs could move from one table to the other
+ * between them, and be missed.
  */
 export const awaitUndecidedJobs: Step<Parts> = async (
   parts,
@@ -122,7 +132,7 @@ export const awaitUndecidedJobs: Step<Parts> = async (
   };
 };
 
-/** After these, no job will write the person again. */
+/** After these steps, no job from before the erasure will write the person's data again. */
 export const stepsBeforeFeatures = [awaitLanes, cancelScheduledJobs, awaitUndecidedJobs];
 
 export const scrubJobs = scanning({
@@ -137,7 +147,8 @@ export const scrubJobs = scanning({
     as_sent: 'json',
   },
   rows: 5000,
-  // A failed job's error may quote its input, and what is left of that must not be resubmitted.
+  // If a failed job's input names the person, the whole input and the error are removed. The error may
+  // quote the input, and an input with parts erased must not be resubmitted.
   adjust: (cells, before) =>
     cells.input === before.input && cells.as_sent === before.as_sent
       ? cells

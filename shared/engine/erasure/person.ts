@@ -2,17 +2,21 @@ export const ERASED = 'erased';
 
 /** Who is being erased. This is a stored format. */
 export interface Subject {
-  /** An address or number is among them, since shops use those as user ids. */
+  /** Includes the email address or phone number, since some shops use those as user ids. */
   userIds: string[];
   recipient?: { channel: string; to: string };
 }
 
 export interface Person extends Subject {
-  /** Each text that names the person wherever it is a whole value, to what takes its place. */
+  /** Maps each text that names the person to its replacement. Only a whole value is replaced. */
   aliases: ReadonlyMap<string, string>;
 }
 
-/** Any JSON that names the person contains one of these. So does such a text, once it is in quotes. */
+/**
+ * Gives the texts (needles) that SQL searches for, to find the rows that may name the person. Any JSON that
+ * names the person contains a needle. A plain text column must be put in double quotes before the search. A
+ * match is only a candidate, and `scrub` decides what is erased.
+ */
 export function needlesOf({ userIds, aliases }: Person): string[] {
   // PostgreSQL writes jsonb with a space after each colon.
   const fields = userIds.flatMap((id) =>
@@ -26,14 +30,15 @@ export function needlesOf({ userIds, aliases }: Person): string[] {
   return [...new Set([...fields, ...values])];
 }
 
-/** SQL that says whether the text holds one of the needles, which are its one value. */
+/** SQL that is true if the expression `text` contains a needle. Its one parameter is the list of needles. */
 export function mentions(text: string): string {
   return `exists (select from unnest(?::text[]) needle where strpos(${text}, needle) > 0)`;
 }
 
 /**
- * A copy of a JSON value without the person. A user id may be any text, such as a SKU, so it counts
- * only in a field named `userId`; the `metadata` beside that goes too.
+ * Gives a copy of a JSON value without the person. A user id may be any text, and could be equal to a SKU,
+ * so it is erased only in a field named `userId`. A field `metadata` in the same object is removed too. For
+ * example, `{ userId: 'u1', sku: 'u1', metadata: {} }` becomes `{ userId: 'erased', sku: 'u1' }`.
  */
 export function scrub(value: unknown, person: Person): unknown {
   if (typeof value === 'string') return person.aliases.get(value) ?? value;
@@ -53,7 +58,7 @@ export function scrub(value: unknown, person: Person): unknown {
   );
 }
 
-/** The same text, unless the JSON names the person. */
+/** Like `scrub`, for JSON text. If the JSON does not name the person, the very same text comes back. */
 export function scrubJson(json: string, person: Person): string {
   const value: unknown = JSON.parse(json);
   const scrubbed = JSON.stringify(scrub(value, person));

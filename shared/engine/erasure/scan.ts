@@ -6,23 +6,25 @@ import type { Step } from './eraser';
 import type { Person } from './person';
 import { mentions, needlesOf, scrub, scrubJson } from './person';
 
-/** Rows fetched in one step. Each may hold a megabyte or two. */
+/** The most rows that one step fetches. Each may be a megabyte or two long. */
 const MAX_MATCHES = 25;
 
 export type Cells = Record<string, string | null>;
 
-/** A table that may name the person anywhere in its text, and so has to be read through. */
+/** A table that may name the person anywhere in some of its columns, so that every row must be read. */
 export interface Place {
   table: string;
   /** A unique column with an index, and its type. */
   id: [column: string, type: 'uuid' | 'bigint'];
-  /** Column to what it holds. `json lines` and `json text` are columns of the type text. */
+  /**
+   * Maps each column to what it holds. `json lines` and `json text` are JSON in a column of the type text.
+   */
   columns: Record<string, 'text' | 'json' | 'jsonb' | 'json text' | 'json lines'>;
   /** How many rows one step looks at. */
   rows: number;
-  /** Whose batches write these rows back. */
+  /** The family whose batches read and write these rows, if any. Its batches wait while rows are scrubbed. */
   family?: Family;
-  /** Changes more of a row than the mentions of the person. */
+  /** Makes further changes to a row in which the person was found. */
   adjust?(scrubbed: Cells, before: Cells): Cells;
 }
 
@@ -49,7 +51,7 @@ function updateOf(
   const sets = Object.entries(columns).map(
     ([name, holds]) => `${name} = ?::${holds.includes(' ') ? 'text' : holds}`,
   );
-  // A row that changed since it was read is left, and the step is done again.
+  // The update skips a row that has changed since it was read. The step then reads the same page again.
   const unchanged = names.map((name) => `${name}::text is not distinct from ?`);
   return {
     sql: `update ${table} set ${sets.join()} where ${id} = ?::${idType} and ${unchanged.join(' and ')} returning 1`,
@@ -57,7 +59,7 @@ function updateOf(
   };
 }
 
-/** The step that scrubs a table, some rows at a time. */
+/** Makes the step that erases the person from one table, a page of rows at a time. */
 export function scanning(place: Place): Step<{ db: Database }> {
   const {
     table,

@@ -4,13 +4,19 @@ import type { Activity } from '../jobs/activity';
 import type { FinalJob } from '../jobs/job';
 import type { Catalog } from '../operations/catalog';
 
-/** An own operation may put anything in a reason, a key included; the rest count as "other". */
+/**
+ * Limits the values of the label `reason`, because a user's operation may put anything in a reason, even a
+ * key. Further reasons are counted as "other".
+ */
 export const MAX_REASONS_PER_TYPE = 32;
 
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 const BATCH_SIZES = [1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2000, 5000];
 
-/** Neighbours in a line are mostly alike, so a run of them costs one update. */
+/**
+ * Calls `count` once for each stretch of neighbouring items that are alike. The jobs of a batch are mostly
+ * alike, so this saves most updates of a metric.
+ */
 function eachRun<T>(
   items: T[],
   alike: (a: T, b: T) => boolean,
@@ -72,7 +78,7 @@ export function measureActivity(
     labelNames: ['type'],
     registers,
   });
-  // increase() cannot see the first failure of a series that did not exist before it.
+  // These series start at 0, because Prometheus's increase() misses the first count of a new series.
   for (const type of operations.names) {
     if (operations.taskOf({ type })) attempts.inc({ type, result: 'failed' }, 0);
     if (operations.get(type)?.family?.laneless) continue;

@@ -5,12 +5,14 @@ import { measureActivity } from './activity';
 import type { StateParts } from './state';
 import { readState } from './state';
 
-/** Those worth an alert, which therefore start at 0. */
+/**
+ * The problem codes that are worth an alert. Their series start at 0, so that an alert sees the first one.
+ */
 const SERVER_FAULTS = ['backlog_full', 'store_unavailable', 'internal_error'];
 
 let processRegistry: Registry | undefined;
 
-/** Begun by the first scrape, so that a process nobody watches pays nothing for it. */
+/** Node.js's own metrics. Collecting starts at the first scrape, so an unwatched process pays nothing. */
 function processMetrics(): Registry {
   if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
   return processRegistry;

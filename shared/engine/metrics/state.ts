@@ -7,7 +7,7 @@ import type { Stores } from '../stores/stores';
 import { describeTimers } from '../timers/views';
 import { listParkedKeys } from '../waiting/key-views';
 
-/** Each is a series of its own. */
+/** Each stuck key is a Prometheus series of its own, so their number is limited. */
 const MAX_STUCK_KEYS = 100;
 const DATABASE_DEADLINE_MS = 1000;
 
@@ -64,7 +64,7 @@ async function measureTimers({ db }: StateParts, gauge: NewGauge): Promise<void>
   );
 }
 
-/** The gauges as they are now. Each scrape has a registry of its own, so none is ever stale. */
+/** Reads the gauges as they are now. Each scrape gets a new registry, so no old series is left in it. */
 export async function readState(parts: StateParts): Promise<Registry> {
   const registry = new Registry();
   const gauge: NewGauge = (name, help, labelNames = []) =>
