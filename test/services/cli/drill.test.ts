@@ -1,3 +1,4 @@
+import { Bookkeeper } from '../../../services/cli/drill/bookkeeper';
 import { judgeCalls } from '../../../services/cli/drill/errands';
 import { judge } from '../../../services/cli/drill/judge';
 import { judgeSlowJobs } from '../../../services/cli/drill/slow-jobs';
@@ -16,6 +17,20 @@ test('a short drill finds nothing, and leaves the stores it was told of alone', 
   expect(stdout).toMatch(/change to [5-8] lane.*change to [1-3] lane/);
   expect(code).toBe(0);
 }, 300_000);
+
+test('the bookkeeper finds an order that it never got, and one whose last change it missed', async () => {
+  const order = (id, status) => ({ id, status, lines: [{ sku: 'a', quantity: 1 }] });
+  const pages = [
+    { data: [order('right', 'held'), order('stale', 'held')], hasMore: true },
+    { data: [order('right', 'confirmed')], hasMore: false },
+  ];
+  const history = { sendUntilAnswered: async () => ({ body: pages.shift() }) };
+  const orders = ['right', 'stale', 'unseen'].map((id) => order(id, 'confirmed'));
+  expect(await new Bookkeeper().judge(history, undefined, orders)).toEqual([
+    expect.stringMatching(/order stale$/),
+    expect.stringMatching(/order unseen$/),
+  ]);
+});
 
 test.each([
   [{ a: 5, b: 15 }, []],
