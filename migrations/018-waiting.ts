@@ -95,6 +95,9 @@ create table keylane.line_entries (
 -- Starts of tasks that count against a rate limit. With no number, nothing may start at all.
 create table keylane.task_starts (
   until timestamptz not null,
+  -- The limit as it was at the start.
+  period_ms float8,
+  most integer,
   claim uuid,
   starts integer,
   type text collate "C" not null,
@@ -102,6 +105,7 @@ create table keylane.task_starts (
 );
 alter table keylane.task_starts replica identity full;
 create index task_starts_by_tenant on keylane.task_starts (type, tenant, until);
+create index task_starts_holds on keylane.task_starts (type, tenant, until) where starts is null;
 create index task_starts_by_time on keylane.task_starts (until);
 create index task_starts_by_claim on keylane.task_starts (claim);
 

@@ -13,25 +13,32 @@ const MAX_BYTES_PER_TYPE = 3 * 1024 * 1024;
 const MAY_RUN = `(paused = '{}' or keylane.lane_code(route, lanes) <> all(paused))
   and version <> all(refused_by)`;
 
-/** Why an entry's first task must not make its call: it has ended or expired, or another job has its idempotency key. */
-const KNOWN_OF_TASK = `select case
+/**
+ * Why the task `own` must not make its call: it has ended or expired, or another job has its idempotency
+ * key. Null if it may.
+ */
+const KNOWN_OF_TASK = `case
     when exists (select from keylane.jobs where id = own.id offset 0) then 'ended'
     when own.expires_at <= now() then 'expired'
     when own.idempotency is null then null
     when exists (select from keylane.jobs where idempotency = own.idempotency offset 0) then 'key-used'
-    when exists (select from keylane.waiting_jobs
-                 where idempotency = own.idempotency and position < own.position offset 0) then 'key-in-use' end
-  from keylane.waiting_jobs own where own.id = ids[1]`;
+    when exists (select from keylane.waiting_jobs where idempotency = own.idempotency
+                   and (position, place) < (own.position, own.place) offset 0) then 'key-in-use' end`;
+
+const MUST_NOT_RUN = `case when want->'latestOnly' = 'true' then array(
+  select id from keylane.waiting_jobs own where id = any(ids) and ${KNOWN_OF_TASK} is not null) end`;
 
 /** How workers take entries from the waiting table, and give them back. */
 export const claimFunctions = `
--- How many more tasks may start, where "most" is the rate limit or null.
-create or replace function keylane.allowance(of_type text, of_tenant text, most integer) returns integer
-${KEPT_PLANS} as $$
+-- How many more tasks may start under a limit of "most" in "per_ms". Null if "most" is null. A start that
+-- was counted under a longer period, before a deploy, counts only for today's period.
+create or replace function keylane.allowance(of_type text, of_tenant text, most integer, per_ms float8)
+returns integer strict ${KEPT_PLANS} as $$
 begin
-  return (select case when bool_or(starts is null) then 0
-                      else coalesce(most, 2147483647) - coalesce(sum(starts), 0) end
-          from keylane.task_starts where type = of_type and tenant = of_tenant and until > clock_timestamp());
+  return most - (
+    select coalesce(sum(starts), 0) from keylane.task_starts
+    where type = of_type and tenant = of_tenant and until > now()
+      and until - greatest(period_ms - per_ms, 0) * interval '1 millisecond' > clock_timestamp());
 end $$;
 
 -- Ends the rests that are over, and the claims that have lapsed. The entry keeps the token of a
@@ -58,15 +65,16 @@ create or replace function keylane.next_groups(
 declare
   of_type text := want->>'type';
   version text := want->>'version';
+  most_at_once integer := (want->'room')::integer;
   first text;
 begin
   name := cursor;
   for visited in 1..${MAX_GROUPS_VISITED} loop
     name := coalesce(
-      (select min(tenant) from keylane.waiting where type = of_type and state = of_state
-         and state in ('ready', 'retry', 'claimed') and tenant > name),
-      (select min(tenant) from keylane.waiting where type = of_type and state = of_state
-         and state in ('ready', 'retry', 'claimed')));
+      (select tenant from keylane.waiting where type = of_type and state = of_state
+         and state in ('ready', 'retry', 'claimed') and tenant > name and ${MAY_RUN} order by tenant limit 1),
+      (select tenant from keylane.waiting where type = of_type and state = of_state
+         and state in ('ready', 'retry', 'claimed') and ${MAY_RUN} order by tenant limit 1));
     exit when name is null or name = first;
     first := coalesce(first, name);
     -- An open breaker allows nothing, or one attempt as its probe. An untried task is the better probe.
@@ -75,7 +83,10 @@ begin
     if is_probe and of_state = 'retry' and exists (
       select from keylane.waiting where type = of_type and state = 'ready' and tenant = name and ${MAY_RUN}
     ) then room := 0; end if;
-    room := least(room, keylane.allowance(of_type, name, (want->'groupRate')::integer));
+    room := least(room, most_at_once,
+                  keylane.allowance(of_type, name, (want->'groupRate')::integer, (want->'perMs')::float8));
+    if exists (select from keylane.task_starts
+               where type = of_type and tenant = name and starts is null and until > now()) then room := 0; end if;
     if want->'groupConcurrency' is not null then
       room := least(room, (want->'groupConcurrency')::integer - (
         select count(*) from keylane.waiting where type = of_type and state = 'claimed' and tenant = name));
@@ -159,7 +170,8 @@ begin
       ask_again := now();
       continue;
     end if;
-    room := least((want->'room')::integer, keylane.allowance(of_type, '', (want->'typeRate')::integer));
+    room := least((want->'room')::integer, 
+                  keylane.allowance(of_type, '', (want->'typeRate')::integer, (want->'perMs')::float8));
     heads := '{}';
     bytes := 0;
 
@@ -172,7 +184,11 @@ begin
       loop
         exit when bytes >= ${MAX_BYTES_PER_TYPE};
         cursors := cursors || jsonb_build_object(of_type || ' ' || of_state, turn.name);
-        if turn.room <= 0 then ask_again := now(); continue; end if;
+        if turn.room <= 0 then
+          -- The search goes on after a rest, so that held-back groups cost at most a quarter of the time.
+          ask_again := least(ask_again, clock_timestamp() + 3 * (clock_timestamp() - statement_timestamp()));
+          continue;
+        end if;
         with first as materialized (
           select position, lapses >= ${SUSPECT_AFTER_LAPSES} as suspect, octet_length(requests) as size
           from keylane.waiting
@@ -202,16 +218,18 @@ begin
         bytes := bytes + taken.size;
         suspects := suspects - taken.suspects;
         if want->'perMs' is not null then
-          insert into keylane.task_starts (until, claim, starts, type, tenant)
-          values (clock_timestamp() + (want->'perMs')::float8 * interval '1 millisecond', token, taken.count,
+          insert into keylane.task_starts (until, period_ms, most, claim, starts, type, tenant)
+          values (clock_timestamp() + (want->'perMs')::float8 * interval '1 millisecond', (want->'perMs')::float8,
+                  coalesce(want->'groupRate', want->'typeRate')::integer, token, taken.count,
                   of_type, case when want->'groupRate' is null then '' else turn.name end);
         end if;
         return query
         select json_strip_nulls(json_build_object('of', of_type, 'position', position, 'state', of_state,
-          'tries', tries, 'lapses', lapses, 'error', error, 'stopWith', stop_with,
+          'tries', tries, 'lapses', lapses, 'error', error, 'stopWith', stop_with, 'mustNotRun', ${MUST_NOT_RUN},
           'waitedMs', extract(epoch from clock_timestamp() - since) * 1000,
           'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
-          'known', case when want->'isTask' = 'true' then (${KNOWN_OF_TASK})
+          'known', case when want->'isTask' = 'true' then (
+                          select ${KNOWN_OF_TASK} from keylane.waiting_jobs own where own.id = ids[1])
                         -- It was withdrawn during its last try. That try's lock or lapse is not the next job's.
                         when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1])
                         then 'ended' end)), requests
@@ -223,9 +241,9 @@ begin
     if heads <> '{}' and want->'followers' is not null and bytes < ${MAX_BYTES_PER_TYPE} then
       return query
       select json_strip_nulls(json_build_object('of', of_type, 'position', entry, 'state', 'behind',
-        'after', after, 'tries', 0, 'lapses', 0)), requests
+        'after', after, 'tries', 0, 'lapses', 0, 'mustNotRun', ${MUST_NOT_RUN})), requests
       from keylane.followers(heads, want, paused, lanes),
-        lateral (select requests from keylane.waiting where position = entry offset 0) w order by entry;
+        lateral (select ids, requests from keylane.waiting where position = entry offset 0) w order by entry;
     end if;
   end loop;
 
@@ -267,7 +285,17 @@ begin
   select json_agg(g.position) into lost from json_to_recordset(given) as g(position bigint, claim uuid, ends boolean)
   where ends and g.claim is distinct from (select claim from keylane.waiting where position = g.position);
   if lost is not null then raise sqlstate 'KL003' using message = 'lost', detail = lost::text; end if;
-  freed := keylane.leave(positions, done);
+
+  -- A claim counts a start for each task. One that made no call, such as a superseded task, gives it back.
+  insert into keylane.task_starts (until, period_ms, most, claim, starts, type, tenant)
+  select s.until, s.period_ms, s.most, s.claim, -1, s.type, s.tenant
+  from json_to_recordset(given) as g(position bigint, claim uuid, started boolean),
+    lateral (select type, tenant from keylane.waiting where position = g.position and claim = g.claim offset 0) w,
+    lateral (select * from keylane.task_starts
+             where claim = g.claim and type = w.type and tenant in ('', w.tenant) and until > now() limit 1) s
+  where not started and exists (select from keylane.task_starts);
+  freed := found;
+  freed := keylane.leave(positions, done) or freed;
 
   for back in
     select g.*, w.claim is not distinct from g.claim and (g.claim is not null or w.state = 'ready') as holds,

@@ -12,7 +12,10 @@ declare
 begin
   update keylane.schedules set through = at where type = of_type and through < due
   returning last_job_id into last_job;
-  if not found or exists (select from keylane.timers where id = last_job)
+  if not found then return false; end if;
+  -- After a deploy, no worker may be able to read the last run's input. This run then takes its place.
+  delete from keylane.timers where id = last_job and set_aside_from is not null;
+  if exists (select from keylane.timers where id = last_job)
     or exists (select from keylane.waiting_jobs where id = last_job) then return false; end if;
   update keylane.schedules set last_run_at = at, last_job_id = job where type = of_type;
   return true;

@@ -77,17 +77,17 @@ test('if Redis comes back empty, settled work stands and sending again is safe',
   expect((await api.get('/v1/items/a')).sold).toBe(2);
 });
 
-test('an expiry is queued once behind a backlog, and again if Redis loses it', async () => {
+test('an expiry that is due waits out a pause in PostgreSQL, so an emptied Redis cannot lose it', async () => {
   const redis = await ownRedis();
   await t.stack.worker();
   const api = await t.stack.api();
   const item = await api.run('/v1/items', { sku: 'a', stock: 1 });
   await api.run('/v1/purchases', { ...purchase, holdSeconds: 2 });
   await api.accept('/v1/lanes/pause');
-  await until(async () => (await laneStatus(api, item)).oldestAgeMs > 7000);
-  expect((await laneStatus(api, item)).depth).toBe(1);
+  const overdue = `select from keylane.timers where run_at < now() - interval '1 second'`;
+  await until(async () => expect(await t.stack.sql(overdue)).toHaveLength(1));
+  expect((await laneStatus(api, item)).depth).toBe(0);
   await redis.command('FLUSHALL');
-  await until(async () => (await laneStatus(api, item)).depth === 1);
   await api.accept('/v1/lanes/resume');
   await until(async () => (await api.get('/v1/items/a')).available === 1);
 });

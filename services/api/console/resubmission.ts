@@ -3,8 +3,8 @@ import type { Intake } from '../../../shared/engine/intake/intake';
 import type { JobView } from '../../../shared/engine/jobs/job';
 import type { JobRecord } from '../../../shared/engine/jobs/records';
 import { findRecords, viewOf } from '../../../shared/engine/jobs/records';
+import { parseAgain } from '../../../shared/engine/operations/adapt';
 import type { Catalog } from '../../../shared/engine/operations/catalog';
-import type { Operation } from '../../../shared/engine/operations/operation';
 import { familyOf } from '../../../shared/engine/operations/operation';
 import type { Submission } from '../../../shared/engine/operations/submission';
 import { submissionOf } from '../../../shared/engine/operations/submission';
@@ -17,26 +17,32 @@ function idempotencyKeyOf({ id }: JobRecord): string {
   return `resubmit ${id}`;
 }
 
-export function resubmissionOf(failed: JobRecord, operation: Operation): Submission {
-  const submission = submissionOf(operation, failed.input, {
-    idempotencyKey: idempotencyKeyOf(failed),
-  });
-  const request = {
-    ...submission.request,
+async function resubmissionOf(failed: JobRecord, operations: Catalog): Promise<Submission> {
+  const operation = operations.find(failed.type);
+  const stored = {
+    input: failed.input,
     version: failed.version ?? undefined,
     asSent: failed.as_sent ?? undefined,
-    // What was in time then is in time now.
-    acceptedAt: Date.parse(failed.accepted_at),
   };
+  // The schema may have changed since the job failed, and `keys` and `group` need today's form of the input.
+  const schema = operations.versionOf(failed.type);
+  const isCurrent = !schema || stored.version?.startsWith(schema.id);
+  const current = isCurrent ? stored : ((await parseAgain(operation, schema, stored)) ?? stored);
+  const submission = submissionOf(operation, current.input, {
+    idempotencyKey: idempotencyKeyOf(failed),
+    cleaned: failed.input,
+  });
+  // What was in time then is in time now.
+  const request = { ...submission.request, ...current, acceptedAt: Date.parse(failed.accepted_at) };
   return { ...submission, request, urgent: true };
 }
 
 /** Throws the reason why this job cannot be submitted again, if there is one. */
-export function checkResubmission(
+export async function checkResubmission(
   failed: JobRecord,
   operations: Catalog,
   force: boolean,
-): Submission {
+): Promise<Submission> {
   if (failed.status !== 'failed')
     throw new Problem(409, 'not_failed', 'Only a failed job can be submitted again.');
   if (failed.incomplete)
@@ -55,15 +61,14 @@ export function checkResubmission(
       'Submit a new request, or send "force": true.';
     throw new Problem(409, 'compensated', detail);
   }
-  return resubmissionOf(failed, operation);
+  return resubmissionOf(failed, operations);
 }
 
 /** The id that a resubmission has, or would have. */
-function expectedId(failed: JobRecord, operations: Catalog): string | undefined {
-  const operation = operations.get(failed.type);
-  if (!operation || failed.input == null || isBackground(failed.id)) return undefined;
+async function expectedId(failed: JobRecord, operations: Catalog): Promise<string | undefined> {
+  if (failed.input == null || isBackground(failed.id)) return undefined;
   try {
-    return resubmissionOf(failed, operation).request.id;
+    return (await resubmissionOf(failed, operations)).request.id;
   } catch {
     // The operation has changed and cannot take this input, so no resubmission is queued.
     return undefined;
@@ -86,7 +91,7 @@ export async function findResubmissions(
   return Promise.all(
     failed.map(async (each, index) => {
       if (decided[index]) return viewOf(decided[index]);
-      const id = expectedId(each, operations);
+      const id = await expectedId(each, operations);
       return id === undefined ? undefined : intake.read(id).catch(unlessUnavailable);
     }),
   );

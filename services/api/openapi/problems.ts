@@ -58,6 +58,8 @@ export const ROUTE_PROBLEMS: Record<string, Record<number, string>> = {
   },
   'GET /v1/events': { 410: CURSOR_EXPIRED },
   'POST /v1/webhooks/{name}/replay': { 410: CURSOR_EXPIRED },
+  'POST /v1/lanes/{lane}/pause': { 409: '`in_use`: the lane count is changing.' },
+  'POST /v1/lanes/{lane}/resume': { 409: '`in_use`: the lane count is changing.' },
   'DELETE /v1/webhooks/{name}': { 409: '`in_use`: a running worker has the endpoint.' },
   'POST /v1/erasures': { 429: '`backlog_full`: too many erasures are waiting.' },
 };

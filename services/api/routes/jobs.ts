@@ -79,7 +79,11 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
         failed.status === 'failed'
           ? await findResubmissions({ db, intake, operations }, [failed])
           : [];
-      const submission = checkResubmission(failed, operations, force || earlier !== undefined);
+      const submission = await checkResubmission(
+        failed,
+        operations,
+        force || earlier !== undefined,
+      );
       const waitMs = preferredWaitMs(request);
       // One that is still queued is enqueued again, as every repeat is; the worker drops it.
       const job =

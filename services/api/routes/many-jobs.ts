@@ -80,13 +80,12 @@ async function resubmitMany(
   const failed = (await findRecords(db, 'id', selected.data)).flatMap((record) => record ?? []);
   const earlier = await findResubmissions(api, failed);
 
-  const check = (record: JobRecord, index: number): Queueable => {
+  const check = async (record: JobRecord, index: number): Promise<Queueable> => {
     if (earlier[index]) throw ALREADY_RESUBMITTED;
-    const submission = checkResubmission(record, operations, request.force);
+    const submission = await checkResubmission(record, operations, request.force);
     return { submission, family: submission.family };
   };
-  const checks = failed.map((record, index) => Promise.resolve().then(() => check(record, index)));
-  const answers = await submitList(intake, checks, { ordered: true, waitMs: 0 });
+  const answers = await submitList(intake, failed.map(check), { ordered: true, waitMs: 0 });
   const receipt = { resubmitted: 0, skipped: {} as Record<string, number> };
   for (const answer of answers) {
     const reason = skipReasonOf(answer);

@@ -15,7 +15,7 @@ export const apiCommand = new Command('api')
       'and Prometheus metrics at /metrics. Run any number of these.',
   )
   .addOption(operationsOption())
-  .addHelpText('after', '\nNeeds DATABASE_URL, REDIS_URL, KEYLANE_API_KEYS and KEYLANE_ADMIN_KEYS.')
+  .addHelpText('after', '\nNeeds DATABASE_URL, REDIS_URL, and API keys, such as KEYLANE_API_KEYS.')
   .action(({ operations }: { operations: string[] }) => {
     keepLargeHeapTight();
     const lifetime = new Lifetime();

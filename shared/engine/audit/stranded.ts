@@ -94,7 +94,7 @@ export async function findStranded(
     await Promise.all([
       ...lanes.map(({ name }) => watch(name)),
       ...(await query<DueEntry>(db, DUE_ENTRIES)).map(watchParked),
-      ...timers.map(watchTimer),
+      ...(rows.every((lane) => lane.paused) ? [] : timers.map(watchTimer)),
     ])
   ).flat();
 }

@@ -5,7 +5,7 @@ import { isoTime } from '../jobs/times';
 import type { Catalog } from '../operations/catalog';
 import { jobOf } from '../operations/job-of';
 import type { DecidedJob, JobEnding } from '../operations/operation';
-import { reject, SUPERSEDED } from '../operations/outcome';
+import { CANCELLED, reject, SUPERSEDED } from '../operations/outcome';
 import { endingOf, outcomeOf } from '../operations/stored-outcomes';
 import { idInLaneOf, isBackground, isSameRequest } from '../routing/ids';
 import { defaultFamily } from '../routing/lanes';
@@ -53,10 +53,21 @@ function isNews({ isRepeat, ending }: Decision): boolean {
   return !isRepeat || ending.status === 'failed';
 }
 
+/**
+ * An `onFailure` may answer every cancel by enqueueing the job again. Neither an admin nor an erasure could
+ * then end it, so a chain gets this many answers to a cancel and no more.
+ */
+const MAX_CANCELS_ANSWERED = 3;
+
+function isCancel(ending: JobEnding): boolean {
+  return ending.status === 'rejected' && ending.reason === CANCELLED.reason;
+}
+
 function needsNotice({ operations }: RecordingParts, decision: Decision): boolean {
   const { request, ending } = decision;
   if (ending.status === 'succeeded' || ending === SUPERSEDED) return false;
   if (decision.incomplete || !isNews(decision)) return false;
+  if (isCancel(ending) && (request.cancels ?? 0) >= MAX_CANCELS_ANSWERED) return false;
   return request.onFailure ?? operations.get(request.type)?.onFailure !== undefined;
 }
 
@@ -65,21 +76,13 @@ function needsNotice({ operations }: RecordingParts, decision: Decision): boolea
  * that records the job, so each job gets at most one. It has no keys, so it is ready at once.
  */
 function noticeOf({ request, ending }: Decision): QueuedRequest {
-  const {
-    id,
-    type,
-    input,
-    keys,
-    acceptedAt,
-    version,
-    asSent,
-    traceparent,
-    tracestate,
-    group,
-    followUp,
-  } = request;
+  const { id, type, input, keys, acceptedAt, version, asSent, traceparent, tracestate } = request;
+  const { followUp, cancels = 0 } = request;
   return {
-    ...{ type, input, acceptedAt, version, asSent, traceparent, tracestate, group, followUp },
+    ...{ type, input, acceptedAt, version, asSent, traceparent, tracestate },
+    // An erasure cancels a chain that has grown long. The refund that follows starts a new chain, so that it
+    // is not cancelled too.
+    ...(isCancel(ending) ? { cancels: cancels + 1 } : { followUp, cancels }),
     id: idInLaneOf(id),
     keys: [],
     notice: {
@@ -163,4 +166,13 @@ export function completeRecord(
   const decision = decisionOn(request, endingOf(record), record.sequence);
   const values = [JSON.stringify(recordOf(parts, decision))];
   return [{ sql: 'select keylane.complete_record(?)', values }, ...noticesFor(parts, [decision])];
+}
+
+/**
+ * Clears the flag `compensated` of jobs whose `onFailure` has enqueued nothing. Such a job has had no refund
+ * or the like, so an admin may resubmit it without `force`.
+ */
+export function clearCompensated(jobIds: string[]): Statement[] {
+  const sql = 'update keylane.jobs set compensated = null where id = any(?::uuid[])';
+  return jobIds.length > 0 ? [{ sql, values: [jobIds] }] : [];
 }

@@ -1,6 +1,6 @@
 import type { DatabaseError } from 'pg';
 import { describeError } from '../../platform/logs/logger';
-import type { Database, Statement } from '../../platform/postgres/connect';
+import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
@@ -12,7 +12,14 @@ import type { Ended, Report } from '../scheduling/ports';
 import type { Stores } from '../stores/stores';
 import { enqueuesNow, enqueueSubmissions } from '../waiting/enqueue';
 import type { Decision, RecordingParts } from './decisions';
-import { consequencesOf, decisionOn, endingOfRepeat, leavesRecord, recordOf } from './decisions';
+import {
+  clearCompensated,
+  consequencesOf,
+  decisionOn,
+  endingOfRepeat,
+  leavesRecord,
+  recordOf,
+} from './decisions';
 
 const CLAIM_IS_LOST = 'KL003';
 /**
@@ -87,18 +94,6 @@ async function decisionsOn(
   });
 }
 
-/**
- * Clears the flag `compensated` of each job whose `onFailure` enqueued nothing. Such a job has had no
- * refund or the like, so an admin may resubmit it without `force`.
- */
-function clearUncompensated(notices: Ended[]): Statement[] {
-  const ids = notices.flatMap(({ job, followUps }) => (followUps?.length ? [] : job.notice?.jobId));
-  if (ids.length === 0) return [];
-  return [
-    { sql: 'update keylane.jobs set compensated = null where id = any(?::uuid[])', values: [ids] },
-  ];
-}
-
 async function write(
   parts: ReleaseParts,
   reports: Report[],
@@ -119,12 +114,17 @@ async function write(
       ...release,
     })),
   );
+  // A job that was cancelled meanwhile gets no decision here, so its follow-ups must not be stored either.
+  const decided = new Set(decisions.map(({ request }) => request.id));
+  const standing = ended.filter(({ job }) => job.notice ?? decided.has(job.id));
   const done = `{${reports.flatMap((report) => report.done).join()}}`;
   const writes = [
     ...insertRecords(records),
     ...consequencesOf(parts, decisions),
-    ...enqueueSubmissions(ended.flatMap(({ followUps = [] }) => followUps)),
-    ...clearUncompensated(ended.filter(({ job }) => job.notice)),
+    ...enqueueSubmissions(standing.flatMap(({ followUps = [] }) => followUps)),
+    ...clearCompensated(
+      ended.flatMap(({ job, followUps }) => (followUps?.length ? [] : (job.notice?.jobId ?? []))),
+    ),
   ];
   const release = {
     sql: 'select keylane.release(?, ?, ?) as freed',
@@ -142,7 +142,12 @@ async function write(
  */
 function withoutOutcome({ releases }: Report): Report {
   return {
-    releases: releases.map(({ position, claim, excused }) => ({ position, claim, excused })),
+    releases: releases.map(({ position, claim, excused, started }) => ({
+      position,
+      claim,
+      excused,
+      started,
+    })),
     done: [],
     ended: [],
     troubles: [],

@@ -16,7 +16,7 @@ import type { Route } from '../routing/lanes';
 import { stripesOf } from '../routing/lanes';
 import type { Stores } from '../stores/stores';
 import type { Decision, RecordingParts } from './decisions';
-import { consequencesOf, decisionOn, leavesRecord, recordOf } from './decisions';
+import { clearCompensated, consequencesOf, decisionOn, leavesRecord, recordOf } from './decisions';
 import { logEnding } from './log';
 
 /**
@@ -101,6 +101,7 @@ function planFor(
       values: [leaving.flatMap(({ position }) => position ?? []), ids],
     },
     { sql: 'delete from keylane.timers where id = any(?::uuid[])', values: [ids] },
+    ...clearCompensated(leaving.flatMap(({ request }) => request?.notice?.jobId ?? [])),
     { sql: LOOK_LATER, values: [found.map(({ id }) => id)] },
   );
   return { decisions, writes };

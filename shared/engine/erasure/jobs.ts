@@ -37,6 +37,11 @@ function theirs(found: Mention[], person: Person): (QueuedRequest & Pick<Mention
     .map(({ request, place }) => ({ ...(JSON.parse(request) as QueuedRequest), place }));
 }
 
+/** A user's job with `cancellable: false`, such as a refund. Only a user's jobs have a `version`. */
+function mustStillRun({ internal, version }: QueuedRequest): boolean {
+  return internal === true && version !== undefined;
+}
+
 async function cancel(parts: Parts, jobs: QueuedRequest[]): Promise<void> {
   if (jobs.length > 0)
     await withdraw(
@@ -85,10 +90,13 @@ const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
     [cursor, cursor, needlesOf(person)],
   );
   if (!page?.last) return 'done';
+  const jobs = theirs(page.found, person);
   await cancel(
     parts,
-    theirs(page.found, person).filter(({ internal }) => !internal),
+    jobs.filter(({ internal }) => !internal),
   );
+  const kept = jobs.find(mustStillRun);
+  if (kept) return { waitingFor: `the scheduled job ${kept.id}`, cursor: cursor ?? undefined };
   return { cursor: page.found[MAX_MATCHES - 1]?.id ?? page.last };
 };
 
@@ -125,7 +133,9 @@ export const awaitUndecidedJobs: Step<Parts> = async (
       !internal && !notice && (place === 'scheduled' || followUp >= LONGEST_CHAIN),
   );
   await cancel(parts, cut);
-  const [first] = jobs.filter(({ place, internal }) => place !== 'scheduled' || !internal);
+  const [first] = jobs.filter(
+    (job) => job.place !== 'scheduled' || !job.internal || mustStillRun(job),
+  );
   if (!first) return 'done';
   return {
     waitingFor: `the ${first.place === 'parked' ? 'parked' : 'scheduled'} job ${first.notice?.jobId ?? first.id}`,
@@ -141,7 +151,7 @@ export const scrubJobs = scanning({
   columns: {
     key: 'text',
     keys: 'json',
-    tenant: 'text',
+    tenant: 'user id',
     outcome: 'json',
     input: 'json',
     as_sent: 'json',

@@ -4,7 +4,7 @@ import { excludingBatches } from '../batches/exclusion';
 import type { Family } from '../routing/lanes';
 import type { Step } from './eraser';
 import type { Person } from './person';
-import { mentions, needlesOf, scrub, scrubJson } from './person';
+import { ERASED, mentions, needlesOf, scrub, scrubJson } from './person';
 
 /** The most rows that one step fetches. Each may be a megabyte or two long. */
 const MAX_MATCHES = 25;
@@ -18,8 +18,9 @@ export interface Place {
   id: [column: string, type: 'uuid' | 'bigint'];
   /**
    * Maps each column to what it holds. `json lines` and `json text` are JSON in a column of the type text.
+   * `user id` is text that may also be a bare user id.
    */
-  columns: Record<string, 'text' | 'json' | 'jsonb' | 'json text' | 'json lines'>;
+  columns: Record<string, 'text' | 'user id' | 'json' | 'jsonb' | 'json text' | 'json lines'>;
   /** How many rows one step looks at. */
   rows: number;
   /** The family whose batches read and write these rows, if any. Its batches wait while rows are scrubbed. */
@@ -33,7 +34,9 @@ type Found = Cells & { rowId: string };
 function scrubRow({ columns, ...place }: Place, row: Cells, person: Person): Cells {
   const cells = Object.entries(columns).map(([name, holds]): [string, string | null] => {
     const cell = row[name] ?? null;
-    if (!cell || holds === 'text') return [name, scrub(cell, person) as string | null];
+    if (holds === 'user id' && person.userIds.includes(cell ?? '')) return [name, ERASED];
+    if (!cell || holds === 'text' || holds === 'user id')
+      return [name, scrub(cell, person) as string | null];
     const parts = holds === 'json lines' ? cell.split('\n') : [cell];
     return [name, parts.map((part) => scrubJson(part, person)).join('\n')];
   });
@@ -67,6 +70,9 @@ export function scanning(place: Place): Step<{ db: Database }> {
     family,
   } = place;
   const names = Object.keys(place.columns);
+  const searched = Object.entries(place.columns).flatMap(([name, holds]) =>
+    holds === 'user id' ? [name, `'"userId":' || to_json(${name})`] : `${name}::text`,
+  );
   return async ({ db }, { person, cursor }) => {
     const [page] = await query<{ last: string | null; found: Found[] }>(
       db,
@@ -75,7 +81,7 @@ export function scanning(place: Place): Step<{ db: Database }> {
          where ${id} is not null and (?::${idType} is null or ${id} > ?::${idType}) order by 1 limit ${place.rows})
        select (select row_id::text from page order by page.row_id desc limit 1) as last,
          array(select to_json(cells) from page,
-                 lateral (select concat_ws('"', '', ${names.map((name) => `${name}::text`).join()}, '') offset 0) whole(text),
+                 lateral (select concat_ws('"', '', ${searched.join()}, '') offset 0) whole(text),
                  lateral (select row_id::text as "rowId", ${names.map((name) => `${name}::text`).join()}) cells
                where ${mentions('whole.text')} order by row_id limit ${MAX_MATCHES}) as found`,
       [cursor, cursor, needlesOf(person)],

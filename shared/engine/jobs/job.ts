@@ -40,6 +40,8 @@ export interface QueuedRequest {
    * on.
    */
   followUp?: number;
+  /** How many jobs before this one in its chain were cancelled, and were followed by their `onFailure`. */
+  cancels?: number;
   /** The job's operation had an `onFailure` when the job was accepted. */
   onFailure?: true;
   /** Set if this is not a job but a notice, which tells a worker to call `onFailure` for the job `jobId`. */

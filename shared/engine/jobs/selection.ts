@@ -57,7 +57,7 @@ const SOURCES: Record<JobState, Source> = {
   },
   scheduled: {
     from: `(select *, (extract(epoch from coalesce(set_aside_from, run_at)) * 1e6)::bigint as due
-            from keylane.timers where request->>'internal' is null) j`,
+            from keylane.timers where request->>'internal' is null or request->>'version' is not null) j`,
     place: ['due', 'position'],
     type: `request->>'type'`,
     group: `request->>'group'`,

@@ -3,7 +3,7 @@
 // today's have.
 import type { QueuedRequest } from '../jobs/job';
 
-export function isFromEarlierRelease({ version }: QueuedRequest): boolean {
+export function isFromEarlierRelease({ version }: Pick<QueuedRequest, 'version'>): boolean {
   return !version?.split(' ', 1)[0]?.includes('.');
 }
 

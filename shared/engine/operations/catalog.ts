@@ -39,6 +39,11 @@ export class Catalog {
     return [...this.byName.keys()];
   }
 
+  /** A user's operation may have had an `onFailure` before a deploy, so it counts even without one. */
+  get withNotices(): string[] {
+    return this.names.filter((name) => this.isOwn(name) || this.get(name)?.onFailure);
+  }
+
   /** Maps each operation's name to the version of its schema, so that workers can see where they differ. */
   get versions(): Record<string, string> {
     return Object.fromEntries(this.names.map((name) => [name, this.versionOf(name)?.id ?? '']));

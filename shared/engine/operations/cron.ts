@@ -2,6 +2,8 @@ import { CronExpressionParser } from 'cron-parser';
 import { describeError } from '../../platform/logs/logger';
 import { SetupError } from '../../platform/settings/variables';
 
+const DAY_MS = 86_400_000;
+
 export interface Cron {
   cron: string;
   timeZone?: string;
@@ -21,7 +23,14 @@ function parse(
 
 /** The first time after the one given, in milliseconds since 1970. */
 export function nextTime(cron: Cron, after: number): number {
-  return parse(cron, after).next().getTime();
+  try {
+    return parse(cron, after).next().getTime();
+  } catch {
+    // The parser gives up shortly before a clock change of half an hour, as Lord Howe Island has.
+    return parse(cron, after + DAY_MS)
+      .next()
+      .getTime();
+  }
 }
 
 export function assertSchedule(name: string, schedule: Cron): void {

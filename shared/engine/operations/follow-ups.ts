@@ -78,7 +78,7 @@ export class FollowUps {
 
   private add(
     parent: Job,
-    { idempotency: ownKey, followUp = 0 }: QueuedRequest,
+    { idempotency: ownKey, followUp = 0, cancels }: QueuedRequest,
     ...[named, raw, options]: Parameters<Enqueue>
   ): { id: string } {
     if (this.closed) throw new Error('job.enqueue was called after its job had ended');
@@ -97,6 +97,7 @@ export class FollowUps {
       );
     }
     request.followUp = followUp + 1;
+    request.cancels = cancels;
     request.traceparent = parent.traceparent;
     request.tracestate = parent.tracestate;
     const added = this.byJob.get(parent) ?? [];

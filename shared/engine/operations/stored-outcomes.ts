@@ -36,7 +36,7 @@ function storableJson(value: unknown): string {
 }
 
 function assertWellFormed(
-  outcome: AnyOutcome | undefined,
+  outcome: AnyOutcome | RetryLater | undefined,
   wanted: string,
 ): asserts outcome is AnyOutcome {
   if (
@@ -83,7 +83,7 @@ export function taskOutcome(
   name: string,
 ): AnyOutcome | RetryLater {
   if (returned == null) return succeed();
-  if (returned.status === 'deferred') return returned;
+  if (returned.status === 'deferred' && typeof returned.ms === 'number') return returned;
   assertWellFormed(
     returned,
     `The task ${name} must return succeed(result), reject(reason), retryLater(ms) or nothing`,

@@ -47,11 +47,9 @@ function canonicalJson(value: unknown): string {
 function keysOf(operation: Operation, input: unknown): string[] {
   const named = operation.keys(input);
   const keys = Array.isArray(named) ? [...new Set(named)] : [named];
+  if (keys.includes('')) throw invalid('body', 'leads to an empty key');
   const needsKey = !familyOf(operation).laneless;
-  if (
-    (needsKey && keys.length === 0) ||
-    keys.some((key) => typeof key !== 'string' || key === '')
-  ) {
+  if ((needsKey && keys.length === 0) || keys.some((key) => typeof key !== 'string')) {
     throw new TypeError(`keys() of ${operation.name} must give one or more non-empty strings`);
   }
   if (keys.length > MAX_KEYS_PER_JOB || keys.some((key) => key.length > MAX_KEY_CHARS)) {
@@ -63,10 +61,10 @@ function keysOf(operation: Operation, input: unknown): string[] {
 function groupOf(operation: Operation, input: unknown): string | undefined {
   if (!operation.group) return undefined;
   const group = operation.group(input);
-  if (typeof group !== 'string' || group === '')
-    throw new TypeError(`group() of ${operation.name} must give a non-empty string`);
-  if (group.length > MAX_GROUP_CHARS)
-    throw invalid('body', `may name a group of ${MAX_GROUP_CHARS} characters`);
+  if (typeof group !== 'string')
+    throw new TypeError(`group() of ${operation.name} must give a string`);
+  if (group === '' || group.length > MAX_GROUP_CHARS)
+    throw invalid('body', `must name a group of 1 to ${MAX_GROUP_CHARS} characters`);
   assertStorable(group);
   return group;
 }

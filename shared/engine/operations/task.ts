@@ -24,7 +24,16 @@ export function termsOf({
   rateLimit,
   latestOnly,
 }: Partial<TaskTerms>): TaskTerms {
-  return { attempts, backoffMs, maxBackoffMs, concurrency, timeoutMs, groupConcurrency, rateLimit, latestOnly };
+  return {
+    attempts,
+    backoffMs,
+    maxBackoffMs,
+    concurrency,
+    timeoutMs,
+    groupConcurrency,
+    rateLimit,
+    latestOnly,
+  };
 }
 
 /** Work outside any transaction, such as an HTTP call. It is listed and submitted like an operation. */

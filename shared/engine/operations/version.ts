@@ -7,7 +7,6 @@ import { jsonSchemaOf } from '../../platform/input/json';
 
 /** Where a schema keeps its fields, in JSON Schema and in the libraries' own objects. */
 const FIELD_MAPS = new Set(['properties', '$defs', 'entries', 'shape']);
-const CHOICES = new Set(['enum', 'const', 'options', 'literal', 'values', 'value']);
 /**
  * Properties that are left out of an outline. They do not affect what a schema accepts, or they may differ
  * from process to process.
@@ -37,24 +36,21 @@ function digest(text: string, chars: number): string {
   return hash('sha256', text, 'base64url').slice(0, chars);
 }
 
-/** The names and the texts in a JSON value. */
-function wordsIn(value: unknown, words: string[] = []): string[] {
-  if (typeof value === 'string') words.push(value);
-  if (typeof value !== 'object' || value === null) return words;
+/** The names of the fields in a JSON value, at every depth. */
+function namesIn(value: unknown, names: string[] = []): string[] {
+  if (typeof value !== 'object' || value === null) return names;
   for (const [name, inner] of Object.entries(value)) {
-    if (!Array.isArray(value)) words.push(name);
-    wordsIn(inner, words);
+    if (!Array.isArray(value)) names.push(name);
+    namesIn(inner, names);
   }
-  return words;
+  return names;
 }
 
-/** The names of an outline's fields, and the values of its enums. */
+/** The names of an outline's fields. */
 function declaredIn(node: unknown, parent = ''): string[] {
-  if (typeof node === 'string') return CHOICES.has(parent) ? [node] : [];
+  if (typeof node === 'string') return [];
   return ((node ?? []) as [string, unknown][]).flatMap(([name, child]) =>
-    FIELD_MAPS.has(parent)
-      ? [name, ...declaredIn(child)]
-      : declaredIn(child, CHOICES.has(parent) ? parent : name),
+    FIELD_MAPS.has(parent) ? [name, ...declaredIn(child)] : declaredIn(child, name),
   );
 }
 
@@ -62,7 +58,7 @@ function declaredIn(node: unknown, parent = ''): string[] {
  * Whether a default is a constant, judged from two readings of it. A computed default, such as a new id or
  * today's date, may differ between processes, and so must stay out of the version.
  */
-function isConstant(value: unknown, again: unknown): boolean {
+export function isConstant(value: unknown, again: unknown): boolean {
   const text = JSON.stringify(value) ?? '';
   const looksLikeTime = text.includes(String(new Date().getFullYear())) || /\d{10}/.test(text);
   return !looksLikeTime && typeof value !== 'function' && text === JSON.stringify(again);
@@ -89,7 +85,7 @@ export class SchemaVersion {
   readonly inputId: string;
   /** `inputId`, a dot, and a digest of the schema's defaults and output. */
   readonly id: string;
-  /** Maps each field name and each enum value that the schema declares to a short digest of it. */
+  /** Maps each field name that the schema declares to a short digest of it. */
   private readonly words: Map<string, string>;
   private readonly digests: Set<string>;
 
@@ -103,16 +99,16 @@ export class SchemaVersion {
     this.digests = new Set(this.words.values());
   }
 
-  /** Gives the `version` that a job carries: the id, and the digests of the declared words that were sent. */
+  /** Gives the `version` that a job carries: the id, and the digests of the declared fields that were sent. */
   stamp(sent: unknown): string {
     const used = new Set<string>();
-    for (const word of wordsIn(sent))
+    for (const word of namesIn(sent))
       if (this.words.has(word)) used.add(this.words.get(word) as string);
     return [this.id, ...used].join(' ');
   }
 
   /**
-   * Whether this schema declares every word in a job's stamp. If it does not, it might drop a field that
+   * Whether this schema declares every field in a job's stamp. If it does not, it might drop a field that
    * the caller sent. For example, a schema without `currency` would take an amount in yen for euros.
    */
   declaresAllOf(stamp: string): boolean {

@@ -13,7 +13,13 @@ export interface LaneKeys {
 
 export function laneKeys(redisPrefix: string, lane: string): LaneKeys {
   const prefix = `${redisPrefix}:{${lane}}`;
-  return { lane, prefix, notes: `${prefix}:notes`, state: `${prefix}:state`, counts: `${prefix}:counts` };
+  return {
+    lane,
+    prefix,
+    notes: `${prefix}:notes`,
+    state: `${prefix}:state`,
+    counts: `${prefix}:counts`,
+  };
 }
 
 /** Channels ignore the database number, so the name tells deployments apart by itself. */

@@ -117,13 +117,18 @@ export class LaneMap {
   private readonly sets: Lane[][] = [];
 
   constructor(families: readonly Family[], counts: number | LaneCounts) {
-    const { lanes, next, last }: LaneCounts = typeof counts === 'number' ? { lanes: counts } : counts;
+    const { lanes, next, last }: LaneCounts =
+      typeof counts === 'number' ? { lanes: counts } : counts;
     this.count = lanes;
     this.otherCount = next ?? last;
     const length = Math.max(lanes, this.otherCount ?? 0);
     for (const family of families) {
       const { singleKey, multiKey } = family;
-      this.addSet(family, singleKey, Array.from({ length }, (_, index) => `${singleKey.name}-${index}`));
+      this.addSet(
+        family,
+        singleKey,
+        Array.from({ length }, (_, index) => `${singleKey.name}-${index}`),
+      );
       if (multiKey) this.addSet(family, multiKey, [multiKey.name]);
     }
     this.all = this.sets.flat();
@@ -137,7 +142,9 @@ export class LaneMap {
 
   /** Every lane that may hold a job of this route. */
   mayHold(route: Route): Lane[] {
-    return [...new Set([this.of(route), this.of(route, this.otherCount)])].flatMap((lane) => lane ?? []);
+    return [...new Set([this.of(route), this.of(route, this.otherCount)])].flatMap(
+      (lane) => lane ?? [],
+    );
   }
 
   ofFamily({ name }: Family): Lane[] {
@@ -149,7 +156,8 @@ export class LaneMap {
   }
 
   private addSet(family: Family, set: LaneSet, names: string[]): void {
-    if (this.sets[set.number]) throw new Error(`The lane set ${set.name} has the number of another`);
+    if (this.sets[set.number])
+      throw new Error(`The lane set ${set.name} has the number of another`);
     this.sets[set.number] = names.map((name, keyHash) => ({
       name,
       family,

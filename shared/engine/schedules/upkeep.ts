@@ -48,11 +48,31 @@ export const pruneJobs: Sweep<WithdrawalParts> = {
   },
 };
 
+/**
+ * The times that pass while an operation is deployed without its schedule are not missed times. If the
+ * schedule is put back, it must wait for its next time, and not run at once as it does after downtime.
+ */
+export const passOverRemovedSchedules: Sweep<WithdrawalParts> = {
+  name: 'pass-over-schedules',
+  cron: EVERY_MINUTE,
+  async step({ db, operations, presence }) {
+    const scheduled = presence.members.flatMap(({ work }) => work?.scheduled ?? []);
+    const types = operations.own.flatMap(({ name, schedule }) =>
+      schedule || scheduled.includes(name) ? [] : name,
+    );
+    await query(db, 'update keylane.schedules set through = now() where type = any(?::text[])', [
+      types,
+    ]);
+    return false;
+  },
+};
+
 const deleteStarts = pruning('keylane.task_starts', 'until');
 
 export const engineSweeps = [
   expireParkedJobs,
   pruneJobs,
+  passOverRemovedSchedules,
   pruneSweep('prune-task-starts', (db, _keptSince, limit) =>
     deleteStarts(db, new Date(Date.now() - 10_000), limit),
   ),

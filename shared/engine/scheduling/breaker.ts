@@ -59,12 +59,18 @@ export class Breaker {
       this.allowance === 1
         ? setTimeout(() => circuit?.halfOpen && circuit.open(), PROBE_AFTER_MS)
         : undefined;
+    // The step may have an opossum breaker of its own, so the error alone does not show who refused.
+    let wasLetThrough = false;
+    const call = (): Promise<T> => {
+      wasLetThrough = true;
+      return step();
+    };
     try {
-      const result = (await (circuit ? circuit.fire(step) : step())) as T;
+      const result = (await (circuit ? circuit.fire(call) : call())) as T;
       this.clear();
       return result;
     } catch (error) {
-      const blame = isBreakerRefusal(error) ? 'unsure' : blameOf(error);
+      const blame = wasLetThrough ? blameOf(error) : 'unsure';
       if (blame === 'none') this.clear();
       else if (blame !== 'unsure') this.count(blame.cause);
       throw error;

@@ -48,7 +48,7 @@ export class Pool {
     this.isLedger = ledger !== undefined;
     const isAlike = (other: string): boolean =>
       !operations.taskOf({ type: other }) && operations.ledgerOf({ type: other }) === ledger;
-    if (!this.terms || this.terms.latestOnly) {
+    if (this.terms ? this.terms.latestOnly : operations.names.includes(type)) {
       this.followers = {
         followers: ledger ? FOLLOWERS.batches * batchSize : FOLLOWERS.jobs,
         followerTypes: this.terms ? [type] : operations.names.filter(isAlike),

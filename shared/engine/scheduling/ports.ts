@@ -144,6 +144,8 @@ export interface Entry {
   sequence?: number;
   /** Why it must not run. */
   known?: 'ended' | 'expired' | 'key-used' | 'key-in-use';
+  /** For a task with `latestOnly`: the ids of all the entry's jobs that must not run, for such a reason. */
+  mustNotRun?: string[];
 }
 
 /** One entry under one claim. */
@@ -200,6 +202,8 @@ export interface Release {
   tried?: boolean;
   error?: string;
   stuck?: boolean;
+  /** Its task was called. Otherwise the start that the claim counted against a rate limit is given back. */
+  started?: boolean;
   /** The try counts as a failed attempt. */
   failed?: boolean;
   /** Its type, if this worker's schema cannot read its first job. */
@@ -258,6 +262,8 @@ export interface WaitingTable {
 
 export interface Operations {
   readonly names: string[];
+  /** The names of the operations that may have notices. */
+  readonly withNotices: string[];
   /** Whether this worker has the very definition that accepted the job. */
   knows(job: LaneJob): boolean;
   /** The job as this worker's definition can run it, or undefined if it cannot. */

@@ -6,6 +6,12 @@ import type { Ended, Entry, Hold, LaneJob, Release, Renewal, Report } from './po
 /** A task is told to stop with this share of its lease left, before another worker may start it. */
 const LEASE_MARGIN = 0.2;
 
+/**
+ * A run that has found no slot by then is given back, for other workers. So this is also how long a claimed
+ * task can take to start, which a pause must wait for.
+ */
+export const MAX_QUEUED_MS = 400;
+
 /** What the runs of one claim have in common. */
 export interface ClaimTerms {
   token: string;
@@ -27,6 +33,8 @@ export class Run {
   lapse?: 'stalled' | 'excused';
   /** The last renewal failed. */
   metOutage = false;
+  /** Its task has been called. */
+  hasStarted = false;
   private keyCount?: number;
   private aborting?: AbortController;
   private readonly ended: Ended[] = [];
@@ -160,7 +168,9 @@ export class Run {
       if (state === 'behind') return ids.length > 0 || rest ? [{ position, ...rest }] : [];
       const back: Partial<Release> = ids.length > 0 ? { state: 'ready', tried: true } : { state };
       const lapse = this.lapse && { [this.lapse]: true };
-      return [{ position, claim: this.lease.token, ...back, ...lapse, ...rest }];
+      return [
+        { position, claim: this.lease.token, started: this.hasStarted, ...back, ...lapse, ...rest },
+      ];
     });
     return { releases, done, ended: this.ended, troubles: this.troubles };
   }

@@ -1,10 +1,12 @@
 import { sleep } from '../../platform/pacing/alarm';
 import type { FinalJob } from '../jobs/job';
+import { noticeTypeOf } from '../waiting/notices';
 import { Announcer } from './announcer';
 import { Loop } from './loop';
 import { Pool } from './pool';
 import type { WaitingPorts, Want } from './ports';
 import type { Run } from './run';
+import { MAX_QUEUED_MS } from './run';
 import { Slots } from './slots';
 import { workOnNotice, workOnTask } from './tasks';
 import { Transactions } from './transactions';
@@ -13,8 +15,6 @@ import { Transactions } from './transactions';
 const LOOK_EVERY_MS = 250;
 /** The least time between two claims that only the end of a rest or a limit brings on. */
 const MIN_LOOK_MS = 10;
-/** A run that has found no slot by then is given back, for other workers. */
-const MAX_QUEUED_MS = 400;
 /** While there is enough else to do, a report waits this long for others to share its transaction. */
 const GATHER_MS = 50;
 const REPORTS_PER_TRANSACTION = 500;
@@ -50,6 +50,8 @@ export class Scheduler {
   private readonly reporting: Loop;
   private readonly renewing: Loop;
   private readonly finished: Run[] = [];
+  /** Runs whose tasks have told their groups to wait, until every claim is sure to know of that. */
+  private groupHolders: [Pool, Run][] = [];
   private reportAt = Infinity;
   private claimAt = 0;
   /** Types of which the table may have more, which are claimed as soon as they have room. */
@@ -67,7 +69,8 @@ export class Scheduler {
       ports.onBreaker(type, state);
       this.wake();
     };
-    this.pools = ports.operations.names.map(
+    const { names, withNotices } = ports.operations;
+    this.pools = [...names, ...withNotices.map(noticeTypeOf)].map(
       (type) => new Pool(type, { ...ports, onBreaker }, this.slots, options.batchSize),
     );
     this.announcer = new Announcer(ports);
@@ -112,7 +115,6 @@ export class Scheduler {
     this.fill();
     if (clock.now() >= this.claimAt) {
       this.claimAt = clock.now() + LOOK_EVERY_MS;
-      this.giveBackQueued(MAX_QUEUED_MS);
       for (const pool of this.pools) this.mayHaveMore.add(pool);
     }
     const wants = [...this.mayHaveMore].flatMap((pool) =>
@@ -132,6 +134,7 @@ export class Scheduler {
     const { table, clock } = this.ports;
     const suspects = [...this.held].some((run) => run.isSuspect) ? 0 : 1;
     const claimedAt = clock.now();
+    this.groupHolders = this.groupHolders.filter(([, run]) => this.held.has(run));
     const { token, entries, cursors, askAgainInMs = Infinity } = await table.claim(wants, suspects);
     this.claimAt = Math.min(this.claimAt, clock.now() + Math.max(askAgainInMs, MIN_LOOK_MS));
     const lease = { token, claimedAt, leaseMs: this.options.leaseMs };
@@ -149,6 +152,7 @@ export class Scheduler {
       if (!wasFilled && !given[0]?.jobs[0]?.group) this.mayHaveMore.delete(pool);
     }
     if (this.stopping) return this.giveBackQueued(0);
+    this.giveBackHeldGroups();
     this.fill();
     if (this.pools.some(({ type, terms }) => terms?.rateLimit && entries.has(type)))
       await table.noteStarts(token);
@@ -156,6 +160,7 @@ export class Scheduler {
 
   /** Starts queued runs. The type that has the fewest slots, and has waited longest, goes first. */
   private fill(): void {
+    this.giveBackQueued(MAX_QUEUED_MS);
     const waiting = this.pools.filter(({ queued }) => queued.length > 0);
     while (waiting.length > 0) {
       const [pool] = waiting.sort(
@@ -191,7 +196,7 @@ export class Scheduler {
   private async work(pool: Pool, run: Run): Promise<Run[] | void> {
     const { ports, announcer } = this;
     const { terms } = pool;
-    if (terms && !run.job.notice)
+    if (terms)
       return pool.withBreaker(run.job.group ?? '', (breaker) =>
         workOnTask(ports, run, terms, breaker),
       );
@@ -232,7 +237,14 @@ export class Scheduler {
     const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.holdsGroup;
     this.reportWithin(canWait ? GATHER_MS : 0);
     this.finished.push(run);
-    if (run.holdsGroup) this.giveBack(pool, ({ job }) => job.group === run.job.group);
+    if (!run.holdsGroup) return;
+    this.groupHolders.push([pool, run]);
+    this.giveBackHeldGroups();
+  }
+
+  private giveBackHeldGroups(): void {
+    for (const [pool, holder] of this.groupHolders)
+      this.giveBack(pool, ({ job }) => job.group === holder.job.group);
   }
 
   private giveBackQueued(afterMs: number): void {
@@ -246,8 +258,8 @@ export class Scheduler {
 
   /** Says whether any queued run fitted. */
   private giveBack(pool: Pool, fits: (run: Run) => boolean): boolean {
+    if (!pool.queued.some(fits)) return false;
     const runs = pool.queued.filter(fits);
-    if (runs.length === 0) return false;
     pool.queued = pool.queued.filter((run) => !fits(run));
     this.finished.push(...runs);
     this.reportWithin(0);

@@ -3,7 +3,6 @@ import type { Attempted } from '../jobs/activity';
 import { delayFollowUps } from '../operations/follow-ups';
 import type { TaskTerms } from '../operations/task';
 import type { Blame, Breaker } from './breaker';
-import { isBreakerRefusal } from './breaker';
 import type { LaneJob, TaskResult, WaitingPorts } from './ports';
 import { restAfter } from './retries';
 import type { Run } from './run';
@@ -34,7 +33,8 @@ export class TaskAttempt {
     try {
       result = this.accept(job, await breaker.guard(() => this.call(job, isProbe), blame));
     } catch (error) {
-      if (isBreakerRefusal(error)) return;
+      // Keylane's own breaker has turned the attempt away.
+      if (!run.hasStarted) return;
       result = this.wasCutOff ? 'abandoned' : 'failed';
       if (run.stopWith) run.end({ job, ending: run.stopWith, withdrawn: true });
       else if (!this.wasCutOff) this.fail(job, error);
@@ -75,6 +75,7 @@ export class TaskAttempt {
 
   private call(job: LaneJob, isProbe: boolean): Promise<TaskResult> {
     const { run } = this;
+    run.hasStarted = true;
     const attempt = {
       attempt: run.first.tries + 1,
       isProbe,

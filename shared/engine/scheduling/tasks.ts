@@ -13,24 +13,28 @@ const KEY_IN_USE_REST_MS = 200;
 
 type Ports = Pick<WaitingPorts, 'table' | 'operations' | 'clock' | 'onAttempt'>;
 
-/** The tasks that give way to a later one. Each is directly followed by another on the same keys. */
+/** The tasks that give way to a later one, which follows them directly on the same keys and will run. */
 function superseded(run: Run): LaneJob[] {
-  const { jobs, first } = run;
-  if (run.isRetry || first.tries + first.lapses > 0) return [];
+  const { jobs, first, entries } = run;
+  if (run.isRetry || first.tries + first.lapses > 0 || run.job.keys.length === 0) return [];
   const end = jobs.findIndex(({ keys }) => !isDeepStrictEqual(keys, run.job.keys));
-  return run.job.keys.length > 0 ? jobs.slice(0, end < 0 ? -1 : end - 1) : [];
+  const alike = end < 0 ? jobs : jobs.slice(0, end);
+  const mustNotRun = new Set(entries.flatMap((entry) => entry.mustNotRun ?? []));
+  const latest = alike.findLastIndex(({ id }) => !mustNotRun.has(id));
+  return alike.slice(0, Math.max(latest, 0));
 }
 
 /** Deals with a task that must not make its call, and says whether this one is such a task. */
 function passOver(run: Run, { latestOnly }: TaskTerms): boolean {
   const { job, stopWith } = run;
-  const { known, lapses } = run.first;
+  const { known, lapses, tries } = run.first;
   const verdict = endingAfterLapses(lapses);
   const outdated = latestOnly ? superseded(run) : [];
   if (known === 'ended') run.finish([job.id]);
   else if (stopWith || known === 'expired')
     run.end({ job, ending: stopWith ?? EXPIRED, withdrawn: true });
-  else if (known === 'key-used') run.end({ job });
+  // A task that has made a call goes on to its own ending, even if another job has since used its key.
+  else if (known === 'key-used' && tries === 0) run.end({ job });
   else if (known === 'key-in-use') run.putOff(job, { restMs: KEY_IN_USE_REST_MS });
   else if (verdict) run.end({ job, ending: verdict });
   else if (outdated.length > 0)
@@ -70,9 +74,7 @@ export async function workOnNotice(ports: Ports, run: Run): Promise<void> {
   try {
     if (job) run.end({ job, followUps: ports.table.runNotice(job) });
   } catch (error) {
-    run.putOff(
-      run.job,
-      stuck(`Its onFailure threw: ${describeError(error)}`, run.first, ports.clock),
-    );
+    const why = `The onFailure of the job ${run.job.notice?.jobId} threw: ${describeError(error)}`;
+    run.putOff(run.job, stuck(why, run.first, ports.clock));
   }
 }

@@ -9,6 +9,7 @@ import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
 import type { Claim, Entry, Hold, LaneJob, Renewal, Want } from '../scheduling/ports';
 import type { Stores } from '../stores/stores';
+import { operationOfEntry } from './notices';
 
 /**
  * A start counts against a rate limit for a little longer than `perMs`. Calls take unequal times to reach
@@ -32,13 +33,14 @@ export function periodOf({ perMs }: RateLimit): number {
 /** Adds to a want what `keylane.claim` must know of its operation, such as its version and its limits. */
 function described(operations: Catalog, want: Want): object {
   const terms = operations.taskOf(want);
-  const { rateLimit, groupConcurrency } = terms ?? {};
+  const { rateLimit, groupConcurrency, latestOnly } = terms ?? {};
   return {
     ...want,
-    version: operations.versionOf(want.type)?.id ?? '',
+    version: operations.versionOf(operationOfEntry(want.type))?.id ?? '',
     isTask: terms !== undefined,
     isLimited: Boolean(rateLimit ?? groupConcurrency),
     groupConcurrency,
+    latestOnly,
     ...(rateLimit && {
       [rateLimit.perGroup ? 'groupRate' : 'typeRate']: rateLimit.count,
       perMs: periodOf(rateLimit),

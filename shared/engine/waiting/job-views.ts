@@ -15,7 +15,8 @@ const PARKED_JOB = `
       when keylane.lane_code(e.route, (select lane_count from keylane.deployment)) in (
         select code from keylane.lanes where paused) then 'pause'
       when exists (select from keylane.task_starts s
-                   where s.type = e.type and s.tenant in ('', e.tenant) and s.until > now()) then 'limit'
+                   where s.type = e.type and s.tenant in ('', e.tenant) and s.until > now() group by s.tenant
+                   having bool_or(starts is null and s.tenant = e.tenant) or sum(starts) >= min(most)) then 'limit'
       else 'slot' end)) as "waitingFor",
     case when is_tried and e.state = 'claimed' and e.until > now() then true end as running,
     case when is_tried then nullif(e.tries, 0) end as "failedAttempts",

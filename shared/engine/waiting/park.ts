@@ -4,6 +4,7 @@ import { routeOfId } from '../routing/ids';
 import type { Family, Route } from '../routing/lanes';
 import { routeCode } from '../routing/lanes';
 import type { LaneJob } from '../scheduling/ports';
+import { entryTypeOf } from './notices';
 
 /**
  * The most characters in one entry. An entry is rewritten whenever some of its jobs leave. Tasks leave one
@@ -73,11 +74,12 @@ export function parkJobs(
   const chunks = chunksOf(jobs);
   let first = 1;
   const entries = chunks.map((chunk) => {
-    const { id, type, keys, group = '', acceptedAt } = chunk.jobs[0] as LaneJob;
+    const job = chunk.jobs[0] as LaneJob;
+    const { id, type, keys, group = '', acceptedAt } = job;
     const route = routeCode(routeOfId(id) as Route);
     const [jobs, error] = [chunk.jobs.length, errorOf?.(type)];
     const entry = {
-      type,
+      type: entryTypeOf(job),
       tenant: group,
       route,
       keys,

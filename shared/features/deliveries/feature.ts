@@ -6,7 +6,7 @@ import { findDelivery, findDeliveryTroubles } from './reads';
 import { deliveryEndpoints } from './routes';
 import type { DeliverySettings } from './settings';
 import { deliveryVariables } from './settings';
-import { recordSent } from './tries';
+import { recordAbandoned, recordSent } from './tries';
 import { tidyOutbox } from './upkeep';
 
 /**
@@ -17,7 +17,7 @@ export const deliveriesFeature: Feature<DeliverySettings> = {
   name: 'deliveries',
   variables: deliveryVariables,
   endpoints: deliveryEndpoints,
-  recordBatch: (_settings, decided) => recordSent(decided),
+  recordBatch: (_settings, decided) => [...recordSent(decided), ...recordAbandoned(decided)],
   sweeps: [tidyOutbox],
   measure: measureDeliveries,
   troubles: async (parts) => ({ deliveryTroubles: await findDeliveryTroubles(parts) }),

@@ -75,3 +75,21 @@ export function recordSent(decided: DecidedJob[]): Statement[] {
     sent.map(({ id }) => id),
   );
 }
+
+/**
+ * Gives the statement that fails the deliveries whose tasks have failed, for example because their workers
+ * kept dying. Such a delivery would otherwise stay queued with no task to send it, and could not be resent.
+ */
+export function recordAbandoned(decided: DecidedJob[]): Statement[] {
+  const failed = decided.flatMap(({ job, ending }) =>
+    job.type.startsWith(TASK_PREFIX) && ending.status === 'failed'
+      ? { id: (job.input as { id: string }).id, taskId: job.id }
+      : [],
+  );
+  return writeRows(
+    `update keylane.outbox o set status = 'failed', finished_at = now(), error = 'Its task failed'
+     from json_to_recordset(?) as f(id uuid, "taskId" uuid)
+     where o.id = f.id and task_id = "taskId" and status = 'queued'`,
+    failed,
+  );
+}

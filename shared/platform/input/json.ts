@@ -20,7 +20,10 @@ export function toJson(value: unknown): string {
 }
 
 /** The JSON Schema of what a schema accepts or gives, if its library can give one. */
-export function jsonSchemaOf(schema: object, io: 'input' | 'output'): Record<string, unknown> | undefined {
+export function jsonSchemaOf(
+  schema: object,
+  io: 'input' | 'output',
+): Record<string, unknown> | undefined {
   try {
     if ('_zod' in schema)
       return z.toJSONSchema(schema as z.ZodType, { io, unrepresentable: 'any' });

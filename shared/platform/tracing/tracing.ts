@@ -1,5 +1,11 @@
 import type { Context, Span, SpanOptions } from '@opentelemetry/api';
-import { context, createTraceState, isSpanContextValid, ROOT_CONTEXT, trace } from '@opentelemetry/api';
+import {
+  context,
+  createTraceState,
+  isSpanContextValid,
+  ROOT_CONTEXT,
+  trace,
+} from '@opentelemetry/api';
 
 const TRACEPARENT = /^00-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
@@ -32,7 +38,10 @@ export function traceOf(span?: Span): Trace | undefined {
 /** Leaves out what is not well formed. A `tracestate` means nothing without its `traceparent`. */
 export function checkedTrace({ traceparent, tracestate }: Trace): Trace {
   if (!isTraceparent(traceparent)) return {};
-  return { traceparent, tracestate: (tracestate && createTraceState(tracestate).serialize()) || undefined };
+  return {
+    traceparent,
+    tracestate: (tracestate && createTraceState(tracestate).serialize()) || undefined,
+  };
 }
 
 /** Gives the trace context of the active span, or else the one in the headers. */

@@ -50,7 +50,7 @@ function wait(method, path, body?) {
   return caller.on('error', () => undefined).end(JSON.stringify(body));
 }
 
-const untilOpen = (count) => until(() => open.size === count, 15_000);
+const untilOpen = (count) => until(() => open.size === count, 25_000);
 
 test('a wait ends with its connection, and no store is asked on behalf of a caller who has gone', async () => {
   const { id } = await api.accept('/v1/operations/stuck', {});

@@ -89,6 +89,7 @@ test("a feature of one's own has the hooks that the built-in ones have", async (
   const { id } = await keylane.run(pay, {});
   await until(async () => expect(await api.get('/v1/receipts')).toEqual([id]));
   expect(await t.stack.sql('select from receipts')).toHaveLength(1);
-  expect((await api.run('/v1/erasures', { userId: 'ada' })).status).toBe('done');
+  const erasure = await api.accept('/v1/erasures', { userId: 'ada' });
+  await until(async () => (await api.get(`/v1/erasures/${erasure.id}`)).status === 'done');
   expect(await t.stack.sql('select from receipts')).toEqual([]);
 });

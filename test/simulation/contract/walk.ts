@@ -1,3 +1,4 @@
+import { noticeTypeOf } from '../../../shared/engine/waiting/notices';
 import { idempotencyDigest } from '../../../shared/engine/routing/ids';
 import { defaultFamily } from '../../../shared/engine/routing/lanes';
 import { reject, succeed } from '../../../shared/engine/operations/outcome';
@@ -159,7 +160,9 @@ export class Walk {
 
   private async claim(): Promise<object> {
     const { stores, dice } = this;
-    const types = [...new Set(['sell', ...this.types])].filter((type) => type !== UNKNOWN_TYPE);
+    const types = [...new Set(['sell', ...this.types])]
+      .filter((type) => type !== UNKNOWN_TYPE)
+      .flatMap((type) => (OPERATIONS[type]?.onFailure ? [type, noticeTypeOf(type)] : type));
     const names = new Map(
       (await stores.readRows()).map(({ position, jobs }) => [position, jobs.map(nameOf).join(' ')]),
     );
@@ -183,11 +186,13 @@ export class Walk {
       lapses,
       error,
       known,
+      mustNotRun,
       stopWith,
       sequence,
     }: Entry): object => ({
       ...{ state, tries, lapses, error, known },
       jobs: jobs.map(nameOf),
+      mustNotRun: mustNotRun?.map((id) => nameOf({ id })).sort(),
       after: after?.map((position) => names.get(position)),
       stopWith: stopWith?.status,
       hasSequence: sequence !== undefined,
@@ -212,6 +217,7 @@ export class Walk {
   private endTask(run: Run): undefined {
     const { dice } = this;
     const { job, first } = run;
+    run.hasStarted = dice.chance(0.7);
     if (job.notice || first.known === 'key-used') run.end({ job });
     else if (dice.chance(0.8))
       run.end({ job, ending: dice.pick([succeed(), reject('no'), FAILED]) });

@@ -48,6 +48,7 @@ export function operationsOf({ isOlder }: { isOlder: boolean }): Operations {
     find(job) !== undefined && !(isOlder && job.version === NEW_SCHEMA);
   return {
     names,
+    withNotices: names.filter((name) => OPERATIONS[name]?.onFailure),
     knows,
     adapt: (job) => Promise.resolve(knows(job) ? job : undefined),
     ledgerOf: (job) => find(job)?.ledger,

@@ -1,7 +1,14 @@
 import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
 import type { RateLimit } from '../../../shared/engine/operations/operation';
 import type { TaskTerms } from '../../../shared/engine/operations/task';
-import type { Claim, Entry, Hold, Renewal, Want } from '../../../shared/engine/scheduling/ports';
+import type {
+  Claim,
+  Entry,
+  Hold,
+  LaneJob,
+  Renewal,
+  Want,
+} from '../../../shared/engine/scheduling/ports';
 import { periodOf } from '../../../shared/engine/waiting/claims';
 import { laneOf } from '../jobs';
 import type { Database } from './database';
@@ -91,8 +98,13 @@ export class Claiming {
 
   private allowance(type: string, group: string, limit?: RateLimit): number {
     const rows = this.database.starts.filter((row) => row.type === type && row.group === group);
-    if (rows.some(({ starts }) => starts === undefined)) return 0;
     return rows.reduce((left, { starts = 0 }) => left - starts, limit?.count ?? Infinity);
+  }
+
+  private isHeld(type: string, group: string): boolean {
+    return this.database.starts.some(
+      (row) => row.type === type && row.group === group && row.starts === undefined,
+    );
   }
 
   private countStarts(type: string, group: string, starts: number, limit: RateLimit): void {
@@ -107,7 +119,8 @@ export class Claiming {
     const { rateLimit, groupConcurrency = Infinity } = this.claimant.termsOf(want.type) ?? {};
     const groupRate = rateLimit?.perGroup ? rateLimit : undefined;
     const cursor = want.cursors[state] as string;
-    const groups = [...new Set(rows.filter((row) => row.state === state).map((row) => row.group))];
+    const runnable = rows.filter((row) => row.state === state && this.mayRun(row));
+    const groups = [...new Set(runnable.map((row) => row.group))];
     const circle = groups.sort().sort((a, b) => Number(a <= cursor) - Number(b <= cursor));
     const turns = circle.map((group): Turn => {
       const own = rows.filter((row) => row.group === group);
@@ -117,6 +130,7 @@ export class Claiming {
       const room = Math.min(
         isProbe && state === 'retry' && hasUntried ? 0 : (breaker ?? Infinity),
         this.allowance(want.type, group, groupRate),
+        this.isHeld(want.type, group) ? 0 : Infinity,
         groupConcurrency - own.filter((row) => row.state === 'claimed').length,
       );
       return { group, room, isProbe };
@@ -152,9 +166,27 @@ export class Claiming {
     row.claim = this.token;
     row.until = this.now + this.claimant.leaseMs;
     const sequence = isTask ? this.database.records.nextSequence() : undefined;
-    const known = isTask ? this.knownOfTask(row) : this.knownOfTransaction(row);
+    const known = isTask ? this.knownOfTask(row, firstJobOf(row)) : this.knownOfTransaction(row);
     const waitedMs = this.now - row.since;
-    return { position, state, jobs, tries, lapses, error, stopWith, waitedMs, sequence, known };
+    const mustNotRun = this.mustNotRun(row);
+    return {
+      position,
+      state,
+      jobs,
+      tries,
+      lapses,
+      error,
+      stopWith,
+      waitedMs,
+      sequence,
+      known,
+      mustNotRun,
+    };
+  }
+
+  private mustNotRun(row: Row): string[] | undefined {
+    if (!this.claimant.termsOf(row.type)?.latestOnly) return undefined;
+    return row.jobs.filter((job) => this.knownOfTask(row, job)).map(({ id }) => id);
   }
 
   private knownOfTransaction(row: Row): Entry['known'] {
@@ -162,16 +194,22 @@ export class Claiming {
     return (row.stuck || row.lapses > 0) && record?.withdrawn ? 'ended' : undefined;
   }
 
-  private knownOfTask(row: Row): Entry['known'] {
+  private knownOfTask(row: Row, own: LaneJob): Entry['known'] {
     const { records, table } = this.database;
-    const { id, expiresAt = Infinity, idempotency } = firstJobOf(row);
+    const { id, expiresAt = Infinity, idempotency } = own;
     if (records.byId.has(id)) return 'ended';
     if (expiresAt <= this.now) return 'expired';
     if (!idempotency) return undefined;
     if (records.usedKeys.has(idempotency)) return 'key-used';
-    const hasKey = ({ position, jobs }: Row): boolean =>
-      position < row.position && jobs.some((job) => job.task && job.idempotency === idempotency);
-    return [...table.rows.values()].some(hasKey) ? 'key-in-use' : undefined;
+    const earlier = [
+      ...[...table.rows.values()].flatMap(({ position, jobs }) =>
+        position < row.position ? jobs : [],
+      ),
+      ...row.jobs.slice(0, row.jobs.indexOf(own)),
+    ];
+    return earlier.some((job) => job.task && job.idempotency === idempotency)
+      ? 'key-in-use'
+      : undefined;
   }
 
   private followers(heads: Entry[], { followers = 0, followerTypes = [] }: Want): Entry[] {
@@ -191,7 +229,15 @@ export class Claiming {
       const { position, state, type, jobs } = row;
       if (count >= followers) break;
       if (state !== 'behind' || !followerTypes.includes(type) || !this.mayRun(row)) continue;
-      entries.push({ position, state, after: table.before(row), jobs, tries: 0, lapses: 0 });
+      entries.push({
+        position,
+        state,
+        after: table.before(row),
+        jobs,
+        tries: 0,
+        lapses: 0,
+        mustNotRun: this.mustNotRun(row),
+      });
       count += jobs.length;
     }
     return entries;

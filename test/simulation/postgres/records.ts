@@ -69,12 +69,10 @@ export class Records {
     if (job.idempotency) this.usedKeys.add(job.idempotency);
     if (!job.onFailure || ending.status === 'succeeded') return;
     if (ending === SUPERSEDED || ending === KEY_REUSED) return;
-    const { type, input, acceptedAt, version, group } = job;
+    const { type, input, acceptedAt, version } = job;
     const unsuccessful = { status: ending.status, ...outcomeOf(ending) } as Unsuccessful;
     const notice = { jobId: job.id, keys: job.keys, ending: unsuccessful };
     const id = `notice:${job.id}`;
-    this.table.park([
-      inLane({ id, type, input, acceptedAt, version, group, keys: [], notice }, ''),
-    ]);
+    this.table.park([inLane({ id, type, input, acceptedAt, version, keys: [], notice }, '')]);
   }
 }

@@ -8,12 +8,30 @@ function lessLostOutcome({ table }: Database, report: Report): Report {
   const isLost = ({ position, claim }: Release): boolean =>
     claim !== undefined && table.rows.get(position)?.claim !== claim;
   if (report.ended.length === 0 || !report.releases.some(isLost)) return report;
-  const releases = report.releases.map(({ position, claim, excused }) => ({
+  const releases = report.releases.map(({ position, claim, excused, started }) => ({
     position,
     claim,
     excused,
+    started,
   }));
   return { releases, done: [], ended: [], troubles: [] };
+}
+
+function returnStart(
+  { table, starts, world }: Database,
+  { position, claim, started }: Release,
+): boolean {
+  const row = table.rows.get(position);
+  if (!claim || row?.claim !== claim || started) return false;
+  const counted = starts.find(
+    (each) =>
+      each.claim === claim &&
+      each.until > world.now &&
+      each.type === row.type &&
+      ['', row.group].includes(each.group),
+  );
+  if (counted) starts.push({ ...counted, starts: -1 });
+  return counted !== undefined;
 }
 
 /** Says whether the entry may be claimed again at once. */
@@ -48,18 +66,22 @@ export function release(
 ): { records: JobRecord[]; freed: boolean; enqueued: boolean } {
   const { table, records } = database;
   const reports = given.map((report) => lessLostOutcome(database, report));
-  let freed = table.leave(reports.flatMap(({ done }) => done));
+  let freed = false;
+  for (const each of reports.flatMap(({ releases }) => releases))
+    if (returnStart(database, each)) freed = true;
+  if (table.leave(reports.flatMap(({ done }) => done))) freed = true;
   for (const each of reports.flatMap(({ releases }) => releases))
     if (giveBack(database, each, version)) freed = true;
 
   const rowsBefore = table.rows.size;
   const ended = reports.flatMap((report) => report.ended);
-  const made = ended
-    .filter(({ job }) => !job.notice && !records.byId.has(job.id))
+  const standing = ended.filter(({ job }) => !records.byId.has(job.id));
+  const made = standing
+    .filter(({ job }) => !job.notice)
     .map(({ job, ending = KEY_REUSED, withdrawn, sequence = records.nextSequence() }) =>
       records.add({ job, ending, withdrawn, sequence }),
     );
-  const followUps = ended.flatMap((each) => each.followUps ?? []);
+  const followUps = standing.flatMap((each) => each.followUps ?? []);
   for (const { request, runAt } of followUps) database.setTimer(request, runAt);
   return { records: made, freed, enqueued: followUps.length > 0 || table.rows.size > rowsBefore };
 }

@@ -48,3 +48,8 @@ describe.each([0, 70, 600_000])('for a worker that is %i ms late', (lateMs) => {
     expect(timesOf(cron, timeZone, from, expected.length, lateMs)).toEqual(expected);
   });
 });
+
+test('a schedule goes on through a clock change of half an hour', () => {
+  const schedule = { cron: '15 2 * * *', timeZone: 'Australia/Lord_Howe' };
+  expect(() => nextTime(schedule, Date.parse('2027-04-02T15:15:00.050Z'))).not.toThrow();
+});

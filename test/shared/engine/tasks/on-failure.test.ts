@@ -122,7 +122,7 @@ test('an onFailure that throws is stuck until it is mended, and holds up no key'
   const job = await keylane.run('task', { key: 'mend', how: 'reject' });
   await until(async () =>
     expect((await t.api.get('/v1/stuck-jobs')).data).toMatchObject([
-      { error: 'Its onFailure threw: not yet' },
+      { error: expect.stringMatching(/^The onFailure of the job \S+ threw: not yet$/) },
     ]),
   );
   expect((await keylane.run('task', { key: 'mend' })).status).toBe('succeeded');

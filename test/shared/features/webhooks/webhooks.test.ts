@@ -158,6 +158,19 @@ test('deliveries that gave up are listed, and go again under the same id', async
   expect((await resend('nonsense')).status).toBe(404);
 });
 
+test('a delivery whose workers kept dying is listed as failed, and can be resent', async () => {
+  await open();
+  hooks.answer = () => ({ status: 500 });
+  await buy();
+  const killed = `update keylane.waiting set lapses = 5, until = now()
+    where type like 'deliver.%' and state = 'resting' returning 1`;
+  await until(async () => (await t.stack.sql(killed)).length > 0);
+  const { id } = await until(async () => (await failed()).data[0] ?? false);
+  hooks.answer = () => undefined;
+  await api.accept(`/v1/deliveries/${id}/resend`);
+  await until(() => hooks.messages.some(({ headers }) => headers['webhook-id'] === id));
+});
+
 test('an event that is not JSON is listed as failed, and does not stop its lane', async () => {
   const data = {};
   data.self = data;

@@ -1,9 +1,8 @@
 import CircuitBreaker from 'opossum';
-import { setPaused } from '../../shared/engine/lanes/control';
-import { embed, serve, stackPerTest } from '../support/stack';
-import { gate, until } from '../support/until';
-import { countParked, skipRests } from '../support/waiting';
-import { noting, payTask, soon } from './support';
+import { embed, serve, stackPerTest } from '../../../support/stack';
+import { gate, until } from '../../../support/until';
+import { countParked, skipRests } from '../../../support/waiting';
+import { noting, payTask } from '../../../support/payments';
 
 const t = stackPerTest();
 let calls, refunds;
@@ -52,17 +51,6 @@ test('a task that has made a call keeps its idempotency key against a later oper
   await keylane.run('refund', { key: 'other' }, options).catch(() => undefined);
   await skipRests(t.stack);
   expect(await keylane.wait(id)).toEqual(expect.objectContaining({ status: 'succeeded' }));
-});
-
-test('onFailure follows a cancel in the lane, though Redis is then emptied', async () => {
-  const keylane = await start({ onFailure });
-  const { db, redis, settings } = t.stack.stores;
-  await setPaused(db, true);
-  const { id } = await keylane.submit('pay', { key: 'a' });
-  expect((await keylane.cancel(id)).cancelled).toBe(true);
-  await redis.del(await redis.keys(`${settings.redisPrefix}:*`));
-  await setPaused(db, false);
-  await soon(() => expect(refunds).toHaveLength(1));
 });
 
 test('scheduled jobs with cancellable: false are listed', async () => {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defineTask, z } from '../../index';
-import { embed, serve, stackPerTest } from '../support/stack';
-import { gate, until } from '../support/until';
-import { noting, payTask } from './support';
+import { defineTask, z } from '../../../../index';
+import { embed, serve, stackPerTest } from '../../../support/stack';
+import { gate, until } from '../../../support/until';
+import { noting, payTask } from '../../../support/payments';
 
 const t = stackPerTest();
 const schema = z.object({ userId: z.string(), n: z.int().default(0) });
@@ -38,8 +38,14 @@ test('an erasure ends where onFailure tries again tomorrow', async () => {
 
 test('an erasure is not done while a scheduled job with cancellable: false names the person', async () => {
   await start(noting('bill', [], { ...own, cancellable: false }));
-  await keylane.submit('bill', { userId: 'ada' }, tomorrow());
-  await untilDone(await erase());
+  const bill = await keylane.submit('bill', { userId: 'ada' }, tomorrow());
+  const { id } = await erase();
+  await until(async () =>
+    expect((await api.get(`/v1/erasures/${id}`)).waitingFor).toContain(bill.id),
+  );
+  await t.stack.sql('update keylane.timers set run_at = now()');
+  await untilDone({ id });
+  expect((await keylane.job(bill.id)).status).toBe('succeeded');
   expect(await timersOfAda()).toEqual([]);
 });
 

@@ -1,5 +1,4 @@
 import { defineOperation, defineTask, succeed, z } from '../../index';
-import { until } from '../support/until';
 
 export const schema = z.object({
   key: z.string(),
@@ -27,6 +26,3 @@ export const noting = (name, seen, terms = {}) =>
     handle: async (_trx, { input }) => (seen.push(input), succeed()),
     ...terms,
   });
-
-/** For what should take a moment, and takes an hour or for ever when the fault is there. */
-export const soon = (check) => until(check, 8000);

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { reject, retryLater } from '../../index';
-import { embed, stackPerTest } from '../support/stack';
-import { gate, range, until } from '../support/until';
-import { countParked } from '../support/waiting';
-import { group, noting, payTask, soon } from './support';
+import { reject, retryLater } from '../../../../index';
+import { embed, stackPerTest } from '../../../support/stack';
+import { gate, range, until } from '../../../support/until';
+import { countParked } from '../../../support/waiting';
+import { group, noting, payTask } from '../../../support/payments';
 
 const HOUR = 3_600_000;
 const t = stackPerTest();
@@ -27,7 +27,7 @@ test('onFailure does not wait for the rate limit', async () => {
     reject('declined'),
   );
   await keylane.run('pay', { key: 'a' });
-  await soon(() => expect(refunds).toHaveLength(1));
+  await until(() => expect(refunds).toHaveLength(1));
 });
 
 test('onFailure of a cancelled task does not wait for a retryLater with all', async () => {
@@ -35,7 +35,7 @@ test('onFailure of a cancelled task does not wait for a retryLater with all', as
   const { id } = await keylane.submit('pay', { key: 'a' });
   await until(async () => (await keylane.job(id)).retryAt !== undefined);
   expect((await keylane.cancel(id)).cancelled).toBe(true);
-  await soon(() => expect(refunds).toHaveLength(1));
+  await until(() => expect(refunds).toHaveLength(1));
 });
 
 test('onFailure uses no start of the rate limit', async () => {
@@ -45,7 +45,7 @@ test('onFailure uses no start of the rate limit', async () => {
   await keylane.run('pay', { key: 'a' });
   await until(() => refunds.length === 1);
   await keylane.submit('pay', { key: 'b' });
-  await soon(() => expect(calls).toHaveLength(2));
+  await until(() => expect(calls).toHaveLength(2));
 });
 
 test('a superseded task uses no start of the rate limit', async () => {
@@ -53,7 +53,7 @@ test('a superseded task uses no start of the rate limit', async () => {
   const api = await start(terms, undefined, { worker: false });
   for (const n of [1, 2]) await api.submit('pay', { key: 'a', n });
   await start(terms);
-  await soon(() => expect(calls).toMatchObject([{ n: 2 }]));
+  await until(() => expect(calls).toMatchObject([{ n: 2 }]));
 });
 
 test('a task that waits for its idempotency key uses no start of the rate limit', async () => {
@@ -65,7 +65,7 @@ test('a task that waits for its idempotency key uses no start of the rate limit'
   await keylane.submit('pay', { key: 'b' }, { idempotencyKey: 'same' });
   await sleep(3000);
   await keylane.submit('pay', { key: 'c' });
-  await soon(() => expect(calls.map(({ key }) => key)).toEqual(['a', 'c']));
+  await until(() => expect(calls.map(({ key }) => key)).toEqual(['a', 'c']));
 });
 
 test('a deploy that shortens perMs takes effect', async () => {
@@ -74,7 +74,7 @@ test('a deploy that shortens perMs takes effect', async () => {
   await old.close();
   const keylane = await start({ rateLimit: { count: 2, perMs: 1000 } });
   await keylane.submit('pay', { key: 'c' });
-  await soon(() => expect(calls).toHaveLength(3));
+  await until(() => expect(calls).toHaveLength(3));
 });
 
 test('after retryLater with all, the same worker starts no other task', async () => {
@@ -97,7 +97,7 @@ test("after a deploy adds a group, one tenant's retryLater with all holds no oth
   );
   await until(async () => (await keylane.job(id)).retryAt !== undefined);
   await keylane.submit('pay', { key: 'b', tenant: 'other' });
-  await soon(() => expect(calls).toHaveLength(2));
+  await until(() => expect(calls).toHaveLength(2));
 });
 
 test('a task that waits for a slot does not blame a rate limit that has room', async () => {
@@ -121,5 +121,5 @@ test('an onFailure that throws does not use up the rate limit', async () => {
   await keylane.run('pay', { key: 'a' });
   await sleep(3000);
   await keylane.submit('pay', { key: 'b' });
-  await soon(() => expect(calls).toHaveLength(2));
+  await until(() => expect(calls).toHaveLength(2));
 });

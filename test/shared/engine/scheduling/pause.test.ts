@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setPaused } from '../../shared/engine/lanes/control';
-import { beginLaneChange } from '../../shared/engine/lanes/resize';
-import { readLayout } from '../../shared/engine/stores/layout';
-import { embed, stackPerTest } from '../support/stack';
-import { gate, range, until } from '../support/until';
-import { countParked } from '../support/waiting';
-import { group, payTask } from './support';
+import { setPaused } from '../../../../shared/engine/lanes/control';
+import { beginLaneChange } from '../../../../shared/engine/lanes/resize';
+import { readLayout } from '../../../../shared/engine/stores/layout';
+import { embed, stackPerTest } from '../../../support/stack';
+import { gate, range, until } from '../../../support/until';
+import { countParked } from '../../../support/waiting';
+import { group, payTask } from '../../../support/payments';
 
 const t = stackPerTest();
 let calls;

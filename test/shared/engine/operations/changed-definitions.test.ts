@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from '../../index';
-import { setPaused } from '../../shared/engine/lanes/control';
-import { embed, serve, stackPerTest } from '../support/stack';
-import { until } from '../support/until';
-import { group, noting, payTask, soon } from './support';
+import { z } from '../../../../index';
+import { setPaused } from '../../../../shared/engine/lanes/control';
+import { passOverRemovedSchedules } from '../../../../shared/engine/schedules/upkeep';
+import { embed, serve, stackPerTest } from '../../../support/stack';
+import { until } from '../../../support/until';
+import { group, noting, payTask } from '../../../support/payments';
 
 const t = stackPerTest();
 let calls;
@@ -38,13 +39,22 @@ test('a job waits if a field that was sent has moved, and would be dropped', asy
   expect(calls).toEqual([]);
 });
 
+test('a job runs when a transform moves a field that was sent', async () => {
+  const before = z.object({ key, currency: z.string() });
+  const old = await start(payTask(calls, { schema: before }), false);
+  const { id } = await old.submit('pay', { key: 'a', currency: 'JPY' });
+  const schema = before.transform(({ key, currency }) => ({ key, money: { currency } }));
+  await (await start(payTask(calls, { schema }))).wait(id);
+  expect(calls).toEqual([{ key: 'a', money: { currency: 'JPY' } }]);
+});
+
 test('a job runs when an enum has been widened to any text', async () => {
   const before = z.strictObject({ key, currency: z.enum(['EUR', 'USD']) });
   const old = await start(payTask(calls, { schema: before }), false);
   const { id } = await old.submit('pay', { key: 'a', currency: 'EUR' });
   const schema = z.strictObject({ key, currency: z.string() });
   const keylane = await start(payTask(calls, { schema }));
-  await soon(async () => expect(await keylane.job(id)).toMatchObject({ status: 'succeeded' }));
+  await until(async () => expect(await keylane.job(id)).toMatchObject({ status: 'succeeded' }));
 });
 
 test('a job runs when a field that it did not send is gone, though a value has that name', async () => {
@@ -53,7 +63,7 @@ test('a job runs when a field that it did not send is gone, though a value has t
   const old = await start(payTask(calls, { schema: before }), false);
   const { id } = await old.submit('pay', { key: 'a', method: 'card' });
   const keylane = await start(payTask(calls, { schema }));
-  await soon(async () => expect(await keylane.job(id)).toMatchObject({ status: 'succeeded' }));
+  await until(async () => expect(await keylane.job(id)).toMatchObject({ status: 'succeeded' }));
 });
 
 describe('a job that failed before a deploy added a field with a default', () => {
@@ -64,7 +74,7 @@ describe('a job that failed before a deploy added a field with a default', () =>
     const keylane = await start(payTask(calls, terms));
     const api = await serve(t.stack, keylane);
     const { id } = await api.accept(`/v1/jobs/${failed.id}/resubmit`, {});
-    await soon(async () => expect(await keylane.job(id)).toEqual(succeeded));
+    await until(async () => expect(await keylane.job(id)).toEqual(succeeded));
   }
   const succeeded = expect.objectContaining({ status: 'succeeded' });
 
@@ -87,7 +97,7 @@ test('a schedule goes on after a deploy changes its input while one run is due',
   await old.close();
   await start(books('area'));
   await setPaused(t.stack.stores.db, false);
-  await soon(() => expect(calls).toContainEqual({ area: 'eu' }));
+  await until(() => expect(calls).toContainEqual({ area: 'eu' }));
 });
 
 test('a schedule that was removed and is put back waits for its next time', async () => {
@@ -102,7 +112,7 @@ test('a schedule that was removed and is put back waits for its next time', asyn
   await t.stack.sql(
     `update keylane.schedules set through = through - interval '1 year' where type = 'books'`,
   );
-  await sleep(1500);
+  await passOverRemovedSchedules.step(await t.stack.join({ operations: [books({})] }));
   await start(books(yearly));
   await without.close();
   await sleep(3000);

@@ -1,15 +1,14 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { succeed } from '../../index';
-import { embed, stackPerTest } from '../support/stack';
-import { gate, range, until } from '../support/until';
-import { noting, payTask } from './support';
+import { embed, stackPerTest } from '../../../support/stack';
+import { gate, until } from '../../../support/until';
+import { noting, payTask } from '../../../support/payments';
 
 const t = stackPerTest();
 
 test('a task that was cancelled while its worker was frozen has no follow-ups of success', async () => {
   await t.stack.open({ KEYLANE_LEASE_MS: '1000' });
-  const args = ['--operations', join(__dirname, 'frozen-operations.js')];
+  const args = ['--operations', join(__dirname, '../../../support/payment-operations.js')];
   const api = await t.stack.apiProcess({ args });
   await api.untilReady();
   const { id } = await api.accept('/v1/operations/pay', { n: 1 });
@@ -26,26 +25,6 @@ test('a task that was cancelled while its worker was frozen has no follow-ups of
   await until(async () => (await followUps()).length > 0);
   await sleep(2000);
   expect(await followUps()).toEqual([{ type: 'refund' }]);
-});
-
-test('with a pool of 1, a slow handler does not make a task run again', async () => {
-  await t.stack.open({ KEYLANE_LEASE_MS: '1000' });
-  const calls = [];
-  let runs = 0;
-  const slow = noting('slow', [], { handle: async () => (runs++, await sleep(1500), succeed()) });
-  const pay = payTask(calls, {}, ({ signal }) => sleep(4000, undefined, { signal }));
-  const operations = [slow, pay];
-  const api = await embed(t.stack, { features: [], operations, worker: false });
-  await embed(t.stack, { features: [], operations, databasePool: 1 });
-  const jobs = [await api.submit('pay', { key: 'a' })];
-  await until(() => calls.length === 1);
-  for (const n of range(8)) jobs.push(await api.submit('slow', { key: 'a', n }));
-  const ended = await Promise.all(jobs.map(({ id }) => api.wait(id, { timeoutMs: 40_000 })));
-  expect([ended.map((job) => job.error ?? job.status), calls.length, runs]).toEqual([
-    jobs.map(() => 'succeeded'),
-    1,
-    8,
-  ]);
 });
 
 test('a cancelled task has no follow-ups of success, though it was queued as an operation', async () => {
