@@ -23,7 +23,7 @@ test('what an old process needs to settle, send or join is gone', async () => {
 test('a new process accepts nothing while an old one is on the roster', async () => {
   const { stores, env } = await t.stack.open();
   const members = `${env.KEYLANE_REDIS_PREFIX}:{roster}:members`;
-  await stores.redis.hset(members, 'old', `${Date.now() + 600_000} {"id":"old"}`);
+  await until(() => stores.redis.hset(members, 'old', `${Date.now() + 600_000} {"id":"old"}`));
   const api = await t.stack.apiProcess();
   const create = async () => (await api.send('POST', '/v1/items', { sku: 'a', stock: 1 })).status;
   expect(await create()).toBe(503);

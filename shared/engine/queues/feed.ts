@@ -8,6 +8,11 @@ import type { Feed, LaneReader } from './reader';
 /** What a worker holds of a lane. `freshSize` is about one pass's worth. */
 const MOST = { envelopes: 512, size: 3 * 1024 * 1024, freshSize: 768 * 1024 };
 const MAX_TAKEN_AT_ONCE = 64;
+/**
+ * One small envelope lowers the expected size only to this share. Asking for many large envelopes at once
+ * would fill Redis with their replies, just when a backlog has left it little memory.
+ */
+const SIZE_KEPT = 0.9;
 /** BullMQ's own wait ends within a second, unless it has no connection to wait on. */
 const WAIT_OVERDUE_MS = 1500;
 const POLL_MS = 200;
@@ -21,7 +26,8 @@ export class LaneFeed implements Feed {
   private taking: Promise<void> = Promise.resolve();
   private waitingSince?: number;
   private lookedAt = performance.now();
-  private lastSize = 64 * 1024;
+  /** About the size of the largest recent envelope. It decides how many are asked for at once. */
+  private expectedSize = 256 * 1024;
   private warned = false;
   private stopped = false;
 
@@ -58,7 +64,7 @@ export class LaneFeed implements Feed {
 
   private get room(): number {
     const { envelopes, size, freshSize } = this.reader.load;
-    const bySize = Math.min(MOST.size - size, MOST.freshSize - freshSize) / this.lastSize;
+    const bySize = Math.min(MOST.size - size, MOST.freshSize - freshSize) / this.expectedSize;
     return this.stopped ? 0 : Math.min(MOST.envelopes - envelopes, Math.ceil(bySize));
   }
 
@@ -76,8 +82,10 @@ export class LaneFeed implements Feed {
 
   private async takeOne(block: boolean): Promise<boolean> {
     const job = await this.worker.getNextJob(LANE_TOKEN, { block });
-    if (job) this.lastSize = Math.max(await this.reader.keep(job), 1);
-    return job !== undefined;
+    if (!job) return false;
+    const size = await this.reader.keep(job);
+    this.expectedSize = Math.max(size, this.expectedSize * SIZE_KEPT, 1);
+    return true;
   }
 
   /** Only one envelope is waited for. The read that it brings on takes all the others together. */

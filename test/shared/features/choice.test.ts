@@ -40,6 +40,7 @@ test("a wallet service has none of the shop's lanes or metrics, and never touche
   const schedules = await t.stack.sql('select type from keylane.schedules order by 1');
   expect(schedules.map(({ type }) => type)).toEqual([
     'sweep.expire-jobs',
+    'sweep.pass-over-schedules',
     'sweep.prune-jobs',
     'sweep.prune-task-starts',
   ]);
@@ -78,7 +79,7 @@ test("a feature of one's own has the hooks that the built-in ones have", async (
     erasure: {
       steps: [
         async ({ db }, { person }) => (
-          await db('receipts').where({ owner: person.userId }).delete(),
+          await db('receipts').whereIn('owner', person.userIds).delete(),
           'done'
         ),
       ],
