@@ -60,17 +60,17 @@ test('under a path, an admin stays signed in at the same screen until they sign 
   await page.getByLabel('Admin key').waitFor();
 });
 
-test('an item is created with sizes, and bad input is refused in the words of the form', async () => {
+test('an item is created with variants, and bad input is refused in the words of the form', async () => {
   const ui = await visit('#/items');
   const { page } = ui;
   await ui.press('New item');
-  await ui.press('Add a size');
-  await ui.press('Add a size');
+  await ui.press('Add a variant');
+  await ui.press('Add a variant');
   const sizes = {
-    'Size 1': 'S',
-    'Stock of size 1': '1,500',
-    'Size 2': 'M',
-    'Stock of size 2': '２',
+    'Variant 1': 'S',
+    'Stock of variant 1': '1,500',
+    'Variant 2': 'M',
+    'Stock of variant 2': '２',
   };
   await ui.send({ SKU: HOSTILE, ...sizes, Opens: '20277-01-01T09:00' });
   await ui.refuses('Opens cannot be in the year 20277.');
@@ -114,13 +114,13 @@ test('an item is created with sizes, and bad input is refused in the words of th
 
   await ui.press(`Restock ${HOSTILE}`);
   await ui.send({ 'Units to add': '-3' });
-  await ui.refuses('Size is required.');
-  await page.getByLabel('Size', { exact: true }).selectOption('M');
+  await ui.refuses('Variant is required.');
+  await page.getByLabel('Variant', { exact: true }).selectOption('M');
   await ui.send();
   await ui.refuses(`${HOSTILE} (M) has only 2 units available.`);
   await ui.press('Close');
   await ui.press('Record a count');
-  await page.getByLabel('Size', { exact: true }).selectOption('M');
+  await page.getByLabel('Variant', { exact: true }).selectOption('M');
   await ui.send({ 'Unsold units': '0' });
   await ui.tells('(M) now has 0 available');
 
@@ -146,9 +146,9 @@ test('an item is created with sizes, and bad input is refused in the words of th
   await ui.press('Clear the list');
   await ui.send();
   await ui.shows('[aria-label="Waiting list"]', 'Nobody is waiting');
-  await ui.press('Add a size');
-  await ui.send({ Size: 'XL', Stock: '4' });
-  await ui.shows('[aria-label=Sizes]', 'XL');
+  await ui.press('Add a variant');
+  await ui.send({ Variant: 'XL', Stock: '4' });
+  await ui.shows('[aria-label=Variants]', 'XL');
   await ui.press(`Archive ${HOSTILE}`);
   await ui.send();
   await ui.tells('Archived');

@@ -138,7 +138,7 @@ test('while paused, an item shows its queued changes, and a rule can be changed 
   expect(await t.api.get('/v1/items/ruled')).toMatchObject({ perUserLimit: 1, total: 5 });
 });
 
-test('a restock says what went to the waiting list, which shows the offers by size', async () => {
+test('a restock says what went to the waiting list, which shows the offers by variant', async () => {
   const variants = ['S', 'M'].map((name) => ({ name, stock: 0 }));
   await t.api.run('/v1/items', { sku: 'awaited', variants });
   for (const userId of range(31)) {
@@ -147,14 +147,14 @@ test('a restock says what went to the waiting list, which shows the offers by si
   }
   const ui = await visit('#/items/awaited');
   await ui.press('Restock awaited');
-  await ui.page.getByRole('dialog').getByLabel('Size').selectOption('M');
+  await ui.page.getByRole('dialog').getByLabel('Variant').selectOption('M');
   await ui.send({ 'Units to add': '5' });
   await ui.tells(
     '5 offered to the waiting list. awaited (M) now has 0 available. 25 people still wait.',
   );
-  await ui.page.getByLabel('Filter by size').selectOption('S');
+  await ui.page.getByLabel('Filter by variant').selectOption('S');
   await ui.shows('[aria-label="Waiting list"]', /1 person waits.*\b30\s+Number 1\s+S/s);
-  await ui.page.getByLabel('Filter by size').selectOption('M');
+  await ui.page.getByLabel('Filter by variant').selectOption('M');
   await ui.follow('Offered');
   await ui.shows('[aria-label="Waiting list"] tbody', /(held.*1 unit, until .*){5}/s);
   await ui.press('Clear the list');

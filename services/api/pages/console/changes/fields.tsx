@@ -153,29 +153,29 @@ export function choice(label: string, options: string[] = []): Field<string | un
   };
 }
 
-function SizeRows({ name }: { name: string }): JSX.Element {
+function VariantRows({ name }: { name: string }): JSX.Element {
   const [rows, setRows] = useState(0);
   return (
     <>
       {Array.from({ length: rows }, (_, row) => (
         <div class="pair">
-          <input name={name} aria-label={`Size ${row + 1}`} placeholder="Size, such as M" />
-          <input name={name} aria-label={`Stock of size ${row + 1}`} placeholder="Its stock" />
+          <input name={name} aria-label={`Variant ${row + 1}`} placeholder="Its name, such as M" />
+          <input name={name} aria-label={`Stock of variant ${row + 1}`} placeholder="Its stock" />
         </div>
       ))}
       <button type="button" onClick={() => setRows(rows + 1)}>
-        Add a size
+        Add a variant
       </button>
     </>
   );
 }
 
 /** Undefined if none is filled in. */
-export function sizes(label: string): Field<{ name: string; stock: number }[] | undefined> {
+export function variants(label: string): Field<{ name: string; stock: number }[] | undefined> {
   return {
     label,
     wide: true,
-    view: (name) => <SizeRows name={name} />,
+    view: (name) => <VariantRows name={name} />,
     read(controls) {
       const typed = controls.map(({ value }) => value.trim());
       const filled = [];

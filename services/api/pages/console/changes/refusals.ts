@@ -14,7 +14,8 @@ const WORDINGS: Record<string, Wording> = {
   insufficient_stock: (subject, { available }) =>
     `${subject} has only ${plural(Number(available), 'unit')} available.`,
   too_much_stock: (subject) => `That is more stock than ${subject} can have.`,
-  too_many_variants: (subject) => `${subject} cannot be added: the item has all the sizes it can.`,
+  too_many_variants: (subject) =>
+    `${subject} cannot be added: the item has all the variants it can.`,
   invalid_window: (subject) => `${subject} would close before it opens.`,
   stale_count: (subject, { mustBeAfter }) =>
     `A count of ${subject} must be later than ${moment(String(mustBeAfter))}.`,

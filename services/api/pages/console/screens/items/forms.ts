@@ -10,7 +10,7 @@ import type {
 import type { Attempt } from '../../changes/attempt';
 import { jobAttempt } from '../../changes/attempt';
 import type { Field } from '../../changes/fields';
-import { choice, optional, sizes, text, time, whole } from '../../changes/fields';
+import { choice, optional, variants, text, time, whole } from '../../changes/fields';
 import { openForm } from '../../changes/form';
 import { get, path } from '../../data/api';
 import { now } from '../../data/clock';
@@ -33,9 +33,9 @@ function ruleFields(item?: ItemView): ReturnType<typeof windowFields> & {
   };
 }
 
-function sizeField({ variants }: ItemView): Field<string | undefined> {
+function variantField({ variants }: ItemView): Field<string | undefined> {
   return choice(
-    'Size',
+    'Variant',
     variants?.map(({ name }) => name),
   );
 }
@@ -73,12 +73,12 @@ export function openNewItem(): void {
     verb: 'Create',
     fields: {
       sku: text('SKU'),
-      stock: optional(whole('Stock', undefined, { hint: 'Or add sizes, each with its own.' })),
-      variants: sizes('Sizes'),
+      stock: optional(whole('Stock', undefined, { hint: 'Or add variants, each with its own.' })),
+      variants: variants('Variants'),
       ...ruleFields(),
     },
     prepare({ stock, ...item }) {
-      if ((stock == null) === !item.variants) return 'Give either Stock or sizes, and not both.';
+      if ((stock == null) === !item.variants) return 'Give either Stock or variants, and not both.';
       const body: InputOf<typeof createItem> = { ...item, stock: stock ?? undefined };
       return jobAttempt({
         route: 'items',
@@ -121,7 +121,7 @@ export function openRestock(item: ItemView): void {
     title: `Restock ${sku}`,
     verb: 'Apply',
     fields: {
-      variant: sizeField(item),
+      variant: variantField(item),
       delta: whole('Units to add', undefined, { wide: true, hint: 'A negative number removes.' }),
     },
     prepare: (body) =>
@@ -143,7 +143,7 @@ export function openCount(item: ItemView): void {
     explanation: 'What has been sold or returned since the count is allowed for.',
     verb: 'Record',
     fields: {
-      variant: sizeField(item),
+      variant: variantField(item),
       unsold: whole('Unsold units', undefined, { hint: 'Held units included.' }),
       countedAt: time('Counted at', new Date(now()).toISOString()),
     },
@@ -159,11 +159,11 @@ export function openCount(item: ItemView): void {
   });
 }
 
-export function openNewSize({ sku }: ItemView): void {
+export function openNewVariant({ sku }: ItemView): void {
   openForm({
-    title: `Add a size to ${sku}`,
+    title: `Add a variant to ${sku}`,
     verb: 'Add',
-    fields: { name: text('Size'), stock: whole('Stock') },
+    fields: { name: text('Variant'), stock: whole('Stock') },
     prepare(body) {
       const subject = unitName({ sku, variant: body.name });
       return jobAttempt({

@@ -11,18 +11,18 @@ import { Table } from '../../parts/table';
 import { Action, Name, Time } from '../../parts/text';
 import { OrderList } from '../orders/orders';
 import { QueuedChanges } from '../queued-changes';
-import { openArchive, openCount, openNewSize, openRestock, openRules } from './forms';
+import { openArchive, openCount, openNewVariant, openRestock, openRules } from './forms';
 import { ItemState, StockMeter } from './items';
 import { Waitlist } from './waitlist';
 
-type Size = NonNullable<ItemView['variants']>[number];
+type Variant = NonNullable<ItemView['variants']>[number];
 
-const SIZE_COLUMNS: Column<Size>[] = [
-  { title: 'Size', kind: 'prose', cell: ({ name }) => <Name of={name} /> },
-  { title: 'Sold and held', cell: (size) => <StockMeter {...size} /> },
+const VARIANT_COLUMNS: Column<Variant>[] = [
+  { title: 'Variant', kind: 'prose', cell: ({ name }) => <Name of={name} /> },
+  { title: 'Sold and held', cell: (variant) => <StockMeter {...variant} /> },
   { title: 'Held', kind: 'number', width: 90, cell: ({ held }) => count(held) },
   { title: 'Waiting', kind: 'number', width: 90, cell: ({ waiting = 0 }) => count(waiting) },
-  { title: 'Left', kind: 'number', width: 150, cell: (size) => <Left {...size} /> },
+  { title: 'Left', kind: 'number', width: 150, cell: (variant) => <Left {...variant} /> },
   { title: 'Counted', width: 170, cell: ({ countedAt }) => <Time at={countedAt} /> },
 ];
 
@@ -70,8 +70,11 @@ function Item({ item }: { item: ItemView }): JSX.Element {
         </Card>
       </div>
       {variants && (
-        <Card title="Sizes" actions={<Action run={() => openNewSize(item)}>Add a size</Action>}>
-          <Table columns={SIZE_COLUMNS} rows={variants} keyOf={({ name }) => name} />
+        <Card
+          title="Variants"
+          actions={<Action run={() => openNewVariant(item)}>Add a variant</Action>}
+        >
+          <Table columns={VARIANT_COLUMNS} rows={variants} keyOf={({ name }) => name} />
         </Card>
       )}
       <Waitlist item={item} />

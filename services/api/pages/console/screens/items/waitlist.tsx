@@ -75,7 +75,7 @@ function Offer({ offeredQuantity, orderStatus, expiresAt }: EntryView): JSX.Elem
 
 export const ENTRY_COLUMNS: Column<EntryView>[] = [
   { title: 'Place', cell: (entry) => <Place {...entry} /> },
-  { title: 'Size', cell: ({ variant }) => <Name of={variant} /> },
+  { title: 'Variant', cell: ({ variant }) => <Name of={variant} /> },
   { title: 'Wants', kind: 'number', width: 80, cell: ({ quantity }) => count(quantity) },
   { title: 'Offered', width: 190, cell: (entry) => <Offer {...entry} /> },
   { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
@@ -95,9 +95,9 @@ const COLUMNS: Column<EntryView>[] = [
 ];
 
 export function Waitlist({ item }: { item: ItemView }): JSX.Element {
-  const { waitlist: status = 'waiting', size } = useStore(address).filter;
+  const { waitlist: status = 'waiting', variant } = useStore(address).filter;
   const { sku, variants } = item;
-  const { waiting = 0 } = variants?.find(({ name }) => name === size) ?? item;
+  const { waiting = 0 } = variants?.find(({ name }) => name === variant) ?? item;
   return (
     <Card
       title="Waiting list"
@@ -106,8 +106,8 @@ export function Waitlist({ item }: { item: ItemView }): JSX.Element {
           <span class="quiet">{plural(waiting, 'person waits', 'people wait')}</span>
           {variants && (
             <FilterChoice
-              filter="size"
-              any="All sizes"
+              filter="variant"
+              any="All variants"
               options={variants.map(({ name }) => name)}
             />
           )}
@@ -118,7 +118,7 @@ export function Waitlist({ item }: { item: ItemView }): JSX.Element {
     >
       <List
         of="the waiting list"
-        route={withQuery(path`items/${sku}/waitlist`, { status, variant: size })}
+        route={withQuery(path`items/${sku}/waitlist`, { status, variant })}
         none={status === 'waiting' ? 'Nobody is waiting.' : 'Nobody has an offer.'}
         pageSize={10}
         columns={COLUMNS}

@@ -14,7 +14,7 @@ import { OrderActions } from './orders';
 
 const COLUMNS: Column<OrderLine>[] = [
   { title: 'SKU', cell: ({ sku }) => <NameLink screen="items" id={sku} /> },
-  { title: 'Size', cell: ({ variant }) => <Name of={variant} /> },
+  { title: 'Variant', cell: ({ variant }) => <Name of={variant} /> },
   { title: 'Bought', kind: 'number', width: 110, cell: ({ quantity }) => count(quantity) },
   { title: 'Returned', kind: 'number', width: 110, cell: ({ returned = 0 }) => count(returned) },
 ];
