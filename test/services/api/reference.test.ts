@@ -24,12 +24,12 @@ test('under a mount path, the reference shows each route with its outcomes, and 
   const app = express().use('/shop/line', keylane.router());
   const server = t.stack.adopt(await listen(app, { host: '127.0.0.1', port: 0 }));
   const api = t.stack.adopt(new Caller(`${server.url}/shop/line`));
-  const { paths } = await api.get('/openapi.json');
+  const { paths, webhooks } = await api.get('/openapi.json');
 
   const page = await open(`${api.url}/docs/`);
   await page.getByText(HOSTILE).waitFor();
   expect(await page.locator('.opblock').count()).toBe(
-    Object.values(paths).flatMap(Object.keys).length,
+    Object.values({ ...paths, ...webhooks }).flatMap(Object.keys).length,
   );
 
   await page.getByRole('button', { name: 'Authorize', exact: true }).click();

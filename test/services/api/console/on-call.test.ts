@@ -169,6 +169,7 @@ test('the focus stays in place after Pause all, Next and Cancel', async () => {
     await enter(before);
     await confirm();
     await ui.shows('.bar .actions', new RegExp(`^${after}$`));
+    await ui.page.getByRole('dialog').waitFor({ state: 'detached' });
     expect(await focused(ui)).toBe(after);
   }
   for (const [button, page] of [
@@ -189,6 +190,15 @@ test('the focus stays in place after Pause all, Next and Cancel', async () => {
   );
 });
 
+test('a stray tap on Sign out, as after a dialog has closed over it, signs nobody out', async () => {
+  const ui = await visit('');
+  await ui.press('Sign out');
+  await ui.shows('dialog h2', 'Sign out');
+  await ui.press('Close');
+  await ui.page.reload();
+  await ui.shows('.menu', 'Signed in as');
+});
+
 test('a filter box follows the address after Back, and a chart says which second it shows', async () => {
   const ui = await visit('#/orders');
   await ui.follow('Confirmed');
@@ -204,6 +214,14 @@ test('a filter box follows the address after Back, and a chart says which second
   await ui.shows('[aria-label=Rate] h2', /^Rate at \d\d:\d\d:\d\d$/);
   await ui.page.mouse.move(0, 0);
   await ui.shows('[aria-label=Rate] h2', 'Rate now');
+
+  const { x, y, width, height } = await ui.page.locator('[aria-label=Rate] .u-over').boundingBox();
+  const browser = await ui.page.context().newCDPSession(ui.page);
+  await browser.send('Emulation.setTouchEmulationEnabled', { enabled: true });
+  const touchPoints = [{ x: x + width / 2, y: y + height / 2 }];
+  await browser.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints });
+  await browser.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
+  await ui.shows('[aria-label=Rate] h2', /^Rate at \d\d:\d\d:\d\d$/);
 });
 
 test('the overview shows the items that are selling', async () => {

@@ -54,6 +54,8 @@ export class ConsolePage {
   async tells(text) {
     await this.shows('.notices', text);
     await this.page.locator('.notice', { hasText: text }).getByLabel('Dismiss').click();
+    // The pointer would now rest on whatever lay under the notice, and hold a list there still.
+    await this.page.mouse.move(0, 0);
   }
 
   refuses(text) {
