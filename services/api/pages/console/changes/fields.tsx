@@ -5,7 +5,7 @@ import { TIME_ZONE } from '../data/format';
 /** What is wrong with what was typed, in words that follow the field's label. */
 export class FieldFault extends Error {}
 
-type Control = HTMLInputElement | HTMLSelectElement;
+type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
 export interface Field<Value> {
   label: string;

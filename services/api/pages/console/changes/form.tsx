@@ -50,11 +50,13 @@ function readForm(form: Form<Values>, element: HTMLFormElement): Attempt | Outco
 
 /** Turns "closesAt: must be later than opensAt" into "Closes must be later than Opens." */
 function inLabels(outcome: Outcome, { fields = {} }: Form<Values>): Outcome {
-  const name = outcome.field?.split('.')[0] ?? '';
+  const { field = '' } = outcome;
+  // A part of the request may have a field of its own, or belong to the field of the whole.
+  const name = field in fields ? field : (field.split('.')[0] ?? '');
   const label = fields[name]?.label;
   if (!label) return outcome;
   const why = outcome.text
-    .slice(`${outcome.field}: `.length)
+    .slice(`${field}: `.length)
     .replace(/\b[a-z]+[A-Z]\w*/g, (word) => fields[word]?.label ?? word);
   return { ...outcome, field: name, text: `${label} ${why}.` };
 }

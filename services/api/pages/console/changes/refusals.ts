@@ -1,5 +1,7 @@
 import type { AnyRefusal } from '../../../../../shared/engine/jobs/job';
+import type { Seat } from '../../../../../shared/features/shop/seats/schemas';
 import { count, moment, plural, unitName } from '../data/format';
+import { seatsText } from '../data/seats';
 
 type Wording = (subject: string, refusal: AnyRefusal) => string;
 
@@ -16,6 +18,15 @@ const WORDINGS: Record<string, Wording> = {
   too_much_stock: (subject) => `That is more stock than ${subject} can have.`,
   too_many_variants: (subject) =>
     `${subject} cannot be added: the item has all the variants it can.`,
+  too_many_seats: (subject) => `${subject} cannot be added: the item would have too many seats.`,
+  below_taken: (subject, { taken }) =>
+    `Capacity cannot be below the ${plural(Number(taken), 'unit')} held or sold of ${subject}.`,
+  unknown_seat: (subject, { seats }) =>
+    `These are not seats of ${subject}: ${seatsText(seats as Seat[])}.`,
+  seat_taken: (_subject, { seats }) =>
+    `Nothing was changed, since these seats are not free: ${seatsText(seats as Seat[])}.`,
+  not_off_sale: (_subject, { seats }) =>
+    `Nothing was changed, since these seats are not off sale: ${seatsText(seats as Seat[])}.`,
   invalid_window: (subject) => `${subject} would close before it opens.`,
   stale_count: (subject, { mustBeAfter }) =>
     `A count of ${subject} must be later than ${moment(String(mustBeAfter))}.`,

@@ -137,22 +137,26 @@ export function FilterBox({ filter, label }: { filter: string; label: string }):
   );
 }
 
-/** Chooses a filter of the address among too many values for tabs. `any` names the choice of none. */
+/**
+ * Chooses a filter of the address among too many values for tabs. `any` names the choice of none.
+ * Without `any`, the first option is the default.
+ */
 export function FilterChoice(props: {
   filter: string;
-  any: string;
+  any?: string;
   options: string[];
 }): JSX.Element {
   const { filter, any, options } = props;
+  const chosen = useStore(address).filter[filter];
   return (
     <select
       aria-label={`Filter by ${filter}`}
-      value={useStore(address).filter[filter] ?? ''}
+      value={options.find((option) => option === chosen) ?? (any ? '' : options[0])}
       onChange={({ currentTarget }) =>
         location.replace(refiltered({ [filter]: currentTarget.value }))
       }
     >
-      <option value="">{any}</option>
+      {any && <option value="">{any}</option>}
       {options.map((option) => (
         <option value={option}>{option}</option>
       ))}

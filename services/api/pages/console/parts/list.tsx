@@ -4,6 +4,7 @@ import type { Page } from '../../../../../shared/platform/input/paging';
 import { withQuery } from '../data/api';
 import { useLive } from '../data/live';
 import { Loaded } from './layout';
+import { Pager } from './pager';
 import type { TableProps } from './table';
 import { Table } from './table';
 import { Action } from './text';
@@ -96,20 +97,12 @@ function Pages<Row>(props: ListProps<Row>): JSX.Element {
         {({ data }) => <SteadyRows {...props} rows={data} onEmpty={back} />}
       </Loaded>
       {(back || paged.current) && (
-        // A button that is `disabled` would lose the focus.
-        <footer>
-          <span class="quiet">Page {cursors.length + 1}</span>
-          <button aria-label={`Previous page of ${props.of}`} aria-disabled={!back} onClick={back}>
-            Previous
-          </button>
-          <button
-            aria-label={`Next page of ${props.of}`}
-            aria-disabled={!next}
-            onClick={() => next && setCursors([...cursors, next])}
-          >
-            Next
-          </button>
-        </footer>
+        <Pager
+          of={props.of}
+          label={`Page ${cursors.length + 1}`}
+          back={back}
+          next={next ? () => setCursors([...cursors, next]) : undefined}
+        />
       )}
     </div>
   );

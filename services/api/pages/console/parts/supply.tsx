@@ -44,8 +44,10 @@ export function Figures({ parts }: { parts: Part[] }): JSX.Element {
   );
 }
 
-export function SaleState(props: Rules & { available: number; held?: number }): JSX.Element {
-  const { opensAt, closesAt, available, held } = props;
+export function SaleState(
+  props: Rules & { available: number; whenNoneLeft?: string },
+): JSX.Element {
+  const { opensAt, closesAt, available, whenNoneLeft = 'sold out' } = props;
   if (closesAt && Date.parse(closesAt) <= now()) return <Pill tone="plain">closed</Pill>;
   if (opensAt && Date.parse(opensAt) > now()) {
     return (
@@ -55,7 +57,7 @@ export function SaleState(props: Rules & { available: number; held?: number }): 
     );
   }
   if (available > 0) return <Pill tone="good">open</Pill>;
-  return <Pill tone="warn">{held ? 'none left' : 'sold out'}</Pill>;
+  return <Pill tone="warn">{whenNoneLeft}</Pill>;
 }
 
 export function ruleFacts(rules: Rules): Record<string, ComponentChildren> {

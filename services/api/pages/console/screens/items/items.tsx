@@ -7,10 +7,15 @@ import { List } from '../../parts/list';
 import { Left, Meter, SaleState } from '../../parts/supply';
 import type { Column } from '../../parts/table';
 import { Action, NameLink, Pill } from '../../parts/text';
-import { openNewItem, openRestock } from './forms';
+import { openNewItem } from './forms';
+import { isInPresale } from './presale';
+import { hasPlainStock, openRestock } from './stock-forms';
 
 export function ItemState({ item }: { item: ItemView }): JSX.Element {
-  return item.archived ? <Pill tone="plain">archived</Pill> : <SaleState {...item} />;
+  if (item.archived) return <Pill tone="plain">archived</Pill>;
+  if (isInPresale(item)) return <Pill tone="good">presale</Pill>;
+  if (item.beyondCapacity) return <SaleState {...item} whenNoneLeft="at capacity" />;
+  return <SaleState {...item} whenNoneLeft={item.held ? 'none left' : 'sold out'} />;
 }
 
 export function StockMeter(props: Pick<ItemView, 'total' | 'sold' | 'held'>): JSX.Element {
@@ -33,11 +38,12 @@ const COLUMNS: Column<ItemView>[] = [
   { title: 'Left', kind: 'number', width: 150, cell: (item) => <Left {...item} /> },
   {
     width: 100,
-    cell: (item) => (
-      <Action on={item.sku} run={() => openRestock(item)}>
-        Restock
-      </Action>
-    ),
+    cell: (item) =>
+      hasPlainStock(item) && (
+        <Action on={item.sku} run={() => openRestock(item)}>
+          Restock
+        </Action>
+      ),
   },
 ];
 

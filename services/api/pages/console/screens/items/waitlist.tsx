@@ -8,6 +8,7 @@ import { openForm } from '../../changes/form';
 import { address } from '../../data/address';
 import { get, path, withQuery } from '../../data/api';
 import { count, moment, plural } from '../../data/format';
+import { seatsText } from '../../data/seats';
 import { useStore } from '../../data/store';
 import { Card, FilterChoice, Tabs } from '../../parts/layout';
 import { List } from '../../parts/list';
@@ -67,16 +68,27 @@ function Place({ position, orderId, orderStatus }: EntryView): JSX.Element {
   );
 }
 
-function Offer({ offeredQuantity, orderStatus, expiresAt }: EntryView): JSX.Element {
+function Offer({ offeredQuantity, seats, orderStatus, expiresAt }: EntryView): JSX.Element {
   if (offeredQuantity === undefined) return <></>;
   const until = orderStatus === 'held' && expiresAt ? `, until ${moment(expiresAt)}` : '';
-  return <>{plural(offeredQuantity, 'unit') + until}</>;
+  return <Name of={(seats ? seatsText(seats) : plural(offeredQuantity, 'unit')) + until} />;
+}
+
+function choicesText({ orderId, variant, variants }: EntryView): string | undefined {
+  return variants && !orderId ? variants.join(' or ') : variant;
+}
+
+function wishText({ quantity, minQuantity = 1 }: EntryView): string {
+  if (minQuantity === 1) return count(quantity);
+  return minQuantity === quantity
+    ? `all ${count(quantity)}`
+    : `${count(minQuantity)} to ${count(quantity)}`;
 }
 
 export const ENTRY_COLUMNS: Column<EntryView>[] = [
   { title: 'Place', cell: (entry) => <Place {...entry} /> },
-  { title: 'Variant', cell: ({ variant }) => <Name of={variant} /> },
-  { title: 'Wants', kind: 'number', width: 80, cell: ({ quantity }) => count(quantity) },
+  { title: 'Variant', cell: (entry) => <Name of={choicesText(entry)} /> },
+  { title: 'Wants', kind: 'number', width: 80, cell: wishText },
   { title: 'Offered', width: 190, cell: (entry) => <Offer {...entry} /> },
   { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
 ];

@@ -9,8 +9,10 @@ import { jobAttempt } from '../../changes/attempt';
 import type { Field } from '../../changes/fields';
 import { check, FieldFault, optional, whole } from '../../changes/fields';
 import { openForm } from '../../changes/form';
+import { namedSeats } from '../../changes/seat-fields';
 import { path } from '../../data/api';
 import { count, shortId, unitName } from '../../data/format';
+import { seatsText } from '../../data/seats';
 
 type BodyOf<Operation> = Omit<InputOf<Operation>, 'orderId'>;
 
@@ -19,9 +21,10 @@ function unitsKept({ quantity, returned = 0 }: OrderLine): number {
 }
 
 export function linesText(lines: OrderLine[]): string {
-  const texts = lines.map(({ returned, ...line }) => {
+  const texts = lines.map(({ returned, seats, ...line }) => {
+    const where = seats?.length ? `, ${seatsText(seats)}` : '';
     const back = returned ? `, ${count(returned)} returned` : '';
-    return `${count(line.quantity)} × ${unitName(line)}${back}`;
+    return `${count(line.quantity)} × ${unitName(line)}${where}${back}`;
   });
   return texts.join('; ');
 }
@@ -52,7 +55,20 @@ export function openCancel(order: OrderView, ifStatus: 'held' | 'confirmed'): vo
   });
 }
 
-function returnField(line: OrderLine): Field<number> {
+type Returned = Pick<OrderLine, 'quantity' | 'seats'>;
+
+function seatsField(line: OrderLine): Field<Returned> {
+  const field = namedSeats(`Seats of ${unitName(line)}`, `The buyer has ${seatsText(line.seats)}.`);
+  return {
+    ...field,
+    read(controls) {
+      const seats = field.read(controls);
+      return { quantity: seats?.length ?? 0, seats };
+    },
+  };
+}
+
+function unitsField(line: OrderLine): Field<Returned> {
   const kept = unitsKept(line);
   const hint = `Up to ${count(kept)}.`;
   const field = optional(
@@ -63,7 +79,7 @@ function returnField(line: OrderLine): Field<number> {
     read(controls) {
       const units = field.read(controls) ?? 0;
       if (units < 0 || units > kept) throw new FieldFault(`must be from 0 to ${count(kept)}`);
-      return units;
+      return { quantity: units };
     },
   };
 }
@@ -71,16 +87,26 @@ function returnField(line: OrderLine): Field<number> {
 export function openReturn(order: OrderView): void {
   const subject = orderName(order);
   const kept = order.lines.filter((line) => unitsKept(line) > 0);
-  openForm<{ restock: boolean } & Record<`line${number}`, number>>({
+  openForm<{ restock: boolean } & Record<`line${number}`, Returned>>({
     title: `Return units of ${subject}`,
     verb: 'Return',
     fields: {
-      ...Object.fromEntries(kept.map((line, index) => [`line${index}`, returnField(line)])),
+      ...Object.fromEntries(
+        kept.map((line, index) => [
+          `line${index}`,
+          line.seats ? seatsField(line) : unitsField(line),
+        ]),
+      ),
       restock: check('Put them back on sale', true),
     },
     prepare(values) {
       const lines = kept
-        .map(({ sku, variant }, index) => ({ sku, variant, quantity: values[`line${index}`] ?? 0 }))
+        .map(({ sku, variant }, index) => ({
+          sku,
+          variant,
+          quantity: 0,
+          ...values[`line${index}`],
+        }))
         .filter(({ quantity }) => quantity > 0);
       if (lines.length === 0) return 'Say how many units come back.';
       const { restock } = values;

@@ -6,6 +6,7 @@ import type {
 import { path } from '../../data/api';
 import { count, unitName } from '../../data/format';
 import { useLive } from '../../data/live';
+import { seatsText } from '../../data/seats';
 import { Card, Facts, Loaded, Screen } from '../../parts/layout';
 import type { Column } from '../../parts/table';
 import { Table } from '../../parts/table';
@@ -19,9 +20,19 @@ const COLUMNS: Column<OrderLine>[] = [
   { title: 'Returned', kind: 'number', width: 110, cell: ({ returned = 0 }) => count(returned) },
 ];
 
+const SEAT_COLUMNS: Column<OrderLine>[] = [
+  { title: 'Seats', kind: 'prose', cell: ({ seats }) => <Name of={seatsText(seats)} /> },
+  {
+    title: 'Returned seats',
+    kind: 'prose',
+    cell: ({ returnedSeats }) => <Name of={seatsText(returnedSeats)} />,
+  },
+];
+
 function Order({ order }: { order: OrderView }): JSX.Element {
   const { userId, coupon, status, expiresAt, confirmedAt, cancelledAt, expiredAt, metadata } =
     order;
+  const isSeated = order.lines.some(({ seats, returnedSeats }) => seats ?? returnedSeats);
   return (
     <>
       <Card title="Details">
@@ -41,7 +52,11 @@ function Order({ order }: { order: OrderView }): JSX.Element {
         />
       </Card>
       <Card title="Lines">
-        <Table columns={COLUMNS} rows={order.lines} keyOf={unitName} />
+        <Table
+          columns={isSeated ? [...COLUMNS, ...SEAT_COLUMNS] : COLUMNS}
+          rows={order.lines}
+          keyOf={unitName}
+        />
       </Card>
       {metadata && (
         <Card title="Metadata">
