@@ -38,7 +38,7 @@ test('under a mount path, the reference shows each route with its outcomes, and 
   await form.getByText('Authorize', { exact: true }).click();
   await form.getByText('Close').click();
 
-  const route = page.locator('.opblock-post', { hasText: 'item.create' });
+  const route = page.locator('.opblock-post', { hasText: 'Create an item' });
   await route.locator('.opblock-summary-control').click();
   await route.getByRole('row', { name: /already_exists The name is taken/ }).waitFor();
   await page.setViewportSize({ width: 390, height: 800 });

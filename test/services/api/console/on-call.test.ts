@@ -1,5 +1,6 @@
 import { defineOperation, defineTask, retryLater, succeed, z } from '../../../../index';
 import { sharedBrowser } from '../../../support/browser';
+import { ADMIN_KEY } from '../../../support/caller';
 import { proxied } from '../../../support/proxied';
 import { sharedStack } from '../../../support/stack';
 import { range, until } from '../../../support/until';
@@ -53,7 +54,9 @@ const focused = (ui) =>
 
 test('the failed jobs of one group are resubmitted at once, over several calls', async () => {
   const inputs = [...range(501).map(() => ({ tenant: 'acme' })), { tenant: 'other' }];
-  await submit('book', inputs, { prefer: 'wait=30' });
+  await submit('book', inputs);
+  const failed = `select from keylane.jobs where type = 'book' and status = 'failed'`;
+  await until(async () => (await t.stack.sql(failed)).length === inputs.length, 80_000);
   broken = false;
   const ui = await visit('#/jobs');
   await ui.shows('.matching', /502 jobs\s+501 book of acme\s+1 book of other/);
@@ -214,7 +217,14 @@ test('a filter box follows the address after Back, and a chart says which second
   await ui.shows('[aria-label=Rate] h2', /^Rate at \d\d:\d\d:\d\d$/);
   await ui.page.mouse.move(0, 0);
   await ui.shows('[aria-label=Rate] h2', 'Rate now');
+});
 
+test('a tap on a chart says which second it shows', async () => {
+  // A mouse that has been used would take the pointer back from the finger.
+  const ui = new ConsolePage(await open(`${t.api.url}/console`));
+  await ui.page.getByLabel('Admin key').fill(ADMIN_KEY);
+  await ui.page.keyboard.press('Enter');
+  await ui.shows('[aria-label=Rate] .figure', /^\d/);
   const { x, y, width, height } = await ui.page.locator('[aria-label=Rate] .u-over').boundingBox();
   const browser = await ui.page.context().newCDPSession(ui.page);
   await browser.send('Emulation.setTouchEmulationEnabled', { enabled: true });

@@ -89,7 +89,7 @@ export const ENTRY_COLUMNS: Column<EntryView>[] = [
   { title: 'Place', cell: (entry) => <Place {...entry} /> },
   { title: 'Variant', cell: (entry) => <Name of={choicesText(entry)} /> },
   { title: 'Wants', kind: 'number', width: 80, cell: wishText },
-  { title: 'Offered', width: 190, cell: (entry) => <Offer {...entry} /> },
+  { title: 'Offered', kind: 'prose', width: 190, cell: (entry) => <Offer {...entry} /> },
   { title: 'Joined', width: 170, cell: ({ joinedAt }) => <Time at={joinedAt} /> },
 ];
 
