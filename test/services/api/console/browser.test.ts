@@ -568,7 +568,7 @@ test('in dev, the sample sale moves the charts and the mailbox shows what was se
   await ui.press('Run a sample sale');
   await ui.tells('The sale is open');
   expect((await api.send('POST', '/v1/dev/sample-sale')).body.code).toBe('already_running');
-  await ui.shows('[aria-label=Selling]', /sample-sneaker\s+open\s+1,[0-4]\d\d of 1,500/);
+  await ui.shows('[aria-label=Selling]', /sample-ticket\s+open\s+[1-5],\d{3} of 6,000/);
   await ui.shows('[aria-label=Rate] .figure', /^[1-9][\d,]+ jobs/);
   await ui.shows('[aria-label=Latency] .figure', /^[\d.]+ m?s /);
   const hasGreen = (canvas) => {

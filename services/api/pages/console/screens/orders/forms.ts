@@ -24,7 +24,7 @@ export function linesText(lines: OrderLine[]): string {
   const texts = lines.map(({ returned, seats, ...line }) => {
     const where = seats?.length ? `, ${seatsText(seats)}` : '';
     const back = returned ? `, ${count(returned)} returned` : '';
-    return `${count(line.quantity)} × ${unitName(line)}${where}${back}`;
+    return `${count(line.quantity)} × ${unitName(line)}${back}${where}`;
   });
   return texts.join('; ');
 }
