@@ -68,6 +68,8 @@ test("a raffle shows its seed's hash, then its seed and ranks, and exports a fil
   await ui.shows('[aria-label=Draw]', 'Secret until');
   await ui.page.getByLabel('Filter by draw').selectOption('Draw 1');
   await ui.shows('[aria-label=Draw]', draw.seed);
+  await t.api.accept('/v1/erasures', { userId: data[0].userId });
+  await ui.shows('[aria-label=Draw] tbody', new RegExp(`^\\s*1\\s+Erased\\s+${data[0].ticket}`));
 });
 
 test('a capacity is set, and the item says what it keeps off sale', async () => {
@@ -172,7 +174,7 @@ test('rows are typed, and seats are shown, taken off sale, put back and returned
   await ui.send({ 'Seats of play': 'A 2' });
   await ui.tells('Back on sale: 1 × play, A 2.');
   await showsRow(ui, 'Row A: free 2, 7–8; sold 1, 3–4; off sale 5–6');
-  await ui.search(result.orderId);
+  await ui.search(`…${result.orderId.slice(-8)}`);
   await ui.shows('[aria-label=Lines]', /A 1, 3–4\s+A 2/);
 });
 
