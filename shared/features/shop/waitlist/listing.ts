@@ -10,11 +10,11 @@ import { peopleWaiting, unitsWaitedFor } from '../inventory/stock';
 import type { Seat } from '../seats/schemas';
 import { MAX_INTEGER, selectDraws } from './draws';
 import type { Entry } from './entry';
-import { ENTRY_COLUMNS } from './entry';
+import { ENTRY_COLUMNS, wishOf } from './entry';
 import type { Draw } from './places';
 import { DRAW_COLUMNS, viewOfDraw } from './places';
 import type { EntryView, WaitlistPage } from './schemas';
-import { entryStatus, statusOfEntry, wishOf } from './schemas';
+import { entryStatus, statusOfEntry } from './schemas';
 
 type Row = Entry &
   Draw & {

@@ -13,10 +13,10 @@ import { ITEM_PREFIX, itemKey } from '../sales/lines';
 import { windowRefusal } from '../sales/rules';
 import type { Shop } from '../state';
 import type { Entry, ExitReason } from './entry';
+import { wishOf } from './entry';
 import type { Waitlist } from './list';
 import { newDraw, viewOfDraw } from './places';
 import type { JoinReceipt } from './schemas';
-import { wishOf } from './schemas';
 import { bestOffer, competingLines, nextInTurn } from './turns';
 
 type Moment = Pick<Job, 'acceptedAt' | 'decidedAt'>;

@@ -4,7 +4,6 @@ import type { OrderStatus } from '../inventory/schemas';
 import { orderStatus } from '../inventory/schemas';
 import { stockName } from '../sales/lines';
 import { seatView } from '../seats/schemas';
-import type { Entry } from './entry';
 
 export const drawView = z
   .object({
@@ -50,19 +49,6 @@ export const wishView = z.object({
   minQuantity: z.int().optional().describe('The fewest, if that is more than 1.'),
   together: z.literal(false).optional().describe('Present if seats need not be side by side.'),
 });
-
-export function wishOf(entry: Entry): z.output<typeof wishView> {
-  const { sku, userId, quantity, minQuantity } = entry;
-  return {
-    sku,
-    variant: entry.variant || undefined,
-    variants: entry.variants ?? undefined,
-    userId,
-    quantity,
-    minQuantity: minQuantity > 1 ? minQuantity : undefined,
-    together: entry.together ? undefined : false,
-  };
-}
 
 /** An entry is `offered` only while its hold lasts. Afterwards it has the status of that order. */
 export function statusOfEntry(offer: OrderStatus | null): EntryView['status'] {
