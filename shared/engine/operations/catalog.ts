@@ -41,7 +41,7 @@ export class Catalog {
 
   /** A user's operation may have had an `onFailure` before a deploy, so it counts even without one. */
   get withNotices(): string[] {
-    return this.names.filter((name) => this.isOwn(name) || this.get(name)?.onFailure);
+    return this.names.filter((name) => this.isOwn(name) || this.get(name)?.onFailure !== undefined);
   }
 
   /** Maps each operation's name to the version of its schema, so that workers can see where they differ. */

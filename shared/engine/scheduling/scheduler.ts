@@ -1,6 +1,6 @@
 import { sleep } from '../../platform/pacing/alarm';
 import type { FinalJob } from '../jobs/job';
-import { noticeTypeOf } from '../waiting/notices';
+import { noticeTypeOf } from '../jobs/notices';
 import { Announcer } from './announcer';
 import { Loop } from './loop';
 import { Pool } from './pool';

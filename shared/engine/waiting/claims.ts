@@ -9,7 +9,7 @@ import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
 import type { Claim, Entry, Hold, LaneJob, Renewal, Want } from '../scheduling/ports';
 import type { Stores } from '../stores/stores';
-import { operationOfEntry } from './notices';
+import { operationOfEntry } from '../jobs/notices';
 
 /**
  * A start counts against a rate limit for a little longer than `perMs`. Calls take unequal times to reach

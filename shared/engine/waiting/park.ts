@@ -4,7 +4,7 @@ import { routeOfId } from '../routing/ids';
 import type { Family, Route } from '../routing/lanes';
 import { routeCode } from '../routing/lanes';
 import type { LaneJob } from '../scheduling/ports';
-import { entryTypeOf } from './notices';
+import { entryTypeOf } from '../jobs/notices';
 
 /**
  * The most characters in one entry. An entry is rewritten whenever some of its jobs leave. Tasks leave one

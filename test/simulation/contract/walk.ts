@@ -1,4 +1,4 @@
-import { noticeTypeOf } from '../../../shared/engine/waiting/notices';
+import { noticeTypeOf } from '../../../shared/engine/jobs/notices';
 import { idempotencyDigest } from '../../../shared/engine/routing/ids';
 import { defaultFamily } from '../../../shared/engine/routing/lanes';
 import { reject, succeed } from '../../../shared/engine/operations/outcome';

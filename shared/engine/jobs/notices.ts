@@ -1,4 +1,4 @@
-import type { QueuedRequest } from '../jobs/job';
+import type { QueuedRequest } from './job';
 
 /** No operation's name has a colon. */
 const NOTICE_SUFFIX = ':onFailure';
