@@ -354,7 +354,7 @@ describe('expiresAt and cancel', () => {
     expect(statuses).toEqual([403, 403, 200, 200, 200]);
     expect(
       await t.stack.sql(`select input from keylane.admin_changes where action like '%cancel'`),
-    ).toEqual([{ input: { id: item.id } }]);
+    ).toEqual([{ input: { id: item.id, type: 'item.create' } }]);
     expect((await cancel({ id: 'nothing' })).status).toBe(404);
   });
 

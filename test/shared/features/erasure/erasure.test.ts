@@ -239,7 +239,8 @@ test('it waits for jobs that were accepted before it, in a lane or parked, and o
 describe('with jobs that go on meanwhile', () => {
   const common = {
     schema: z.object({ userId: z.string(), n: z.int().default(0) }),
-    keys: ({ userId }) => `user:${userId}`,
+    // An erasure does not look inside a user's keys, so this key must not have the name in it.
+    keys: ({ userId }) => `user:${Buffer.from(userId).toString('hex')}`,
   };
   async function deploy(...operations) {
     await worker.stop();
