@@ -1,12 +1,13 @@
 import type { FinalJob } from '../jobs/job';
 import type { WaitingPorts } from './ports';
 
-/** A message is put off by this share of the time that its first job has already waited. */
+/** A message is delayed by this share of the time that its first job took, from acceptance to ending. */
 const DELAY = { share: 0.2, mostMs: 100 };
 
 /**
- * Tells waiting callers of parked jobs that have ended. Handlers end one at a time, and a message
- * for each costs the APIs about as much as the job cost the worker, so a busy worker gathers them.
+ * Tells waiting callers that their parked jobs have ended. Handlers end one at a time, and a message for each
+ * job would cost the APIs about as much as the job cost the worker. So a busy worker gathers several jobs
+ * into one message.
  */
 export class Announcer {
   private ended: FinalJob[] = [];

@@ -11,7 +11,10 @@ export interface BatchingRules {
   batchSize: number;
 }
 
-/** Splits jobs into those that may go on and those that wait. A job waits behind any that does. */
+/**
+ * Splits jobs into those that may go on and those that must wait. A job also waits if it shares a key with an
+ * earlier job that waits. The keys of the waiting jobs are added to `waitingKeys`.
+ */
 export function splitWaiting(
   jobs: LaneJob[],
   waits: (job: LaneJob) => boolean,
@@ -28,7 +31,10 @@ export function splitWaiting(
   return [going, waiting];
 }
 
-/** A group is closed early only where another ledger touches one of its keys. */
+/**
+ * Collects the jobs of each ledger into batches. A job joins its ledger's latest batch, unless that batch is
+ * full or a later batch has one of the job's keys. Joining would then let the job overtake on that key.
+ */
 function groupByLedger(jobs: LaneJob[], rules: BatchingRules): LaneJob[][] {
   const groups: LaneJob[][] = [];
   const groupOfLedger = new Map<unknown, number>();
@@ -51,7 +57,8 @@ function groupByLedger(jobs: LaneJob[], rules: BatchingRules): LaneJob[][] {
 export function cutIntoBatches(merged: LaneJob[], rules: BatchingRules): Parts[] {
   const seen = new Set<string>();
   const end: Imposed[] = [];
-  // These are decided once the failure is stored, since it may bear on them. Its real keys may be unknown.
+  // A job that fails here may affect the jobs after it, so they are parked and decided once the failure is
+  // stored. That applies to every later job, because the real keys of the failed job may be unknown.
   const behindFailure = new Set<LaneJob>();
   const jobs = merged.filter((job) => {
     if (seen.has(job.id)) return false;
@@ -71,7 +78,7 @@ export function cutIntoBatches(merged: LaneJob[], rules: BatchingRules): Parts[]
   return [...groups.map((group) => ({ run: group, park: [], end: [] })), last];
 }
 
-/** One transaction that runs none of these. */
+/** Joins the batches into one transaction, which parks their jobs instead of running them. */
 export function parkAll(batches: Parts[]): Parts {
   return {
     run: [],
@@ -87,16 +94,23 @@ export function crowdedKeys(jobs: LaneJob[], least: number): string[] {
   return [...counts].flatMap(([key, count]) => (count >= least ? key : []));
 }
 
-/** What a transaction found, under its locks. One from the waiting table finds nothing parked. */
+/**
+ * What a transaction found under its locks. For a batch from the waiting table, `parkedIds` and `parkedKeys`
+ * are empty, although its own jobs are parked.
+ */
 interface Found {
   settledIds: ReadonlySet<string>;
   parkedIds: ReadonlySet<string>;
   parkedKeys: string[];
 }
 
-/** What the transaction is to do with the batch's jobs. The rest need nothing. */
+/**
+ * Sorts the batch's jobs into those to run, to park and to end. A job that is already settled or parked is
+ * left out, except that `parkSettled` parks settled jobs too.
+ */
 export function sortJobs(batch: Batch, { settledIds, parkedIds, parkedKeys }: Found): Parts {
-  // Only PostgreSQL knows whether another worker, or a try whose reply was lost, got there first.
+  // Another worker may have settled or parked a job already. So may an earlier try of this batch, whose reply
+  // was lost. Only PostgreSQL knows.
   const isHere = ({ id }: LaneJob): boolean => !parkedIds.has(id);
   const isOpen = (job: LaneJob): boolean => isHere(job) && !settledIds.has(job.id);
   const [run, blocked] = splitWaiting(batch.run.filter(isOpen), () => false, new Set(parkedKeys));

@@ -7,11 +7,11 @@ export const breakerState = z.enum(['closed', 'open', 'half-open']);
 
 export type BreakerState = z.output<typeof breakerState>;
 
-/** What a step's error says of the other side. */
+/** What a step's error says about the service that the step called. */
 export type Blame =
-  /** The other side is well. */
+  /** The service is well, so the breaker forgets all failures. */
   | 'none'
-  /** It may be the step's own fault. It does not open the breaker, but it keeps it open. */
+  /** The fault may be the step's own. Such an error neither opens a closed breaker nor closes an open one. */
   | 'unsure'
   /** The breaker opens once enough different causes have failed in a row. */
   | { cause: unknown };
@@ -23,11 +23,11 @@ export function isBreakerRefusal(error: unknown): boolean {
 }
 
 /**
- * The circuit breaker, for PostgreSQL and for the callees of tasks. It counts failures in a row. By
- * rate, the thousands of successes just before an outage would keep it closed.
+ * The circuit breaker for PostgreSQL, and for the services that tasks call. It counts failures in a row. If
+ * it used the rate of failures, the thousands of successes just before an outage would keep it closed.
  */
 export class Breaker {
-  /** Made by the first failure, since a worker may serve many thousands of healthy groups. */
+  /** Created only at the first failure, since a worker may serve many thousands of healthy groups. */
   private circuit?: CircuitBreaker<[Step]>;
   private readonly causes = new Set<unknown>();
 
@@ -41,17 +41,17 @@ export class Breaker {
     return this.circuit?.opened ? 'open' : 'closed';
   }
 
-  /** Whether it has nothing to remember. */
+  /** Whether the breaker remembers no failure. */
   get isClear(): boolean {
     return !this.circuit;
   }
 
-  /** How many steps it would let through now. */
+  /** How many steps the breaker would let through now: any number, one as a probe, or none. */
   get allowance(): number {
     return this.state === 'closed' ? Infinity : Number(this.circuit?.pendingClose);
   }
 
-  /** Rejects with opossum's refusal if it turns the step away. */
+  /** Calls the step. If the breaker turns the step away, this rejects with opossum's refusal. */
   async guard<T>(step: () => Promise<T>, blameOf: (error: unknown) => Blame): Promise<T> {
     const { circuit } = this;
     // A probe that hangs must not keep the next probe from being made.

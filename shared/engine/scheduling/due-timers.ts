@@ -5,12 +5,12 @@ import type { LaneHead, LaneJob, LanePorts } from './ports';
 export const TIMERS = '(timers)';
 
 const LOOK_EVERY_MS = { idle: 250, inUse: 25 };
-/** One job often brings on another, so it keeps looking often for this long. */
+/** One timer is often followed by another. So after a timer was found, the looks stay frequent this long. */
 const IN_USE_MS = 500;
 
 /**
- * A family's due timers, as one more lane with one envelope. The envelope's marks put its jobs behind
- * all that was accepted before they were due. Nothing of a timer is ever copied to Redis.
+ * Presents a family's due timers as one more lane, which has one envelope. The envelope's marks put its jobs
+ * behind every job that was accepted before the timers were due. A timer is never copied to Redis.
  */
 export class DueTimers {
   private head?: LaneHead;
@@ -27,7 +27,7 @@ export class DueTimers {
     this.lookAt = 0;
   }
 
-  /** Gives the same head until `forget` is called. */
+  /** Reads the due timers. Once some are found, every call gives the same head until `forget` is called. */
   async read(): Promise<LaneHead | undefined> {
     const { store, queues, clock } = this.ports;
     const now = clock.now();
@@ -50,7 +50,7 @@ export class DueTimers {
     this.head = undefined;
   }
 
-  /** The lanes that may hold a job with one of their keys. */
+  /** The lanes that may hold a job which shares a key with one of these jobs. */
   private lanesOf(jobs: LaneJob[]): string[] {
     const map = this.ports.lanes();
     const lanes = map.all.flatMap((lane) => {

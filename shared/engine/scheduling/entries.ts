@@ -4,13 +4,19 @@ function keysOf({ jobs }: Entry): string[] {
   return (jobs[0] as LaneJob).keys;
 }
 
-/** Claimed entries wait for nothing, so they may all go before the entries that came along. */
+/**
+ * Puts the claimed entries first, and then their followers, each by position. This keeps every key in order,
+ * because a claimed entry is first on all its keys.
+ */
 export function inOrder(entries: Entry[]): Entry[] {
   const rank = ({ state }: Entry): number => Number(state === 'behind');
   return entries.toSorted((a, b) => rank(a) - rank(b) || a.position - b.position);
 }
 
-/** The heads, and then those followers that wait only for entries which are among the result. */
+/**
+ * Gives the claimed entries (`heads`), and then the followers that can run after them. A follower is included
+ * only if every entry just before it, on each of its keys, is included too.
+ */
 export function withFollowers(heads: Entry[], followers: Entry[]): Entry[] {
   const positions = new Set(heads.map(({ position }) => position));
   const reached = followers.filter(({ position, after = [] }) => {

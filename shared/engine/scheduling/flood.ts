@@ -2,7 +2,7 @@ import type { Envelope, Epochs, LaneJob } from './ports';
 
 const JOBS_PER_TRANSACTION = 1000;
 
-/** What one pass has left to be parked. */
+/** The jobs that one pass has left to be parked, and the envelopes that must wait for that. */
 interface Remainder {
   jobs: LaneJob[];
   envelopes: Envelope[];
@@ -10,17 +10,21 @@ interface Remainder {
 }
 
 /**
- * Parks a flood beside the passes, so that the other keys of its lanes need not wait for that. Until
- * a job is stored, its envelope stays in the lane, and later jobs with one of its keys must come here too.
+ * Parks a flood in the background while the passes go on, so that the other keys of the lane need not wait.
+ * Until a job is stored, its envelope stays in the lane. A later job on one of its keys must be parked
+ * through this class too, or the later job could overtake it.
  */
 export class FloodParking {
-  /** In order, until they are stored. */
+  /** The remainders that are not stored yet, oldest first. */
   private open: Remainder[] = [];
   private working?: Promise<void>;
-  /** After an error nothing more is parked, since it would overtake the jobs that were not. */
+  /** After an error nothing more is parked, since later jobs would overtake the jobs that were not stored. */
   private failure?: { error: unknown };
 
-  /** `store` parks the jobs and completes the envelopes. `onChange` is told when that has ended. */
+  /**
+   * `store` parks the jobs and completes the envelopes. `onChange` is called when `store` has succeeded or
+   * failed, so that the lanes of those envelopes are read again.
+   */
   constructor(
     private readonly store: (remainder: Remainder) => Promise<void>,
     private readonly onChange: (envelopes: Envelope[]) => void,
@@ -38,7 +42,10 @@ export class FloodParking {
     return this.open.some(({ envelopes }) => envelopes.some((each) => each.id === id));
   }
 
-  /** Whether a pass may add to it without calling `finish` first. A transaction has one set of epochs. */
+  /**
+   * Whether a pass may call `add` without calling `finish` first. It may not after an error. Nor may it after
+   * the epochs have changed, because remainders share transactions and each has one set of epochs.
+   */
   accepts(epochs: Epochs): boolean {
     return !this.failure && this.open.every((each) => each.epochs === epochs);
   }
@@ -49,7 +56,10 @@ export class FloodParking {
     else this.working ??= this.work();
   }
 
-  /** Resolves when all that was added is stored. If some was not, it forgets that and throws the error. */
+  /**
+   * Resolves when every job that was added is stored. After an error, this forgets the jobs that are left and
+   * throws the error. Their envelopes are still in the lanes, so a later pass reads them again.
+   */
   async finish(): Promise<void> {
     await this.working;
     const { failure } = this;

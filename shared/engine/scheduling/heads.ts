@@ -1,10 +1,16 @@
 import type { Heads } from './merge';
 import type { Envelope, LaneHead, Queues } from './ports';
 
-/** Under load each round brings new envelopes. What is still in doubt waits for the next pass. */
+/**
+ * Each round of reads may bring new envelopes, whose marks call for another round. Under load that would
+ * never end, so an envelope whose marks are still not covered waits for the next pass.
+ */
 const MAX_ROUNDS = 2;
 
-/** Reads the heads of a family's lanes, and remembers in which order it saw what. */
+/**
+ * Reads the heads of a family's lanes. It remembers in which round each lane was last read and each envelope
+ * was first seen, because `covers` depends on that order.
+ */
 export class HeadReader implements Heads {
   byLane = new Map<string, LaneHead>();
   private round = 0;
@@ -18,8 +24,8 @@ export class HeadReader implements Heads {
   ) {}
 
   /**
-   * Reads the lanes named, and then those that their envelopes have marked, where `mayRead` allows.
-   * `given` are heads that do not come from Redis.
+   * Reads the lanes in `first`. Then reads each lane that an envelope has marked and that is not covered yet,
+   * if `mayRead` allows it. `given` has the heads that do not come from Redis, such as due timers.
    */
   async read(
     first: string[],
@@ -41,8 +47,10 @@ export class HeadReader implements Heads {
   }
 
   /**
-   * Whether the lane's head has all that the envelope must follow there. It has if it reaches past
-   * the mark. It also has if it is the whole lane, as read after the envelope was first seen.
+   * Whether the head that was read of `lane` has every envelope that `envelope` may have to follow there.
+   * That is certain in two cases. Either the head has an envelope with a number above the mark, or the head
+   * is the whole lane and was read after `envelope` was first seen. An earlier read might have missed an
+   * envelope that was added just before `envelope` was sent.
    */
   covers(envelope: Envelope, lane: string): boolean {
     const head = this.byLane.get(lane);

@@ -28,7 +28,7 @@ const PAUSED_MS = 100;
 const MAX_WAIT_REST_MS = 20;
 /** What is left of a pass after this long is parked, so that new arrivals get their turn. */
 const PASS_MS = 750;
-/** Takeovers with no recovery between them, before the jobs at the head are parked as suspects. */
+/** After this many takeovers of a lane with no progress, the jobs at its head are parked as suspects. */
 const TAKEOVERS_BEFORE_SUSPICION = 3;
 
 const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
@@ -37,8 +37,8 @@ export interface LaneOptions {
   family: Family;
   batchSize: number;
   /**
-   * In a lane of more than `depth` jobs, a key with `jobs` of them at the head is a flood. So are `jobs`
-   * that one pass has to park.
+   * A key has a flood if its lane holds more than `depth` jobs, and at least `jobs` of those at the head are
+   * on that key. A pass that has to park at least `jobs` jobs, for any reason, also treats them as a flood.
    */
   flood: { depth: number; jobs: number };
 }
@@ -48,25 +48,29 @@ export interface LaneOptions {
  * parked where it is not, so that no job holds up its lane.
  */
 export class LaneScheduler {
-  /** Replaced and never changed, so that a batch keeps the epochs that it was planned under. */
+  /** This map is replaced and never changed in place, so a batch keeps the epochs that it was planned under. */
   private epochs: Epochs = new Map();
-  /** Lanes that may hold something. */
+  /** The lanes that the next pass must read, because they may hold envelopes. */
   private readonly awake = new Set<string>();
-  /** Lanes whose head has not been dealt with since they were taken, with their takeovers. */
+  /** The lanes in which this worker has made no progress since it took them, each with its takeovers. */
   private readonly unproven = new Map<string, number>();
   private readonly heads: HeadReader;
   private readonly timers: DueTimers;
   private readonly parkedKeys: ParkedKeys;
   private readonly flood: FloodParking;
   private readonly loop: Loop;
-  /** The envelopes that are being settled. */
+  /** Ends when the envelopes of the current pass have been settled or parked. */
   private current?: Promise<void>;
   private waits = 0;
-  /** With only some lanes paused, their jobs are parked, so that they hold up no other lane. */
+  /**
+   * Set when a batch was refused because of a pause. The passes then do nothing while all lanes are paused.
+   * If only some are paused, their jobs are parked, so that they hold up no other lane.
+   */
   private mayAllBePaused = false;
   /**
-   * How many envelopes the next pass takes. A pass that is cut short starts again from its first
-   * envelope, so over a connection that keeps breaking only short passes get through.
+   * The most envelopes that the next pass takes. It drops to 1 after an error, and doubles after each good
+   * pass. A pass that fails starts again from its first envelope, so if the connection keeps breaking, only
+   * short passes make progress.
    */
   private passSize = Infinity;
 
@@ -87,7 +91,7 @@ export class LaneScheduler {
     this.loop = new Loop(ports, () => this.pass());
   }
 
-  /** `takeovers` counts those since the lane's head was last dealt with and no crash came of it. */
+  /** Starts to work on the lane. `takeovers` is how often it was taken since an owner last made progress. */
   own(lane: string, epoch: string, takeovers: number): void {
     this.epochs = new Map([...this.epochs, [lane, epoch]]);
     this.unproven.set(lane, takeovers);
@@ -103,13 +107,13 @@ export class LaneScheduler {
     await this.flood.untilIdle();
   }
 
-  /** Has the lane read again. */
+  /** Makes the next pass read the lane, and starts that pass at once. */
   wake(lane: string): void {
     this.awake.add(lane);
     this.loop.wake();
   }
 
-  /** A timer has been added that is due at once. */
+  /** Called when a timer has been added that is due at once. */
   wakeTimers(): void {
     this.timers.lookNow();
     this.loop.wake();
@@ -212,7 +216,8 @@ export class LaneScheduler {
         !operations.knows(job) ||
         this.parkedKeys.holdUp(job) ||
         isFlooded(job) ||
-        // A timer goes with the commit, so only an entry can remember the work that comes after it.
+        // The commit deletes a timer's row. If the worker then died before `afterCommit`, nothing would bring
+        // the job back. An entry stays until `afterCommit` is done, so the job is parked.
         (job.timer === true && operations.hasAfterCommit(job)),
       imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
       batchSize: this.options.batchSize,
@@ -232,7 +237,10 @@ export class LaneScheduler {
     else queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
   }
 
-  /** Parking a flood in chunks is several times quicker than deciding it, so its lane stays short. */
+  /**
+   * The keys that have a flood. Parking their jobs, many to an entry, is several times quicker than deciding
+   * them, so the lane stays short.
+   */
   private floodedKeys(envelopes: Envelope[]): string[] {
     const { depth, jobs } = this.options.flood;
     const deep = envelopes.filter(
@@ -256,7 +264,10 @@ export class LaneScheduler {
       this.ports.onParked(batch.park.length >= this.options.flood.jobs);
   }
 
-  /** If a lane is paused or any job is at fault, the whole batch is parked and sorted out from there. */
+  /**
+   * Settles the batch. If a lane is paused or a job causes an error, the whole batch is parked instead. The
+   * scheduler of the waiting table then finds the job at fault.
+   */
   private async settleOrPark(batch: Batch): Promise<Settlement> {
     const { store } = this.ports;
     try {
@@ -269,7 +280,10 @@ export class LaneScheduler {
     }
   }
 
-  /** Another worker has taken the lane, unless this one has taken it again since. */
+  /**
+   * Gives up a lane after the fence has turned a batch away. If this worker has taken the lane again since
+   * that batch was planned, only the batch's epoch was old, and the worker keeps the lane.
+   */
   private giveUp(lane: string, epochs: Epochs): number {
     if (this.epochs.get(lane) === epochs.get(lane)) {
       void this.disown(lane);

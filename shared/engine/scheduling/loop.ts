@@ -2,10 +2,13 @@ import { Alarm } from '../../platform/pacing/alarm';
 import type { LanePorts } from './ports';
 import { restAfter, UNTIL_IT_WORKS } from './retries';
 
-/** Calls `pass` until it is stopped. A pass gives how long to rest, and one that throws is retried. */
+/**
+ * Calls `pass` again and again until the loop is stopped. A pass gives the milliseconds to sleep before the
+ * next pass. A pass that throws is retried after a rest.
+ */
 export class Loop {
   private readonly rest: Alarm;
-  /** An alarm of its own, so that new work does not cut short the rest after an outage. */
+  /** A separate alarm, so that new work does not cut short the rest after an outage. */
   private readonly backoff: Alarm;
   private readonly running: Promise<void>;
   private stopped = false;

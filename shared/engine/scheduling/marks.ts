@@ -14,8 +14,9 @@ export function lanesToMark(lanes: LaneMap, lane: Lane, requests: QueuedRequest[
 }
 
 /**
- * Removes the marks on lanes that a lower lane count has dropped. All that was accepted there has been
- * settled. But an API that was frozen may have added an envelope since, and no worker would take it.
+ * Removes the marks on lanes that no longer exist, because the lane count was lowered. Every job that such a
+ * lane accepted has been settled or parked. But an API that was frozen may have added an envelope there
+ * since. No worker would take that envelope, so an envelope that waited for it would wait for ever.
  */
 export async function forgetDroppedLanes(
   ports: Pick<LanePorts, 'lanes' | 'store'>,

@@ -3,15 +3,16 @@ import type { Envelope, LaneHead } from './ports';
 export interface Heads {
   /** The lanes that were read. */
   byLane: ReadonlyMap<string, LaneHead>;
-  /** Whether the head of a lane that the envelope has marked has all that lies within the mark. */
+  /** Whether the head of `lane` has every envelope that lies within this envelope's mark on that lane. */
   covers(envelope: Envelope, lane: string): boolean;
 }
 
 /**
- * Merges the heads of a family's lanes into one order, in which each job comes after every job
- * within its marks that shares a key with it. It takes all it can of the `own` lanes, and of the
- * others only what those have to wait for. From each lane it takes a first part, in order. It takes
- * nothing from an `unreadable` envelope on, since the keys of that envelope are not known.
+ * Merges the heads of a family's lanes into one order, in which each job comes after every job within its
+ * marks that shares a key with it. For example, a checkout of A and B with the mark 7 on `sales-2` comes
+ * after the purchases of A in that lane's envelopes up to number 7. The merge takes as much as it can from
+ * the `own` lanes. From other lanes it takes only what the own lanes must wait for. It never skips an
+ * envelope of a lane. So a lane stops at an `unreadable` envelope, whose keys are not known.
  */
 export function mergeHeads(
   heads: Heads,
@@ -34,8 +35,9 @@ export function mergeHeads(
   const passMark = (envelope: Envelope, lane: string, mark: number): boolean => {
     if (!heads.covers(envelope, lane)) return false;
     const all = (heads.byLane.get(lane) as LaneHead).envelopes;
-    // Two APIs may add their envelopes in the other order than they numbered them. Whatever stands
-    // behind an envelope with a higher number was added after the mark was read.
+    // A lane is not always sorted by number, since two APIs may add their envelopes in the opposite order to
+    // their numbers. The search can still stop at the first number above the mark. Every envelope behind that
+    // one was added after the mark was read, so its jobs were not accepted earlier.
     const end = all.findIndex(({ number }) => number > mark);
     const within = all.slice(taken.get(lane), end < 0 ? undefined : end);
     const needed = within.slice(0, within.findLastIndex((each) => mustFollow(envelope, each)) + 1);
@@ -58,7 +60,8 @@ export function mergeHeads(
     return ready;
   };
 
-  // In turn, so that a quiet lane does not wait behind all of a busy one.
+  // The lanes give one envelope each in turn, so that a quiet lane does not wait for the whole of a busy
+  // lane.
   for (let moving = own; moving.length > 0;) moving = moving.filter(takeNext);
   return merged;
 }

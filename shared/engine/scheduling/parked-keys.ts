@@ -1,14 +1,15 @@
 import { sleep } from '../../platform/pacing/alarm';
 import type { LaneJob, LanePorts, Line } from './ports';
 
-/** Forgetting the keys costs one slow batch. */
+/** Above this many keys, all are forgotten. That is safe, and costs only one slow batch. */
 const MAX_KEYS = 100_000;
-/** The lanes stand still this long, this often, so that a short line can run empty. */
+/** At most once in `everyMs`, the lanes stand still for up to `waitMs`, so that a short line can run empty. */
 const CATCH_UP = { waitMs: 100, lookMs: 5, everyMs: 1000 };
 
 /**
- * The keys that a family's lanes have parked jobs on. Their rows may be locked, so their jobs are
- * left out of a ledger's read. This only saves time: each batch asks PostgreSQL under its locks.
+ * Remembers which keys of a family have parked jobs. Another program may have locked the rows of such a key,
+ * so new jobs on the key are parked without being part of a ledger's read. This only saves time. Order does
+ * not depend on it, because each batch also asks PostgreSQL under its locks.
  */
 export class ParkedKeys {
   private readonly keys = new Set<string>();
@@ -29,8 +30,9 @@ export class ParkedKeys {
   }
 
   /**
-   * Forgets those of the jobs' keys that have no parked job any more. Under steady load new jobs
-   * would be parked behind the draining ones for ever, so now and then it waits for short lines.
+   * Checks the keys of these jobs, and forgets each key that has no parked job any more. Under steady load a
+   * line might never run empty, because new jobs keep being parked behind the old ones. So now and then this
+   * method waits for short lines to empty.
    */
   async refresh(jobs: LaneJob[]): Promise<void> {
     const { store, clock } = this.ports;

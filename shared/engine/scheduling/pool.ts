@@ -8,12 +8,18 @@ import { Run } from './run';
 import type { Slots } from './slots';
 
 const MAX_PER_CLAIM = 500;
-/** Quick runs are claimed about this long before a slot is free, so that no slot stands empty. */
+/**
+ * Quick runs are claimed about `ms` before a slot is free for them, so that no slot stands empty. No more
+ * than `perSlot` runs are claimed ahead for each slot.
+ */
 const CLAIM_AHEAD = { ms: 150, perSlot: 24 };
-/** How many jobs from behind the claimed entries come along: for a ledger, in batches. */
+/**
+ * How many jobs from behind the claimed entries may come along with a claim. A type with a ledger gets
+ * `batches` full batches, and any other type gets `jobs` jobs.
+ */
 const FOLLOWERS = { batches: 4, jobs: 500 };
 const CAUSES_TO_OPEN = 10;
-/** Past this many groups with failures, those of further groups are forgotten at once. */
+/** A pool keeps the breakers of this many groups. The failures of any further group are forgotten at once. */
 const MAX_BREAKERS = 10_000;
 
 /** What one worker has claimed of one type, and what it asks for next. */
@@ -26,7 +32,10 @@ export class Pool {
   retrying = 0;
   lastStartAt = 0;
   lastRunMs = Infinity;
-  /** After it had to give claims back, it leaves them to other workers until this time, or a free slot. */
+  /**
+   * Set when runs were given back because they found no slot. Until this time, or until a slot is free, the
+   * pool claims nothing and leaves the entries to other workers.
+   */
   claimAt = 0;
   readonly cursors: Record<string, string> = { ready: '', retry: '' };
   readonly breakers = new Map<string, Breaker>();
@@ -64,11 +73,12 @@ export class Pool {
     return forRetry ? Math.min(free, Math.ceil(terms.concurrency / 2) - retrying) : free;
   }
 
-  /** Undefined if it has enough for now. */
+  /** What to ask for in the next claim. Undefined if the pool has enough runs for now. */
   want(): Want | undefined {
     const { queued, terms } = this;
     const open = [...this.breakers].filter(([, { state }]) => state !== 'closed');
-    // A limit counts a task from its claim, so such a task must start at once.
+    // A rate limit or a group's concurrency counts a task from the moment of its claim. So a task with such a
+    // limit must start at once, and is not claimed ahead.
     const mayWait = !this.isLedger && !terms?.rateLimit && !terms?.groupConcurrency;
     const perSlot = mayWait ? Math.min(CLAIM_AHEAD.ms / this.lastRunMs, CLAIM_AHEAD.perSlot) : 0;
     const ahead = Math.floor((terms?.concurrency ?? this.running + this.free(false)) * perSlot);

@@ -1,5 +1,5 @@
-// All that the two schedulers ask of the world. A worker gives them Redis, PostgreSQL and real
-// timers. The simulation in test/simulation gives them models.
+// Everything that the two schedulers need from outside. A worker implements these interfaces with Redis,
+// PostgreSQL and a real clock. The simulation in test/simulation implements them with models.
 import type { Clock } from '../../platform/pacing/clock';
 import type { Attempted } from '../jobs/activity';
 import type { FinalJob, Marks, QueuedRequest } from '../jobs/job';
@@ -35,9 +35,12 @@ export interface LaneHead {
 /** One family's lanes. Whoever provides them also calls `wake` when an envelope may have arrived. */
 export interface Queues {
   read(lane: string): Promise<LaneHead>;
-  /** How far these lanes reach now. A lane that holds no job is left out. */
+  /** Gives the number of the last envelope of each lane. A lane that holds no job is left out. */
   mark(lanes: string[]): Promise<Marks>;
-  /** The lock for settling envelopes of other workers' lanes. Gives its release, if it was free. */
+  /**
+   * Tries to take the family's lock for settling envelopes of other workers' lanes. Gives the function that
+   * releases the lock, or undefined if the lock was not free.
+   */
   tryLock(): Promise<(() => void) | undefined>;
   /** Removes envelopes whose jobs PostgreSQL now holds. If that fails, they are read again. */
   complete(envelopes: Envelope[]): void;
@@ -56,7 +59,7 @@ export interface Imposed {
 export interface Batch {
   /** In order. They have one ledger, or are one job with a handler. */
   run: LaneJob[];
-  /** To be parked, behind any of `run` that have to be. */
+  /** To be parked. If jobs of `run` have to be parked too, those go first. */
   park: LaneJob[];
   /** To be recorded without running. */
   end: Imposed[];
@@ -65,10 +68,10 @@ export interface Batch {
   claim?: Hold;
   /** Parks jobs even though they are settled, because their work after the commit is not done. */
   parkSettled?: boolean;
-  /** Workers have died in this lane, and one of the jobs may be the cause. */
+  /** Workers have died while they owned this lane, and one of the jobs may be the cause. */
   parkAsSuspects?: boolean;
   lockWaitMs: number;
-  /** Other keys are waiting for it, so it gets only a short time. */
+  /** Jobs on other keys are waiting for this batch, so it gets only a short time. */
   brief: boolean;
   /** The batch that is to follow at once if this one commits. Its transaction may be begun ahead. */
   next?: Batch;
@@ -77,7 +80,7 @@ export interface Batch {
 export interface Settlement {
   /** Decided now or by an earlier transaction. */
   final: FinalJob[];
-  /** Those of the batch's keys that had parked jobs before it. */
+  /** The keys of the batch that already had parked jobs when it began. */
   parkedKeys: string[];
   /** Settled jobs whose work after the commit failed, and the error. */
   unfinished: { job: LaneJob; error: string }[];
@@ -114,14 +117,15 @@ export interface Line {
 /** What a family's lanes need of PostgreSQL. */
 export interface LaneStore {
   /**
-   * Puts the real keys on jobs that name only an id. Gives those whose look-up will always fail,
-   * and the undecided ones whose operation this worker lacks.
+   * Looks up the real keys of jobs that name only an id, and sets them on the jobs. `failed` has the jobs
+   * whose look-up will always fail. `unknown` has the undecided jobs whose keys this worker cannot look up,
+   * because it lacks their operation.
    */
   resolveKeys(jobs: LaneJob[]): Promise<{ failed: Imposed[]; unknown: LaneJob[] }>;
   settle(batch: Batch): Promise<Settlement>;
   readLines(keys: string[]): Promise<Line[]>;
   areAllPaused(): Promise<boolean>;
-  /** The lanes that exist now, which this worker may not have heard of yet. */
+  /** The lanes that exist now. This worker may not have heard of all of them yet. */
   readLaneNames(): Promise<string[]>;
   /** The jobs whose time has come, earliest first. A timer stays until its job is settled or parked. */
   dueTimers(): Promise<{ jobs: LaneJob[]; areAll: boolean }>;
@@ -130,21 +134,27 @@ export interface LaneStore {
 /** A row of the waiting table, as a claim gives it. */
 export interface Entry {
   position: number;
-  /** As it was before the claim. One that is `behind` may run after the entries in `after`. */
+  /**
+   * The state before the claim. An entry that is `behind` is a follower: it came along with the claimed
+   * entries, and may run after the entries whose positions are in `after`.
+   */
   state: 'ready' | 'retry' | 'behind';
   after?: number[];
   jobs: LaneJob[];
-  /** The rest are about its first job. */
+  /** This field and those below, except `mustNotRun`, are about the entry's first job. */
   tries: number;
   lapses: number;
   error?: string;
   waitedMs?: number;
   stopWith?: JobEnding;
-  /** Of a task: the number of its decision. */
+  /** For a task: the `sequence` number that its record will get. */
   sequence?: number;
-  /** Why it must not run. */
+  /**
+   * Why the job must not run. `key-used` means that a job which has ended has the same idempotency key, and
+   * `key-in-use` means that an earlier parked job has it.
+   */
   known?: 'ended' | 'expired' | 'key-used' | 'key-in-use';
-  /** For a task with `latestOnly`: the ids of all the entry's jobs that must not run, for such a reason. */
+  /** For a task with `latestOnly`: the ids of the entry's jobs that must not run, for any reason in `known`. */
   mustNotRun?: string[];
 }
 
@@ -159,11 +169,11 @@ export interface Want {
   type: string;
   /** The most entries in all. */
   room: number;
-  /** The most of each state, in the order in which they are served. */
+  /** The most entries to claim in each state. The states are served in this order. */
   states: [state: 'ready' | 'retry', most: number][];
   /** For each state, the group that had the last turn. */
   cursors: Record<string, string>;
-  /** For each group whose breaker is not closed, how many it lets through. */
+  /** For each group whose breaker is not closed, how many attempts the breaker lets through. */
   breakers: Record<string, number>;
   /** About how many jobs from behind the claimed entries may come along, and of which types. */
   followers?: number;
@@ -176,7 +186,7 @@ export interface Claim {
   entries: Map<string, Entry[]>;
   /** By type and state, with a space between them. */
   cursors: Record<string, string>;
-  /** When a rest, a claim or a limit next ends. */
+  /** The time until the next rest, claim or period of a rate limit ends. There may be more to claim then. */
   askAgainInMs?: number;
 }
 
@@ -184,7 +194,7 @@ export interface Renewal {
   position: number;
   /** What is left of the lease. */
   leftMs: number;
-  /** It has been cancelled, failed by an admin, or has expired. */
+  /** Set if the job was cancelled, was failed by an admin, or has expired. */
   stopWith?: JobEnding;
 }
 
@@ -193,22 +203,25 @@ export interface Release {
   position: number;
   /** Absent for an entry that only came along behind a claimed one. */
   claim?: string;
-  /** Absent where it stays as it is. */
+  /** The entry's next state. Absent if the state does not change. */
   state?: 'ready' | 'retry' | 'resting';
   restMs?: number;
-  /** Its whole group starts nothing during the rest. */
+  /** No task of the same type and group may start during the rest. */
   restsAll?: boolean;
-  /** Its first job had a try and did not kill the worker. `error` and `stuck` say how that went. */
+  /** The first job had a try and did not kill the worker. `error` and `stuck` say how the try went. */
   tried?: boolean;
   error?: string;
   stuck?: boolean;
-  /** Its task was called. Otherwise the start that the claim counted against a rate limit is given back. */
+  /** The task was called. If it was not, the start that the claim counted against a rate limit is undone. */
   started?: boolean;
   /** The try counts as a failed attempt. */
   failed?: boolean;
-  /** Its type, if this worker's schema cannot read its first job. */
+  /** Set to the job's type if this worker's schema cannot read the entry's first job. */
   refused?: string;
-  /** The claim ran out because the worker stood still, or because it could not reach PostgreSQL. */
+  /**
+   * The claim ran out. `stalled` means that the worker stood still, which counts as a lapse of the job.
+   * `excused` means that the worker could not reach PostgreSQL, which does not count.
+   */
   stalled?: boolean;
   excused?: boolean;
 }
@@ -224,7 +237,7 @@ export interface Ended {
   sequence?: number;
 }
 
-/** How a run went. Its `ended` count only while its claim has not gone to another worker. */
+/** How a run went. The jobs in `ended` are recorded only if no other worker has claimed their entry since. */
 export interface Report {
   releases: Release[];
   /** The ids of the jobs that leave the waiting table. */
@@ -245,11 +258,11 @@ export interface TaskResult {
 
 /** The waiting table, and the users' code that runs from it. */
 export interface WaitingTable {
-  /** `suspects` is how many entries it may take that workers have died in. */
+  /** `suspects` is the most suspect entries that the claim may take. */
   claim(wants: Want[], suspects: number): Promise<Claim>;
-  /** Leaves out the claims that are lost. */
+  /** Renews the claims. A claim that is lost is missing from the result. */
   renew(holds: Hold[]): Promise<Renewal[]>;
-  /** Counts the starts under this claim from now, when they have really been made. */
+  /** Makes rate limits count this claim's tasks from now, when they really started, and not from the claim. */
   noteStarts(token: string): Promise<void>;
   /** One transaction. Gives the jobs that ended, and whether any entry became ready. */
   release(reports: Report[]): Promise<{ final: FinalJob[]; freed: boolean }>;
@@ -264,7 +277,7 @@ export interface Operations {
   readonly names: string[];
   /** The names of the operations that may have notices. */
   readonly withNotices: string[];
-  /** Whether this worker has the very definition that accepted the job. */
+  /** Whether this worker has exactly the definition of the operation that accepted the job. */
   knows(job: LaneJob): boolean;
   /** The job as this worker's definition can run it, or undefined if it cannot. */
   adapt(job: LaneJob): Promise<LaneJob | undefined>;
@@ -277,9 +290,9 @@ export interface Operations {
 interface CommonPorts {
   operations: Operations;
   clock: Clock;
-  /** Wakes those who wait for the jobs. A message may be lost, and they then look their job up. */
+  /** Wakes the callers who wait for the jobs. A message may be lost, so callers also look their job up. */
   announce(jobs: FinalJob[]): void;
-  /** A pass ended in an outage, or without one (no error). */
+  /** Called with the error when work meets an outage, and with no error after a pass that went well. */
   onPass(error?: unknown): void;
 }
 

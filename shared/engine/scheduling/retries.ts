@@ -27,7 +27,10 @@ export function restAfter(
   return Math.min(backoffMs * 2 ** (failures - 1), maxBackoffMs) * (1 - JITTER * chance.random());
 }
 
-/** The first two lapses may be the doing of another job. After those, a suspect runs on its own. */
+/**
+ * The first two lapses may have been caused by another job in the same worker. After those, the entry is a
+ * suspect and runs on its own, so three more lapses are taken as proof.
+ */
 const LAPSES_BEFORE_FAILING = SUSPECT_AFTER_LAPSES + 3;
 const KILLED = 'The job killed or stalled';
 
@@ -49,7 +52,10 @@ export function stuck(error: string, { tries }: Entry, clock: Clock): Omit<Relea
   return { error, stuck: true, failed: true, restMs: restAfter(tries + 1, UNTIL_IT_WORKS, clock) };
 }
 
-/** For a job that this worker's schema cannot read. It stays ready for any worker with another. */
+/**
+ * For a job that this worker's schema cannot read. The entry stays ready, but only a worker with a different
+ * definition of the operation may claim it.
+ */
 export function unreadable({ type }: LaneJob): Omit<Release, 'position'> {
   return { state: 'ready', error: waitsForDefinition(type), stuck: true, refused: type };
 }

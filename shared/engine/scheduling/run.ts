@@ -7,15 +7,16 @@ import type { Ended, Entry, Hold, LaneJob, Release, Renewal, Report } from './po
 const LEASE_MARGIN = 0.2;
 
 /**
- * A run that has found no slot by then is given back, for other workers. So this is also how long a claimed
- * task can take to start, which a pause must wait for.
+ * A run that has waited this long for a slot is given back, so that other workers can claim it. This is
+ * therefore also the longest time from a task's claim to its start. Pausing the lanes waits this long, so
+ * that no task starts after the pause has returned.
  */
 export const MAX_QUEUED_MS = 400;
 
 /** What the runs of one claim have in common. */
 export interface ClaimTerms {
   token: string;
-  /** From before the claim was sent, so the lease lasts at least as long as it seems. */
+  /** Read before the claim was sent, so the real lease never ends earlier than this worker expects. */
   claimedAt: number;
   leaseMs: number;
 }
@@ -27,7 +28,7 @@ export class Run {
   readonly first: Entry;
   queuedAt: number;
   heldUntil: number;
-  /** How its task is to end, once it has been told to stop. */
+  /** How the run's task is to end, once the task has been told to stop. */
   stopWith?: JobEnding;
   /** Why the claim ran out, if it did. */
   lapse?: 'stalled' | 'excused';
@@ -53,7 +54,7 @@ export class Run {
     this.heldUntil = lease.claimedAt + lease.leaseMs * (1 - LEASE_MARGIN);
   }
 
-  /** Made when it is first asked for, since most tasks never use it and it is dear. */
+  /** Created on first use, since an AbortController is costly and most tasks never read their signal. */
   get signal(): AbortSignal {
     return (this.aborting ??= new AbortController()).signal;
   }
@@ -96,7 +97,10 @@ export class Run {
     return this.entries.flatMap(({ jobs }) => jobs).filter(({ id }) => !this.done.has(id));
   }
 
-  /** Whether jobs that need not follow this one would have to wait for it, until the run is given back. */
+  /**
+   * Whether a slow try of this job would delay jobs on other keys. Such jobs need not follow this job, but no
+   * other worker can take them until the run is given back.
+   */
   wouldHoldUpOthers({ id, keys }: LaneJob): boolean {
     if (this.heads.length === 1 && this.first.jobs.some((job) => job.id === id)) return false;
     this.keyCount ??= new Set(this.entries.flatMap(({ jobs }) => (jobs[0] as LaneJob).keys)).size;
@@ -107,7 +111,7 @@ export class Run {
     (this.aborting ??= new AbortController()).abort(new DOMException(why, name));
   }
 
-  /** Without a renewal, the claim is lost. */
+  /** Notes the answer to a renewal. If `renewal` is undefined, the claim is lost. */
   noteRenewal(askedAt: number, renewal?: Renewal): void {
     if (!renewal) return this.lose('This worker has lost the task');
     this.metOutage = false;
@@ -121,14 +125,14 @@ export class Run {
     this.abort(why);
   }
 
-  /** These jobs have been recorded already. */
+  /** Notes that these jobs have their records already, so they only have to leave the waiting table. */
   finish(ids: string[]): void {
     for (const id of ids) this.done.add(id);
   }
 
-  /** This job is recorded when the run is given back. */
+  /** Notes the job's ending, which is recorded when the run is given back. */
   end(ended: Ended): void {
-    // The claim drew a number for the first job alone.
+    // The claim drew a sequence number only for the first job. Other jobs get theirs as they are recorded.
     const sequence = ended.job.id === this.job.id ? this.first.sequence : undefined;
     this.ended.push({ sequence, ...ended });
     this.done.add(ended.job.id);
@@ -147,7 +151,10 @@ export class Run {
     return this.entries.find(({ jobs }) => jobs.some(({ id }) => id === jobId)) as Entry;
   }
 
-  /** Two runs that share no key, if this one can be cut so and has put no job off. */
+  /**
+   * Cuts this run into two runs that share no key. Gives undefined if there is no such cut, or if a job has
+   * been put off.
+   */
   halves(): Run[] | undefined {
     const parts = tiedTogether(this.entries);
     if (parts.length < 2 || this.isPutOff) return undefined;

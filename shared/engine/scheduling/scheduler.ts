@@ -11,16 +11,25 @@ import { Slots } from './slots';
 import { workOnNotice, workOnTask } from './tasks';
 import { Transactions } from './transactions';
 
-/** Finds what other workers have parked. What this one parks or frees is claimed at once. */
+/**
+ * How often to look for entries that other workers have parked. Entries that this worker parks or makes ready
+ * are claimed at once.
+ */
 const LOOK_EVERY_MS = 250;
-/** The least time between two claims that only the end of a rest or a limit brings on. */
+/**
+ * When a claim says that a rest or a limit ends soon, the next claim for that reason waits at least this
+ * long.
+ */
 const MIN_LOOK_MS = 10;
 /** While there is enough else to do, a report waits this long for others to share its transaction. */
 const GATHER_MS = 50;
 const REPORTS_PER_TRANSACTION = 500;
-/** While a flood comes in, batches are small, since the lanes get no turn in the middle of one. */
+/**
+ * For `ms` after a flood was parked, batches from the waiting table are small. This process cannot work on
+ * its lanes while it decides a batch, and during a flood the lanes need frequent turns.
+ */
 const DURING_FLOOD = { ms: 300, batchSize: 250 };
-/** It is also how soon a task hears of a cancel. */
+/** A running task learns of a cancel through a renewal, so this is also how soon it is told to stop. */
 const RENEW_EVERY_MS = 250;
 /** At shutdown: how long a task gets to heed its signal, and how often to look whether it has. */
 const STOP = { abortMs: 2000, lookMs: 10 };
@@ -34,9 +43,9 @@ export interface SchedulerOptions {
 }
 
 /**
- * Serves the waiting table for one worker. It claims entries, runs them and gives them back. Each
- * type has slots of its own, a claim goes round the groups of a type, and a key that has had its turn
- * goes to the back.
+ * Serves the waiting table for one worker. It claims entries, runs them and gives them back. Three rules keep
+ * this fair: each type has slots of its own, the groups of a type take turns, and a key that has had its turn
+ * goes behind the other keys that are ready.
  */
 export class Scheduler {
   readonly pools: Pool[];
@@ -46,15 +55,19 @@ export class Scheduler {
   private readonly slots: Slots;
   private readonly announcer: Announcer;
   private readonly loop: Loop;
-  /** Apart from the claims, so that PostgreSQL works on one while this process works on the other. */
+  /** Reports have their own loop, so PostgreSQL can store a report while this process handles a claim. */
   private readonly reporting: Loop;
   private readonly renewing: Loop;
   private readonly finished: Run[] = [];
-  /** Runs whose tasks have told their groups to wait, until every claim is sure to know of that. */
+  /**
+   * Runs whose tasks have told their whole group to wait. A claim that was sent before such a run's report
+   * was stored may still bring tasks of that group, and those must be given back. So a run stays in this list
+   * until a claim is sent after its report was stored.
+   */
   private groupHolders: [Pool, Run][] = [];
   private reportAt = Infinity;
   private claimAt = 0;
-  /** Types of which the table may have more, which are claimed as soon as they have room. */
+  /** The types that may have more entries to claim. Such a type claims again as soon as it has room. */
   private readonly mayHaveMore = new Set<Pool>();
   private floodUntil = 0;
   private claiming = false;
@@ -79,14 +92,17 @@ export class Scheduler {
     this.renewing = new Loop(ports, () => this.renew());
   }
 
-  /** The table may have something new. */
+  /** Makes the scheduler claim at once, because the waiting table may have something new. */
   wake(isFlood = false): void {
     if (isFlood) this.floodUntil = this.ports.clock.now() + DURING_FLOOD.ms;
     this.claimAt = 0;
     this.loop.wake();
   }
 
-  /** Resolves when the transactions under way have ended. A task that outlasts it is left to its lease. */
+  /**
+   * Resolves when the transactions under way have ended. Tasks get `stopGraceMs`, and are then told to stop.
+   * If a task still goes on, its claim is left to lapse.
+   */
   async stop(): Promise<void> {
     this.stopping = true;
     this.giveBackQueued(0);
@@ -144,7 +160,9 @@ export class Scheduler {
         pool.cursors[state] = cursors[`${type} ${state}`] ?? (pool.cursors[state] as string);
       const given = entries.get(type) ?? [];
       this.hold(pool.add(lease, given));
-      // Groups get equal shares, which may leave room unused though there is more.
+      // A claim that gave less than was asked for usually means that the table has no more. That is not so
+      // with groups: each gets an equal share, so one group may have more while another left its share
+      // unused.
       const wasFilled = states.some(
         ([wanted, most]) =>
           most > 0 && given.filter(({ state }) => state === wanted).length >= most,
@@ -158,7 +176,10 @@ export class Scheduler {
       await table.noteStarts(token);
   }
 
-  /** Starts queued runs. The type that has the fewest slots, and has waited longest, goes first. */
+  /**
+   * Starts queued runs. The type with the fewest runs under way goes first. Among equals, the type whose last
+   * start is longest ago goes first.
+   */
   private fill(): void {
     this.giveBackQueued(MAX_QUEUED_MS);
     const waiting = this.pools.filter(({ queued }) => queued.length > 0);
@@ -183,7 +204,8 @@ export class Scheduler {
       pool.lastRunMs = clock.now() - startedAt;
       if (halves) this.replace(pool, run, halves);
       else this.finish(pool, run);
-      // A slot of this kind may have been all that another type was waiting for.
+      // All types share the slots for retries, and the one place for a suspect. Another type may have been
+      // waiting for what this run has just freed, so claim again at once.
       if (run.isRetry || run.isSuspect) this.claimAt = 0;
       if (this.stopping) this.giveBackQueued(0);
       this.fill();
@@ -256,7 +278,7 @@ export class Scheduler {
     }
   }
 
-  /** Says whether any queued run fitted. */
+  /** Gives back the queued runs for which `fits` is true, and says whether there were any. */
   private giveBack(pool: Pool, fits: (run: Run) => boolean): boolean {
     if (!pool.queued.some(fits)) return false;
     const runs = pool.queued.filter(fits);
@@ -272,7 +294,10 @@ export class Scheduler {
     this.reportAt = Math.min(this.reportAt, at);
   }
 
-  /** Reports stay until they are stored. Gives how long to rest. */
+  /**
+   * Stores the reports of finished runs. After an error they are kept for the next try. Gives how long to
+   * rest.
+   */
   private async report(): Promise<number> {
     const restMs = this.reportAt - this.ports.clock.now();
     if (restMs > 0) return Math.min(restMs, LOOK_EVERY_MS);
@@ -283,7 +308,9 @@ export class Scheduler {
       this.finished.splice(0, runs.length);
       for (const run of runs) this.held.delete(run);
       this.ports.announce(final);
-      // A job that now rests, or a place that is now free in a group, also changes when to claim.
+      // A new rest ends at a time that the claiming loop does not know yet. A job of a group may have freed a
+      // place under the group's concurrency. Both are reasons to claim again, like an entry that became
+      // ready.
       if (freed || runs.some((run) => run.isPutOff || run.job.group !== undefined)) this.wake();
       return 0;
     } catch (error) {
@@ -296,7 +323,7 @@ export class Scheduler {
     const { table, clock } = this.ports;
     const everyMs = Math.min(RENEW_EVERY_MS, this.options.leaseMs / 5);
     const askedAt = clock.now();
-    // Most runs are over before they need it.
+    // Runs that were claimed only just now are left out, since most runs end before they need a renewal.
     const due = [...this.held].filter(({ lease }) => askedAt - lease.claimedAt > everyMs / 2);
     if (due.length === 0) return everyMs;
     const holds = due.flatMap(({ heads, lease }) =>

@@ -1,10 +1,16 @@
 import type { Clock } from '../../platform/pacing/clock';
 
-/** A first try gives up on a locked row this soon, since each locked key costs its slot that long. */
+/** Most tries give up on a locked row this soon, since the slot does nothing else during the wait. */
 const QUICK_LOCK_WAIT_MS = 20;
-/** Now and then one stuck job waits this long, so that it gets through a queue of other programs. */
+/**
+ * Now and then one stuck job waits this long for a lock. If other programs keep queuing for a row, the row is
+ * never free, and only a job that stays in their queue gets a turn.
+ */
 const PATIENT_LOCK_WAIT_MS = 2000;
-/** After a retry that failed, so that any number of stuck jobs cost the other keys little. */
+/**
+ * After a retry that failed, no retry starts for this long. So any number of stuck jobs cost other keys
+ * little.
+ */
 const RETRY_REST_MS = 50;
 
 /** A connection that one run of transactions may use. */
@@ -14,9 +20,9 @@ export interface Slot {
 }
 
 /**
- * Shares out the database connections that jobs from the waiting table may use. Half of the pool
- * is for all types together. A few more are only for types that have none, so slow jobs of one
- * type never hold up another. Stuck jobs have slots of their own, and the lanes keep the rest.
+ * Shares out the database connections that jobs from the waiting table may use. All types together share half
+ * of the pool. A few more connections are only for types that are using none, so slow jobs of one type never
+ * hold up another type. Stuck jobs have slots of their own, and the lanes keep the rest.
  */
 export class Slots {
   private readonly shared: number;
@@ -36,7 +42,7 @@ export class Slots {
     this.forRetries = poolSize >= 10 ? 2 : 1;
   }
 
-  /** How many more runs a type may start, given how many it has. */
+  /** How many more runs a type may start, given how many of its runs are under way. */
   freeFor(running: number): number {
     return Math.max(this.shared - this.inUse, Number(running === 0 && this.inUse < this.most));
   }
@@ -64,7 +70,8 @@ export class Slots {
         const now = this.clock.now();
         this.retrying -= 1;
         if (stillStuck) this.retryAt = now + RETRY_REST_MS;
-        // An erasure has to find a moment in which no batch is open.
+        // An erasure needs a moment in which no batch of the family is open. So a long wait that did not help
+        // is followed by an equally long time with only short waits.
         if (isPatient) this.patientAt = stillStuck ? now + PATIENT_LOCK_WAIT_MS : now;
       },
     };

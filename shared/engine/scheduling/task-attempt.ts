@@ -7,7 +7,10 @@ import type { LaneJob, TaskResult, WaitingPorts } from './ports';
 import { restAfter } from './retries';
 import type { Run } from './run';
 
-/** After its time-out, an attempt is waited for this long. Then its key goes on without it. */
+/**
+ * After its time-out, an attempt gets this long to heed its signal. Then it counts as failed, even if its
+ * code is still running.
+ */
 const GRACE_MS = 2000;
 /** The longest that a thrown error can ask for with `retryAfterMs`. */
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -22,11 +25,12 @@ export class TaskAttempt {
     private readonly terms: TaskTerms,
   ) {}
 
-  /** Never rejects. What came of it is noted on the run. */
+  /** Makes the attempt and notes the result on the run. Never rejects. */
   async make(job: LaneJob, breaker: Breaker): Promise<void> {
     const { run } = this;
     const isProbe = breaker.state !== 'closed';
-    // One key that fails again and again says nothing of the callee, and neither does a retry.
+    // The breaker should open only if the service that the task calls is down. A key that keeps failing may
+    // just have bad data, so each key counts as one cause, and a failed retry does not count.
     const blame = (): Blame =>
       run.isRetry || this.wasCutOff ? 'unsure' : { cause: job.keys[0] ?? job.id };
     let result: Attempted['result'];
@@ -42,7 +46,7 @@ export class TaskAttempt {
     this.ports.onAttempt({ type: job.type, result, waitedMs: run.first.waitedMs ?? 0 });
   }
 
-  /** It was stopped from outside, so its error is no failure. */
+  /** The attempt was stopped by a withdrawal, a shutdown or a lost claim, so its error is not a failure. */
   private get wasCutOff(): boolean {
     return this.run.isAborted && !this.timedOut;
   }
@@ -87,7 +91,10 @@ export class TaskAttempt {
     });
   }
 
-  /** Aborts when the lease or the time runs out. Gives what ends the watch. */
+  /**
+   * Aborts the run when its lease or its time limit runs out. Calls `giveUp` if the attempt has still not
+   * ended `GRACE_MS` after the time limit. Gives a function that ends the watch.
+   */
   private watch(giveUp: () => void): () => void {
     const { run } = this;
     const { clock } = this.ports;

@@ -8,12 +8,15 @@ import { endingAfterLapses, stuck, unreadable } from './retries';
 import type { Run } from './run';
 import { TaskAttempt } from './task-attempt';
 
-/** A task waits this long at a time for an earlier task that has the same idempotency key. */
+/** While an earlier parked job has the same idempotency key, a task rests this long between two checks. */
 const KEY_IN_USE_REST_MS = 200;
 
 type Ports = Pick<WaitingPorts, 'table' | 'operations' | 'clock' | 'onAttempt'>;
 
-/** The tasks that give way to a later one, which follows them directly on the same keys and will run. */
+/**
+ * For `latestOnly`: the tasks that are skipped because a later task on the same keys will run. If A, B and C
+ * follow each other directly, A and B are superseded. If C has expired, B runs and only A is superseded.
+ */
 function superseded(run: Run): LaneJob[] {
   const { jobs, first, entries } = run;
   if (run.isRetry || first.tries + first.lapses > 0 || run.job.keys.length === 0) return [];
@@ -24,7 +27,7 @@ function superseded(run: Run): LaneJob[] {
   return alike.slice(0, Math.max(latest, 0));
 }
 
-/** Deals with a task that must not make its call, and says whether this one is such a task. */
+/** Ends or puts off the run's task if it must not be called now. Gives true if it did so. */
 function passOver(run: Run, { latestOnly }: TaskTerms): boolean {
   const { job, stopWith } = run;
   const { known, lapses, tries } = run.first;
@@ -33,7 +36,8 @@ function passOver(run: Run, { latestOnly }: TaskTerms): boolean {
   if (known === 'ended') run.finish([job.id]);
   else if (stopWith || known === 'expired')
     run.end({ job, ending: stopWith ?? EXPIRED, withdrawn: true });
-  // A task that has made a call goes on to its own ending, even if another job has since used its key.
+  // A task that has already had an attempt goes on to its own ending, even if another job has used its
+  // idempotency key since.
   else if (known === 'key-used' && tries === 0) run.end({ job });
   else if (known === 'key-in-use') run.putOff(job, { restMs: KEY_IN_USE_REST_MS });
   else if (verdict) run.end({ job, ending: verdict });
@@ -43,7 +47,7 @@ function passOver(run: Run, { latestOnly }: TaskTerms): boolean {
   return true;
 }
 
-/** The run's job as this worker's schema reads it. If there is none, the run has been put off. */
+/** The run's job as this worker's schema reads it. If the schema cannot, puts it off and gives undefined. */
 async function readJob({ operations, clock }: Ports, run: Run): Promise<LaneJob | undefined> {
   try {
     const job = await operations.adapt(run.job);
@@ -55,7 +59,7 @@ async function readJob({ operations, clock }: Ports, run: Run): Promise<LaneJob 
   }
 }
 
-/** Never rejects. What came of it is noted on the run. */
+/** Works on the run's task and notes the result on the run. Never rejects. */
 export async function workOnTask(
   ports: Ports,
   run: Run,

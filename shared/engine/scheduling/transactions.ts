@@ -18,20 +18,23 @@ export interface TransactionTerms {
 }
 
 /**
- * Settles a run of jobs that have a ledger or a handler. When a batch fails, the run is cut in two,
- * until its keys are all tied together. Then the next batch has one job and each success doubles
- * that. This finds the job at fault.
+ * Settles a run of jobs that have a ledger or a handler. When a batch fails, the job at fault is found in two
+ * steps. First the run is cut into halves that share no key, for as long as that is possible. Then the next
+ * batch has one job, and each success doubles the size, until a job fails alone.
  */
 export class Transactions {
   private jobs: LaneJob[];
   private readonly fullSize: number;
   private size: number;
-  /** A batch has failed, and the job at fault is yet to be dealt with. The next claim would not know. */
+  /**
+   * A batch has failed, and the job at fault has not been dealt with yet. The run goes on past `SLICE_MS`
+   * meanwhile, because the next claim would have to start the search again.
+   */
   private searching = false;
   private threwAlone?: string;
-  /** For the first job that has not been settled, if workers keep dying in this run. */
+  /** Set if too many workers have died in this run. The first job that is not settled gets this ending. */
   private readonly verdict?: JobEnding;
-  /** For the very next job, which has thrown or taken too long. */
+  /** Set when a job has thrown or taken too long. The next batch records this ending for that job. */
   private failure?: JobEnding;
 
   constructor(
@@ -49,7 +52,8 @@ export class Transactions {
   /** Never rejects. Gives the halves that are to take the run's place, if it was cut in two. */
   async work(): Promise<Run[] | undefined> {
     const { run, ports } = this;
-    // A suspect's run goes to its end, because the next claim would not know of the suspicion.
+    // A suspect's run has no time limit. Giving it back after some progress would clear its lapses, although
+    // the job that kills the workers may still be among those that are left.
     const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
     const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
     let next: Batch | undefined;
@@ -76,7 +80,10 @@ export class Transactions {
     return undefined;
   }
 
-  /** The next jobs, as this worker's schemas read them. It ends before one that they cannot read. */
+  /**
+   * The jobs for the next batch, as this worker's schemas read them. The list ends before the first job that
+   * cannot be read. If that job is the very next, it is put off and the list is empty.
+   */
   private async nextJobs(): Promise<LaneJob[]> {
     const { operations } = this.ports;
     const batch: LaneJob[] = [];
@@ -105,7 +112,8 @@ export class Transactions {
       end: verdict ? [{ job: first, ending: verdict }] : [],
       epochs: new Map(),
       claim: run.hold,
-      // A job must not be blamed for a death that came while it only waited.
+      // A suspect does not wait for locks. If the worker died for another reason during such a wait, the
+      // lapse would count against a job that had done nothing.
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
       brief:
         run.wouldHoldUpOthers(first) ||
@@ -113,7 +121,10 @@ export class Transactions {
     };
   }
 
-  /** Only where nothing has to be awaited or found out between the two. */
+  /**
+   * Plans the following batch, so that its transaction can be begun ahead. That is not possible after a batch
+   * that only records a failure, or if a job must first be adapted to this worker's schema.
+   */
   private batchAfter({ run: { length } }: Batch): Batch | undefined {
     const jobs = this.jobs.slice(length, length + this.size);
     const isPlain =
@@ -121,11 +132,12 @@ export class Transactions {
     return isPlain ? this.batchOf(jobs) : undefined;
   }
 
-  /** Gives the batch that is to follow, if that still holds. */
+  /** Settles the batch. Gives the batch that was planned to follow, unless an `afterCommit` has failed. */
   private async settle(batch: Batch, jobs: LaneJob[]): Promise<Batch | undefined> {
     const isVerdict = batch.end.length > 0;
     const { final, unfinished } = await this.ports.table.settle(batch).catch((error) => {
-      // None of the job's code ran, so trying again at once would not help.
+      // A batch that only records a failure runs none of the job's code. So its error is not the job's fault,
+      // and trying again at once would not help. The job is treated as stuck.
       const isOwnFault = error instanceof BatchError && ['defect', 'timeout'].includes(error.kind);
       throw isVerdict && isOwnFault ? new BatchError('blocked', error.message) : error;
     });
@@ -133,16 +145,21 @@ export class Transactions {
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
     this.run.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
-    // The lapses are explained now. They must be cleared before another job can add to them.
+    // The job that killed the workers has now failed. The run ends here, so that its report clears the
+    // lapses. Otherwise one more death would fail the next job too.
     this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(jobs.length);
     for (const { job, error } of unfinished) this.stick(job, error);
     return unfinished.length === 0 ? batch.next : undefined;
   }
 
-  /** A job fails if it throws twice alone, so that a passing fault which looks like a defect fails nobody. */
+  /**
+   * Deals with a job whose batch failed with no other job in it. A job that throws is tried once more before
+   * it fails, because a temporary fault can look like a defect.
+   */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
     if (kind === 'blocked') this.stick(job, message);
-    // It had only a short time. As a retry it gets a run of its own, and all its time.
+    // The job had only a short time, because other keys were waiting. As a retry it gets a run of its own,
+    // and its full time limit.
     else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
     else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
     else this.failure = { status: 'failed', error: message };
@@ -152,13 +169,14 @@ export class Transactions {
     this.putOff(job, stuck(error, this.run.entryOf(job.id), this.ports.clock));
   }
 
-  /** Drops the job from this run, with all that must follow it. */
+  /** Drops the job from this run, together with every job that must follow it on some key. */
   private putOff(job: LaneJob, how: Omit<Release, 'position'>): void {
     this.failure = undefined;
     this.searching = false;
     this.run.putOff(job, how);
     [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
-    // If a later job killed this worker, the next claim would blame this one, as the first unsettled.
+    // A suspect's run stops here. If it went on and a later job killed this worker, the next claim would
+    // blame the job that was put off, because that is the first job that is not settled.
     if (this.run.isSuspect) this.jobs = [];
   }
 }
