@@ -6,12 +6,12 @@ import { BatchError } from '../scheduling/ports';
 
 const OUTAGES_TO_OPEN = 3;
 
-/** Stands between one scheduler and PostgreSQL. A job's own trouble never opens its breaker. */
+/** The breaker between one scheduler and PostgreSQL. Only outages open it, and never the error of a job. */
 export class DatabaseGuard {
   readonly breaker: Breaker;
   private lastError?: string;
 
-  /** `delayed` is what the log says of an outage. */
+  /** `delayed` is the message that is logged during an outage. */
   constructor(
     private readonly presence: Presence,
     private readonly log: Logger,

@@ -21,11 +21,14 @@ import { PostgresLanes } from './postgres-lanes';
 import { RedisQueues } from './redis-queues';
 import { batchPartsOf } from './settling';
 
-/** How long a lane that is handed over waits for its batches. A slower job is run again. */
+/**
+ * How long a hand-over waits for the lane's batches. If a batch takes longer, the next owner runs its jobs
+ * again.
+ */
 const HAND_OVER_MS = 1000;
 const TAKE_RETRY_MS = 250;
 const ORPHANS_EVERY_MS = 2000;
-/** Deciding this many jobs takes about a quarter of a second, which the lane's other keys would wait. */
+/** Deciding `depth` jobs takes about a quarter of a second, and the lane's other keys would wait that long. */
 const FLOOD = { depth: 4000, jobs: 50 };
 
 interface HeldLane {
@@ -34,7 +37,7 @@ interface HeldLane {
   epoch?: string;
 }
 
-/** Connects one family's lane scheduler to the stores, and holds the lanes that this worker has of it. */
+/** Connects one family's lane scheduler to the stores, and keeps the family's lanes that this worker owns. */
 export class FamilyWorker {
   readonly held = new Map<string, HeldLane>();
   readonly database: DatabaseGuard;
@@ -102,7 +105,8 @@ export class FamilyWorker {
         clearOrphanNotes(this.parts, lane, stopping),
       );
       if (!leaving.aborted) await once(leaving, 'abort');
-      // An orderly hand-over is no crash, even if a slow job does not end in time for it.
+      // If the lease is still held, this is an orderly hand-over and not a crash. So the count of takeovers
+      // is reset, even if a slow batch does not end in time.
       const ending = [
         this.scheduler.disown(lane),
         clearing.stop(),

@@ -14,7 +14,7 @@ export class Ownership {
     private readonly onParked: LanePorts['onParked'],
   ) {}
 
-  /** The lanes that it owns, each with the state of its breaker. */
+  /** The lanes that this worker owns, each with the state of its family's breaker. */
   get lanes(): Record<string, BreakerState> {
     return Object.fromEntries(
       [...this.families.values()].flatMap(({ held, database }) =>

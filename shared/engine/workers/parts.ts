@@ -4,7 +4,7 @@ import type { Activity } from '../jobs/activity';
 import type { Presence } from '../membership/presence';
 import type { Stores } from '../stores/stores';
 
-/** What working through the lanes and the waiting table needs. */
+/** What a worker needs to serve the lanes and the waiting table. */
 export interface WorkerParts extends Stores, RecordingParts {
   presence: Presence;
   locks: Locks;

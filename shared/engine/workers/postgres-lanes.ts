@@ -16,7 +16,10 @@ import { settleBatch } from './settling';
 
 /** PostgreSQL, as one family's lanes use it. */
 export class PostgresLanes implements LaneStore {
-  /** The workers' definitions as they were when timers that had been set aside were last brought back. */
+  /**
+   * The definitions that the workers had when the timers that were set aside were last brought back. When the
+   * definitions change, a worker may be able to run those timers, so they are brought back again.
+   */
   private definitions?: string;
 
   constructor(
@@ -48,7 +51,10 @@ export class PostgresLanes implements LaneStore {
     return this.parts.guard(() => readLaneNames(this.parts.db));
   }
 
-  /** A job that no worker can run is set aside, since nothing is ordered behind it yet. */
+  /**
+   * Gives the due timers. A timer whose job no worker can run is set aside instead of parked. The job has no
+   * place in a line yet, so this breaks no order, and the job does not hold up its keys.
+   */
   async dueTimers(): ReturnType<LaneStore['dueTimers']> {
     const { db, family, guard } = this.parts;
     const { presence, log } = this.worker;
@@ -89,7 +95,8 @@ export class PostgresLanes implements LaneStore {
     if (operations.knows(request) || (expiresAt <= Date.now() && !namesId)) return true;
     const theirs = presence.members.flatMap(({ work }) => work?.operations[type] ?? []);
     if (!operations.has(type)) return theirs.length > 0 && !namesId;
-    // A schema that throws is not a schema that refuses, so that job is tried again from its line.
+    // If the schema throws, it has not refused the job, and it may work on a later try. So the job is not set
+    // aside. It is parked and tried again from the waiting table.
     return (
       theirs.includes(versionIdOf(version)) || operations.adapt(request).then(Boolean, () => true)
     );

@@ -23,7 +23,10 @@ import { runNotice, runTask } from './user-code';
 
 /** The waiting table in PostgreSQL, and this worker's code for the jobs in it. */
 export class PostgresTable implements WaitingTable {
-  /** The token of a claim that failed, and that PostgreSQL may have granted all the same. */
+  /**
+   * The token of a claim that got no answer. PostgreSQL may have granted that claim all the same, so it is
+   * undone before the next claim.
+   */
   private unanswered?: string;
 
   constructor(
@@ -84,7 +87,7 @@ export class PostgresTable implements WaitingTable {
   private log({ job, error, stuck }: Report['troubles'][number]): void {
     const { id, type, lane, keys } = job;
     const facts = { lane, type, ...loggable(familyOfJob(this.parts, job), id, keys[0]), error };
-    // A background task tells of its own troubles, in its own words.
+    // A background task, which has no lane, logs its own failures. A second warning here would repeat them.
     const level = lane === '' && !stuck ? 'debug' : 'warn';
     this.parts.log[level](facts, stuck ? 'Key parked' : 'Task failed; it will be tried again');
   }

@@ -11,14 +11,18 @@ import type { Family, LaneMap } from '../routing/lanes';
 import type { Envelope, LaneHead, Queues } from '../scheduling/ports';
 import type { WorkerParts } from './parts';
 
-/** The key locks keep it safe, so a short lease costs nothing and a dead holder delays little. */
+/**
+ * The lease of the lock for settling other workers' envelopes. It is short, so that a holder that has died
+ * delays the others little. A lease that ends too early does no harm, because the key locks in PostgreSQL let
+ * only one worker decide a job.
+ */
 const CROSS_LEASE_MS = 1000;
 const COMPLETE_DEADLINE_MS = 1000;
 
 /** The worker's end of one family's lanes. */
 export class RedisQueues implements Queues {
   private readonly readers = new Map<string, LaneReader>();
-  /** Of the lanes that this worker owns. */
+  /** Only the lanes that this worker owns have a feed. */
   private readonly feeds = new Map<string, LaneFeed>();
   private readonly oldEnvelopes: OldEnvelopes;
 

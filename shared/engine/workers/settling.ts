@@ -13,7 +13,7 @@ export function familyOfJob({ operations }: WorkerParts, { type }: { type: strin
   return familyOf(operations.find(type));
 }
 
-/** Logs and counts jobs that this worker has decided. `lanes` has the lane of each. */
+/** Logs and counts jobs that this worker has decided. `lanes[i]` is the lane of `jobs[i]`. */
 export function reportDecided(
   parts: WorkerParts,
   jobs: FinalJob[],
@@ -45,7 +45,7 @@ export function batchPartsOf(
   };
 }
 
-/** One batch's transaction, and then its work after the commit. */
+/** Runs the batch's transaction, and then calls `afterCommit` for the jobs that need it. */
 export async function settleBatch(
   worker: WorkerParts,
   parts: BatchParts,

@@ -12,10 +12,13 @@ import type { WorkerParts } from './parts';
 import { PostgresTable } from './postgres-table';
 
 const COUNT_EVERY_MS = 1000;
-/** Counting the jobs of a million keys takes a while, so it gets no more than this share of the time. */
+/**
+ * Counting the jobs of a million keys is slow. So each count is followed by a pause that is long enough to
+ * keep counting at this share of the time, up to a limit of ten seconds.
+ */
 const COUNTING_SHARE = 0.02;
 
-/** Connects the scheduler of the waiting table to PostgreSQL, and keeps the schedules. */
+/** Connects the scheduler of the waiting table to PostgreSQL, and enqueues the jobs that have a schedule. */
 export class TableWorker implements Stoppable {
   readonly scheduler: Scheduler;
   /** By family, the keys that have too many parked jobs. */
@@ -47,7 +50,7 @@ export class TableWorker implements Stoppable {
     ];
   }
 
-  /** Type to how many of its groups have a breaker that is not closed. */
+  /** For each type of task, how many of its groups have a breaker that is not closed. */
   get openBreakers(): Record<string, number> {
     const tasks = this.scheduler.pools.filter(({ terms }) => terms);
     return Object.fromEntries(

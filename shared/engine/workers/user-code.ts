@@ -20,7 +20,8 @@ export async function runTask(
 ): Promise<TaskResult> {
   const { type } = request;
   const attributes = { 'messaging.system': 'keylane', 'keylane.job.type': type };
-  // A chore that no request caused would start a new trace every second.
+  // A built-in task is traced only if a traced request caused it. Otherwise tasks such as sweeps would start
+  // a new trace every second.
   const isTraced = operations.isOwn(type) || request.traceparent !== undefined;
   const span = isTraced
     ? startSpan(`process ${type}`, { kind: SpanKind.CONSUMER, attributes }, request)
@@ -62,7 +63,7 @@ export function runNotice(operations: Catalog, request: QueuedRequest): Submissi
   const returned: unknown = operation.onFailure(outsideBatch(job), structuredClone(ending));
   const enqueued = followUps.close([job], [succeed()]);
   if (!(returned instanceof Promise)) return enqueued;
-  // Its rejection would otherwise end the process.
+  // Nobody awaits this promise, and an unhandled rejection would end the process.
   returned.catch(() => undefined);
   throw new TypeError('It must not return a promise');
 }
@@ -80,7 +81,10 @@ function outsideBatch({
   return { id, type, input, keys, acceptedAt, traceparent, tracestate, enqueue };
 }
 
-/** The work has been done, so a return value of the wrong kind earns no other attempt. */
+/**
+ * Turns what a task returned into its ending. A value of the wrong kind fails the job with no further
+ * attempt, because the task has done its work and another attempt would repeat it.
+ */
 function endingOf(returned: AnyOutcome | RetryLater | void, type: string): JobEnding | RetryLater {
   try {
     return taskOutcome(returned, type);
