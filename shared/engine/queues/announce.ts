@@ -2,7 +2,7 @@ import type { FinalJob } from '../jobs/job';
 import type { Stores } from '../stores/stores';
 import { settledChannel } from './keys';
 
-/** Wakes those who wait for the jobs. A message may be lost, so they also look for themselves. */
+/** Wakes the callers who wait for the jobs. A message may be lost, so callers also look their job up. */
 export function announce(
   {
     redis,

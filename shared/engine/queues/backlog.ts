@@ -8,7 +8,7 @@ export interface Backlog {
   /** Requests that are in the lane. */
   depth: number;
   oldestAgeMs: number;
-  /** The id and the number of its oldest envelope, if it has any. */
+  /** The id and the number of the lane's oldest envelope, if the lane has any. */
   oldest?: { id: string; number: number };
 }
 
@@ -20,7 +20,8 @@ export async function readBacklog(redis: RedisClient, keys: LaneKeys): Promise<B
   ]);
   if (id === undefined) return { depth, oldestAgeMs: 0 };
   const job = await queue.getJob(id);
-  // Without it, the lane has just moved on, and nothing in it has waited long.
+  // If the envelope is gone, it was completed between the two reads. The lane is moving, so the age is given
+  // as 0.
   const oldestAgeMs = job ? Math.max(Date.now() - job.timestamp, 0) : 0;
   return { depth, oldestAgeMs, oldest: { id, number: job?.data.number ?? -Infinity } };
 }
@@ -33,7 +34,7 @@ export function readBacklogs(
   return Promise.all(lanes.map((lane) => readBacklog(redis, laneKeys(redisPrefix, lane))));
 }
 
-/** The first of the lanes that still holds an envelope from before its mark was read. */
+/** Finds the first marked lane whose oldest envelope is still within the mark. */
 export async function findLaneBehind(
   redis: RedisClient,
   redisPrefix: string,

@@ -5,7 +5,7 @@ import type { LaneKeys } from './keys';
 
 /** Every lane's queue has this name. Their prefixes tell them apart. */
 const QUEUE_NAME = 'lane';
-/** Every worker locks envelopes under this token, so each can complete what another has left. */
+/** Every worker locks envelopes under this token, so any worker can complete an envelope that another took. */
 export const LANE_TOKEN = 'keylane';
 /** Locks are not renewed. An envelope whose lock has run out is removed instead of completed. */
 const LOCK_MS = 3_600_000;
@@ -39,7 +39,7 @@ export function openQueue(
 
 const shared = new WeakMap<RedisClient, Map<string, LaneQueue>>();
 
-/** A queue on a connection that others use too, so it needs no closing. */
+/** Gives the lane's queue on a shared connection. The queue is cached, and needs no closing. */
 export function queueOf(connection: RedisClient, keys: LaneKeys): LaneQueue {
   const queues = shared.get(connection) ?? new Map<string, LaneQueue>();
   const known = queues.get(keys.prefix);
@@ -52,8 +52,9 @@ export function queueOf(connection: RedisClient, keys: LaneKeys): LaneQueue {
 }
 
 /**
- * A worker with no processor, since its owner takes many envelopes at once. BullMQ's retries and its
- * stalled check would both send envelopes to the back of the lane, so it uses neither.
+ * Opens a BullMQ worker with no processor, since the lane's owner takes many envelopes at once with
+ * `getNextJob`. BullMQ's retries and its check for stalled jobs would both send an envelope to the back of
+ * the lane and break the order, so neither is used.
  */
 export function openWorker(
   connection: RedisClient,
@@ -71,7 +72,10 @@ export function openWorker(
   }).on('error', ignore);
 }
 
-/** A worker that is closed while it waits for Redis would connect once more, and keep the process alive. */
+/**
+ * Closes the BullMQ worker. If the worker is waiting for Redis to come back, its blocking connection would
+ * connect once more after `close`, and keep the process alive. So that connection is disconnected too.
+ */
 export async function closeWorker(worker: LaneWorker): Promise<void> {
   const { blockingClient } = worker.getBackend();
   await worker.close(true);

@@ -7,7 +7,7 @@ import type { LaneKeys } from './keys';
 
 const MAX_TYPES_NAMED = 5;
 
-/** Such as `12 purchase, 1 order.confirm`. */
+/** The envelope's name in BullMQ, such as `12 purchase, 1 order.confirm`. */
 function nameOf(requests: QueuedRequest[]): string {
   const counts = new Map<string, number>();
   for (const { type } of requests) counts.set(type, (counts.get(type) ?? 0) + 1);
@@ -22,13 +22,13 @@ export async function addEnvelope(
   keys: LaneKeys,
   envelope: StoredEnvelope,
 ): Promise<void> {
-  // BullMQ's own counter would reuse ids after Redis is emptied, and a worker that slept through
-  // that could then complete an envelope that it never read.
+  // The id is random, because BullMQ's own counter starts again after Redis is emptied. A worker that was
+  // frozen meanwhile could then complete a new envelope, which it never read, under the id of an old one.
   const options = { jobId: randomUUID(), removeOnComplete: true };
   await queueOf(redis, keys).add(nameOf(envelope.requests), envelope, options);
 }
 
-/** Anyone can add a job to a queue in a dashboard, and that must not stop the lane. */
+/** Anyone can add a BullMQ job through a dashboard. A job that is not an envelope must not stop the lane. */
 export function isEnvelope(data: unknown): data is StoredEnvelope {
   const { number, marks, size, requests } = Object(data) as Partial<StoredEnvelope>;
   const isRequest = (request?: Partial<QueuedRequest>): boolean =>

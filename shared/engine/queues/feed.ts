@@ -5,7 +5,10 @@ import type { LaneWorker } from './bullmq';
 import { closeWorker, LANE_TOKEN, openQueue, openWorker } from './bullmq';
 import type { Feed, LaneReader } from './reader';
 
-/** What a worker holds of a lane. `freshSize` is about one pass's worth. */
+/**
+ * The most that a worker keeps in memory of one lane. `freshSize` limits what is taken between two reads, and
+ * is about as much as one pass settles.
+ */
 const MOST = { envelopes: 512, size: 3 * 1024 * 1024, freshSize: 768 * 1024 };
 const MAX_TAKEN_AT_ONCE = 64;
 /**
@@ -13,13 +16,15 @@ const MAX_TAKEN_AT_ONCE = 64;
  * would fill Redis with their replies, just when a backlog has left it little memory.
  */
 const SIZE_KEPT = 0.9;
-/** BullMQ's own wait ends within a second, unless it has no connection to wait on. */
+/**
+ * BullMQ's wait for a job ends within a second. A wait this long means that it has no connection to wait on.
+ */
 const WAIT_OVERDUE_MS = 1500;
 const POLL_MS = 200;
 /** An idle lane is read this often, in case another worker has taken an envelope. */
 const IDLE_LOOK_MS = 1000;
 
-/** The lane's BullMQ worker. It makes envelopes active, in order, and hands them to the reader. */
+/** Drives the lane's BullMQ worker. It makes envelopes active, in order, and hands them to the reader. */
 export class LaneFeed implements Feed {
   private readonly worker: LaneWorker;
   private readonly looking = setInterval(() => this.look(), POLL_MS);
@@ -49,7 +54,7 @@ export class LaneFeed implements Feed {
 
   takeAhead(count: number): void {
     this.lookedAt = performance.now();
-    // The next read meets the same error and reports it.
+    // An error can be ignored here, because the next read meets the same error and reports it.
     this.take(count).then(
       () => this.waitForEnvelope(),
       () => undefined,
@@ -88,7 +93,10 @@ export class LaneFeed implements Feed {
     return true;
   }
 
-  /** Only one envelope is waited for. The read that it brings on takes all the others together. */
+  /**
+   * Waits until one envelope arrives, and then calls `onChange`. That causes a read, which takes all further
+   * envelopes together.
+   */
   private async waitForEnvelope(): Promise<void> {
     if (this.waitingSince !== undefined) return;
     for (let found = false; !found && this.room > 0;) {
@@ -103,7 +111,7 @@ export class LaneFeed implements Feed {
     const now = performance.now();
     const isOverdue = now - (this.waitingSince ?? now) > WAIT_OVERDUE_MS;
     if (isOverdue || now - this.lookedAt > IDLE_LOOK_MS) this.onChange();
-    // If all of Redis is away, the reads report that.
+    // Warn only if the main connection works. If Redis cannot be reached at all, the reads report that.
     const mustWarn = isOverdue && this.parts.redis.status === 'ready';
     if (mustWarn && !this.warned) {
       this.parts.log.warn(

@@ -1,4 +1,7 @@
-/** A lane's Redis keys. They share a hash tag, so that a cluster spreads lanes but splits none. */
+/**
+ * A lane's Redis keys. They share a hash tag, so a Redis Cluster keeps them together on one node, while
+ * different lanes can be on different nodes.
+ */
 export interface LaneKeys {
   lane: string;
   /** The prefix of its BullMQ queue. */
@@ -7,7 +10,7 @@ export interface LaneKeys {
   notes: string;
   /** Hash of the lane's counters. */
   state: string;
-  /** Hash of key to how many requests in the lane have it as their first. */
+  /** Hash of key to the number of requests in the lane whose first key it is. */
   counts: string;
 }
 
@@ -22,7 +25,7 @@ export function laneKeys(redisPrefix: string, lane: string): LaneKeys {
   };
 }
 
-/** Channels ignore the database number, so the name tells deployments apart by itself. */
+/** All databases of a Redis server share their channels, so the name must include the deployment's id. */
 export function settledChannel(redisPrefix: string, deployment: string): string {
   return `${redisPrefix}:settled:${deployment}`;
 }

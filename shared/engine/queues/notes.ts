@@ -1,5 +1,7 @@
-// An envelope cannot be found by job id, so each request in a lane has a note. It is stored as
-// "position acceptedAt type key". A repeat turns the position into "first/latest".
+// An envelope cannot be found by job id, so each request in a lane has a note. A note is stored as "position
+// acceptedAt type key", where the position counts the requests that the lane has accepted. When a request is
+// sent again, its position becomes "first/latest", such as "17/42". The first number keeps the request's
+// place in line. The latest keeps the note from being cleared as an orphan too early.
 import type { RedisClient } from '../../platform/redis/connect';
 import { script } from '../../platform/redis/script';
 import type { Marks, QueuedJob, QueuedRequest } from '../jobs/job';
@@ -10,7 +12,7 @@ const FULL = 0;
 /** Lua can pass only so many values to a command. */
 const IDS_PER_COMMAND = 1000;
 
-/** A new position, the note that an earlier copy left, or FULL. */
+/** The answer for one request: its new position, the note that it already had if it is a repeat, or FULL. */
 type NoteAnswer = number | string;
 
 const LUA_MARK = `
@@ -25,7 +27,7 @@ const LUA_UNCOUNT = `
 
 const mark = script<number | null>(`${LUA_MARK} return markOf(KEYS[1], KEYS[2])`);
 
-// The numbers follow the clock, so that they still rise after Redis has been emptied.
+// An envelope's number is at least the time in microseconds, so numbers still rise after Redis is emptied.
 const write = script<[number: number, marks: (number | null)[], settled: number, NoteAnswer[]]>(`
   ${LUA_MARK}
   local notes, state, counts, limit = KEYS[1], KEYS[2], KEYS[3], tonumber(ARGV[1])
@@ -113,7 +115,7 @@ function marksOf(lanes: LaneKeys[], numbers: (number | null)[]): Marks {
   return marks;
 }
 
-/** How far these lanes reach now. A lane that holds no job is left out. */
+/** Gives the number of the last envelope of each lane. A lane that holds no job is left out. */
 export async function markLanes(redis: RedisClient, lanes: LaneKeys[]): Promise<Marks> {
   return marksOf(
     lanes,
@@ -122,7 +124,7 @@ export async function markLanes(redis: RedisClient, lanes: LaneKeys[]): Promise<
 }
 
 export interface Notes {
-  /** For the envelope of these requests. */
+  /** The number and the marks for the envelope that will carry these requests. */
   number: number;
   marks: Marks;
   /** Each request's place in line, or undefined where the backlog had no room for it. */
@@ -130,8 +132,9 @@ export interface Notes {
 }
 
 /**
- * Notes the requests, and marks the `rivals` in the same step. One key may have `limit` requests in
- * the lane, and all keys together twice as many, so that one flood never shuts out the other keys.
+ * Writes a note for each request. The same script reads the marks of the `rivals`, which are the other lanes
+ * that may hold jobs on the same keys. One key may have `limit` requests in the lane, and all keys together
+ * twice as many, so that a flood on one key never shuts out the other keys.
  */
 export async function writeNotes(
   redis: RedisClient,
@@ -184,7 +187,7 @@ export async function readLastNote(
   return { position: Number(position), number: Number(number) };
 }
 
-/** Says how many notes there were up to this position. */
+/** Removes the notes whose latest position is at most `position`, and gives how many it removed. */
 export async function removeNotesUpTo(
   redis: RedisClient,
   keys: LaneKeys,

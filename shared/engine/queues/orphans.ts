@@ -22,7 +22,7 @@ export async function clearOrphanNotes(
   await pause(ORPHAN_AFTER_MS, stopping);
   if (stopping.aborted || (await findLaneBehind(redis, settings.redisPrefix, { [lane]: number })))
     return;
-  // If Redis has been emptied, its positions have started again.
+  // If Redis has been emptied meanwhile, positions have started again, and low positions belong to new notes.
   if ((await readLastNote(redis, keys)).position < position) return;
   const count = await removeNotesUpTo(redis, keys, position);
   if (count > 0) log.warn({ lane, count }, 'Requests were in no envelope, and now read as unknown');

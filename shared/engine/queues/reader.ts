@@ -8,9 +8,12 @@ import { isEnvelope } from './envelopes';
 import type { LaneKeys } from './keys';
 import { removeNotes } from './notes';
 
-/** More than a worker ever holds of one lane, so that a listing shows what lies behind. */
+/**
+ * The most envelope ids that one read lists. This is more than a worker ever keeps of one lane, so the list
+ * also shows whether more envelopes are waiting.
+ */
 const MAX_LISTED = 1024;
-/** Of the envelopes that other workers have taken, in one read. */
+/** The most envelopes that one read fetches from among those that other workers have made active. */
 const MAX_FETCHED = 32;
 const AFTER_ERROR_MS = 200;
 
@@ -18,7 +21,7 @@ const AFTER_ERROR_MS = 200;
 export interface Feed {
   /** Makes up to `count` waiting envelopes active, as far as there is room for them. */
   take(count: number): Promise<void>;
-  /** Does the same in the background, while PostgreSQL is busy, and then waits for a new envelope. */
+  /** Like `take`, but in the background while PostgreSQL is busy. Then it waits for a new envelope. */
   takeAhead(count: number): void;
 }
 
@@ -26,17 +29,21 @@ interface Held {
   job: EnvelopeJob;
   envelope: Envelope;
   size: number;
-  /** The key under which each request was noted. A worker may replace it by the real one. */
+  /**
+   * The key under which each request was noted. It is kept here because the keys of a job that names only an
+   * id are later replaced by its real keys.
+   */
   firstKeys: string[];
 }
 
 /**
- * The envelopes of one lane that are active in BullMQ, whichever worker made them so. Every read asks
- * BullMQ for their order, since a frozen worker or a lost reply may have taken one unseen.
+ * Reads the envelopes of one lane that are active in BullMQ, whichever worker made them active. Every read
+ * asks BullMQ for their order, because an envelope can become active without this worker seeing it. A frozen
+ * former owner may have taken it, or the reply to this worker's own request may have been lost.
  */
 export class LaneReader {
   private readonly held = new Map<string, Held>();
-  /** Their jobs are in PostgreSQL, so a read passes over them. */
+  /** The envelopes that are being completed. PostgreSQL already has their jobs, so a read skips them. */
   private readonly completing = new Map<string, Promise<void>>();
   private sizeWhenRead = 0;
 
@@ -47,7 +54,7 @@ export class LaneReader {
     private readonly onChange: () => void,
   ) {}
 
-  /** What it holds, and how much of that has come since the last read. */
+  /** How much the reader keeps in memory. `freshSize` is the part that has come since the last read. */
   get load(): { envelopes: number; size: number; freshSize: number } {
     let size = 0;
     for (const each of this.held.values()) size += each.size;
@@ -95,7 +102,8 @@ export class LaneReader {
       const wanted = unknown.filter((id) => active.has(id) && !held.has(id)).slice(0, MAX_FETCHED);
       const jobs = await Promise.all(wanted.map((id) => queue.getJob(id)));
       for (const job of jobs) if (job) await this.keep(job);
-      // The others have been completed meanwhile, or were no envelopes.
+      // Drop each envelope that was fetched but not kept. It has been completed meanwhile, or was no
+      // envelope.
       ids = ids.filter((id) => held.has(id) || !wanted.includes(id));
     }
     const end = ids.findIndex((id) => !held.has(id));
