@@ -28,21 +28,21 @@ import type { BatchParts } from './parts';
 import type { BatchSpans } from './spans';
 import { startBatchSpans } from './spans';
 
-/** For a batch that other keys wait for. */
+/** The time limit of a batch that jobs on other keys are waiting for. */
 const BRIEF_MS = 1000;
 const BUILT_IN_STATEMENT_MS = 8000;
 const CANCEL_DEADLINE_MS = 1000;
 
 export interface Committed {
   decided: JobRecord[];
-  /** The lane of each. */
+  /** `decidedLanes[i]` is the lane of `decided[i]`. */
   decidedLanes: string[];
   /** Settled by an earlier transaction. */
   repeats: JobRecord[];
   parkedKeys: string[];
   /** Settled jobs that still need their operation's `afterCommit`. */
   pending: Set<string>;
-  /** It added jobs that may run at once. */
+  /** Whether the batch added jobs that may run at once. */
   enqueued: boolean;
 }
 
@@ -80,7 +80,10 @@ class BatchTransaction {
   private readonly bounds: BatchBounds;
   private readonly own: boolean;
   private readonly limitMs: number;
-  /** A wait for another program's lock is not the job's own time. */
+  /**
+   * The time limit plus the wait for a lock, since waiting for another program must not use up the job's
+   * time.
+   */
   private readonly allowedMs: number;
   private connection?: Connection;
   private beginning?: Promise<Begun>;
@@ -118,7 +121,8 @@ class BatchTransaction {
         this.own ? ROLL_BACK_AND_CLEAN_UP : 'rollback',
       );
       if (!begun || error instanceof BatchError) throw error;
-      // With no answer, it was the connection that took the time and not the job.
+      // The job is blamed for the time-out only if PostgreSQL answered the rollback. Without an answer, the
+      // delay probably came from the connection and not from the job.
       if (late && answered)
         throw new BatchError(
           'timeout',
@@ -144,7 +148,9 @@ class BatchTransaction {
     const { parts, batch } = this;
     const settled = new Map(begun.known.map((record) => [record.id, record]));
     const parkedIds = new Set(begun.parkedIds);
-    // A failure may bear on the jobs behind it, so they wait until its whole record is stored.
+    // A job that was failed by hand while in its lane has a record without its input, until this batch
+    // completes the record. The failure may affect later jobs on the same keys. So those keys are treated as
+    // parked, and the later jobs are decided after the whole record is stored.
     const lacksInput = (record?: JobRecord): boolean =>
       record?.status === 'failed' && record.incomplete === true;
     const parkedKeys = [
@@ -196,11 +202,16 @@ class BatchTransaction {
     };
   }
 
-  /** Hands the connection on. That transaction is rolled back unless its batch comes at once. */
+  /**
+   * Begins the next batch's transaction on the same connection, in the round trip that commits this batch. If
+   * `commitBatch` is not called for the next batch in this turn of the event loop, its transaction is rolled
+   * back.
+   */
   private async beginNext(batch: Batch, committing: Promise<void>): Promise<void> {
     const connection = this.connection as Connection;
     const next = new BatchTransaction(this.parts, batch);
-    // The outcomes of a large batch are announced while PostgreSQL reads for the next.
+    // Send a large batch's commit by itself, so that its answer does not wait for the next batch's reads. The
+    // outcomes can then be announced while PostgreSQL does those reads.
     if (this.bounds.isLarge) connection.flush();
     next.beginning = next.begin(connection);
     next.beginning.catch(() => undefined);
@@ -264,7 +275,10 @@ class BatchTransaction {
     return this.own ? withDeadline(deciding, this.allowedMs, 'The operation') : deciding;
   }
 
-  /** The pid is still this transaction's, since its connection has not been given back. */
+  /**
+   * Cancels the statement that this transaction is running. The connection has not gone back to the pool yet,
+   * so the process id `backend` cannot belong to another transaction.
+   */
   private async cancel(backend: number): Promise<void> {
     const cancelling = query(
       this.parts.db,
