@@ -11,7 +11,8 @@ begin
   select ${JOB_COLUMNS} from json_populate_recordset(null::keylane.jobs, records);
 end $$;
 
--- Fills in the record of a job that was withdrawn in its lane. Only one transaction can do so.
+-- Completes the record of a job that was withdrawn while in its lane, when its whole request was not at hand.
+-- If another transaction has completed the record first, this one fails with a serialization failure.
 create or replace function keylane.complete_record(given json) returns void ${KEPT_PLANS} as $$
 declare
   whole keylane.jobs := json_populate_record(null::keylane.jobs, given);
@@ -33,9 +34,10 @@ begin
                        select j from keylane.jobs j where idempotency = any(idempotencies)));
 end $$;
 
--- "held" maps each lane to the epoch under which the worker owns it. "deciding" names the lanes
--- whose jobs are decided, which must not be paused. While all lanes are paused, not even parking is
--- allowed. The database can then be dumped and restored, and no accepted job is lost.
+-- Fails if the worker has lost a lane, or if a pause forbids the batch. "held" maps each lane to the epoch
+-- under which the worker owns it. "deciding" names the lanes whose jobs are decided, and these must not be
+-- paused. While all lanes are paused, not even parking is allowed. New jobs then stay in Redis, so the
+-- database can be dumped and restored without losing an accepted job.
 create or replace function keylane.check_lanes(held json, deciding text[]) returns void
 language plpgsql as $$
 declare
@@ -51,9 +53,10 @@ begin
   end if;
 end $$;
 
--- All that comes before a ledger's reads. A batch from a lane gives the keys and their stripes.
--- A batch from the waiting table gives its claim instead, since later jobs are parked behind it.
--- Every setting is local to the transaction, so that poolers accept it.
+-- Does all that comes before a ledger's reads. A batch from a lane passes its keys and their stripes, which
+-- are locked. A batch from the waiting table passes its claim instead. It needs no key locks, because later
+-- jobs on its keys are parked behind it. Every setting is local to the transaction, so that poolers accept
+-- it.
 create or replace function keylane.begin_batch(
   of_family text, held json, deciding text[], stripes integer[], keys text[], entry bigint,
   token uuid, ids uuid[], idempotencies uuid[], sequences integer,
@@ -79,7 +82,8 @@ begin
     perform keylane.check_lanes(held, deciding);
     perform pg_advisory_xact_lock(${LOCK_CLASS}, stripe) from unnest(stripes) stripe;
     if exists (select from keylane.lines where family = of_family) then
-      -- This is read before the table of jobs, because a job is recorded there before it leaves here.
+      -- Read the parked jobs before keylane.jobs. A job is recorded in keylane.jobs before it leaves the
+      -- waiting table, so in this order at least one of the two reads finds it.
       parked_ids := array(select id from keylane.waiting_jobs where id = any(ids));
       parked_keys := array(select named from unnest(keys) named, lateral (
         select from keylane.lines where family = of_family and key = named offset 0) l);
@@ -95,8 +99,9 @@ begin
     'known', keylane.find_jobs(ids, idempotencies));
 end $$;
 
--- The fence. It is checked last, so that a slow batch keeps nobody from taking or pausing a lane.
--- Any queues will do, because binding the database to others raises every epoch.
+-- The fence. It is checked last, so that a slow batch keeps nobody from taking or pausing a lane. The check
+-- of the binding accepts any queues here. Binding the database to other queues raises every epoch, so
+-- check_lanes turns such a batch away.
 create or replace function keylane.end_batch(held json, deciding text[]) returns void ${KEPT_PLANS} as $$
 begin
   perform keylane.begin_durably(null);
@@ -105,7 +110,8 @@ begin
   perform keylane.check_lanes(held, deciding);
 end $$;
 
--- Removes what a user's code has set or made, so that neither Keylane nor the next job sees it.
+-- Clears what a user's code may have left on the connection, such as settings, temporary tables and locks, so
+-- that neither Keylane nor the next job sees it.
 create or replace function keylane.clean_up() returns void language plpgsql as $$
 begin
   reset all;

@@ -1,5 +1,6 @@
 export const bindingFunctions = `
--- Differs after a restart or a failover, and in a copy of the server's files.
+-- Identifies this start of the PostgreSQL server. The value differs after a restart or a failover, and on a
+-- server that runs from a copy of the files.
 create or replace function keylane.current_run() returns text language sql stable
 return extract(epoch from pg_postmaster_start_time())::text;
 
@@ -9,7 +10,7 @@ begin
                    to_regclass('keylane.deployment')::oid, written_by);
 end $$;
 
--- With of_queues null, any queues will do.
+-- Fails unless this database is bound to the queues "of_queues". If that is null, any queues are accepted.
 create or replace function keylane.check_binding(of_queues uuid) returns void language plpgsql
 set jit = off
 as $$
@@ -17,14 +18,16 @@ begin
   perform from keylane.binding
   where run = keylane.current_run() and stamp = keylane.stamp(xmin)
     and queues = coalesce(of_queues, queues)
-    -- pg_restore --clean drops indexes first. A job that was parked after that would be lost.
+    -- A missing index shows that a restore has begun, because pg_restore --clean drops the indexes first. A
+    -- job that was parked after that moment would be lost with its table.
     and to_regclass('keylane.binding_only_row') is not null;
   if not found then
     raise sqlstate 'KL004' using message = 'The database is not known to belong to these queues';
   end if;
 end $$;
 
--- For a transaction whose commit somebody is told of. It must be in the right database, and on disk.
+-- For a transaction whose commit is reported to somebody. Checks that this is the right database, and makes
+-- the commit wait until it is on disk, even if synchronous_commit is off.
 create or replace function keylane.begin_durably(of_queues uuid) returns void language plpgsql as $$
 begin
   perform keylane.check_binding(of_queues), set_config('lock_timeout', '2s', true);

@@ -14,8 +14,8 @@ const MAY_RUN = `(paused = '{}' or keylane.lane_code(route, lanes) <> all(paused
   and version <> all(refused_by)`;
 
 /**
- * Why the task `own` must not make its call: it has ended or expired, or another job has its idempotency
- * key. Null if it may.
+ * Why the task in the row `own` must not be called: it has ended or expired, or another job has its
+ * idempotency key. Null if the task may be called.
  */
 const KNOWN_OF_TASK = `case
     when exists (select from keylane.jobs where id = own.id offset 0) then 'ended'
@@ -30,8 +30,8 @@ const MUST_NOT_RUN = `case when want->'latestOnly' = 'true' then array(
 
 /** How workers take entries from the waiting table, and give them back. */
 export const claimFunctions = `
--- How many more tasks may start under a limit of "most" in "per_ms". Null if "most" is null. A start that
--- was counted under a longer period, before a deploy, counts only for today's period.
+-- How many more tasks may start under a limit of "most" starts in "per_ms". Null if there is no limit. A
+-- deploy may have shortened the period. A start from before that deploy then counts only for the new period.
 create or replace function keylane.allowance(of_type text, of_tenant text, most integer, per_ms float8)
 returns integer strict ${KEPT_PLANS} as $$
 begin
@@ -41,8 +41,9 @@ begin
       and until - greatest(period_ms - per_ms, 0) * interval '1 millisecond' > clock_timestamp());
 end $$;
 
--- Ends the rests that are over, and the claims that have lapsed. The entry keeps the token of a
--- lapsed claim, so its worker can still report on it until another worker claims it.
+-- Ends the rests that are over, and the claims that have lapsed. An entry keeps the token of a lapsed claim,
+-- so the old worker can still report on the entry until another worker claims it. A transaction that is still
+-- open under a lapsed claim is ended.
 create or replace function keylane.wake_entries() returns void ${KEPT_PLANS} as $$
 declare
   lapsed uuid[];
@@ -57,8 +58,9 @@ begin
   perform keylane.end_holders(keylane.lock_named('claim ' || token), false) from unnest(lapsed) token;
 end $$;
 
--- The next groups that may start something, in a circle from the one after "cursor". Each comes
--- with how much it may start. The last row may have no room, and only says how far the search got.
+-- Finds up to "most" groups that may start something. The search begins after the group "cursor" and goes
+-- round in a circle. "room" is how many entries the group may start. If the search stops at its limit of
+-- groups, the last row may have no room. That row only says where the next search should go on.
 create or replace function keylane.next_groups(
   want jsonb, of_state text, cursor text, most integer, paused integer[], lanes integer
 ) returns table (name text, room integer, is_probe boolean) ${KEPT_PLANS} as $$
@@ -77,7 +79,8 @@ begin
          and state in ('ready', 'retry', 'claimed') and ${MAY_RUN} order by tenant limit 1));
     exit when name is null or name = first;
     first := coalesce(first, name);
-    -- An open breaker allows nothing, or one attempt as its probe. An untried task is the better probe.
+    -- A breaker that is not closed allows nothing, or one attempt as its probe. A retry may fail for reasons
+    -- of its own, so it is not used as the probe while the group has a ready task.
     room := (want->'breakers'->name)::integer;
     is_probe := room is not null;
     if is_probe and of_state = 'retry' and exists (
@@ -97,8 +100,9 @@ begin
   end loop;
 end $$;
 
--- The entries next in line behind these heads, which may run in the same claim. They stay "behind",
--- so no other worker takes them. The worker uses those whose entries before them it also has.
+-- Finds the followers of the claimed entries in "heads": the entries next in line, which may run under the
+-- same claim. Followers stay "behind", so no other worker takes them. "after" names the entries just before a
+-- follower. The worker runs a follower only if it also has all of those entries.
 create or replace function keylane.followers(heads bigint[], want jsonb, paused integer[], lanes integer)
 returns table (entry bigint, after bigint[]) ${KEPT_PLANS} as $$
 declare
@@ -129,9 +133,9 @@ begin
   where coalesce(bytes < ${MAX_BYTES_PER_TYPE} and jobs < (want->'followers')::integer, true);
 end $$;
 
--- Claims entries for each want: the groups of a type take turns, and within a group the entry that
--- has been ready longest goes first. It gives a row for each entry, and a last row with no requests
--- that says where each search stopped and when to ask again.
+-- Claims entries for each want. The groups of a type take turns, and within a group the entry that has been
+-- ready longest goes first. The result has a row for each entry. Its last row has no requests, and says where
+-- each search stopped and when to ask again.
 create or replace function keylane.claim(
   of_queues uuid, wants jsonb, token uuid, lease_ms integer, suspects integer
 ) returns table (about json, body text) ${KEPT_PLANS} as $$
@@ -165,7 +169,8 @@ begin
   loop
     want := wants->of_type;
     version := want->>'version';
-    -- Workers take turns at a limit, or each of them would see the same room.
+    -- Only one worker at a time may claim a type that has a limit. Otherwise two workers could both see room
+    -- for five more tasks, and together start ten.
     if want->'isLimited' = 'true' and not pg_try_advisory_xact_lock(${LOCK_CLASS}, keylane.lock_named('limit ' || of_type)) then
       ask_again := now();
       continue;
@@ -185,7 +190,8 @@ begin
         exit when bytes >= ${MAX_BYTES_PER_TYPE};
         cursors := cursors || jsonb_build_object(of_type || ' ' || of_state, turn.name);
         if turn.room <= 0 then
-          -- The search goes on after a rest, so that held-back groups cost at most a quarter of the time.
+          -- The search stopped at its limit of groups. It goes on after three times as long as this claim has
+          -- taken, so that searching through groups that are held back takes at most a quarter of the time.
           ask_again := least(ask_again, clock_timestamp() + 3 * (clock_timestamp() - statement_timestamp()));
           continue;
         end if;
@@ -193,7 +199,8 @@ begin
           select position, lapses >= ${SUSPECT_AFTER_LAPSES} as suspect, octet_length(requests) as size
           from keylane.waiting
           where type = of_type and state = of_state and state in ('ready', 'retry', 'claimed') and tenant = turn.name
-            -- A probe is the newest entry, or keys that keep failing would each delay a healthy one.
+            -- A probe is the newest entry. The oldest entries may be on keys that always fail, and each of
+            -- them would use up a probe and keep the breaker open, although the service is well again.
             and since >= case when not turn.is_probe then '-infinity' else (
               select max(since) from keylane.waiting
               where type = of_type and state = of_state and state in ('ready', 'retry', 'claimed')
@@ -230,7 +237,8 @@ begin
           'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
           'known', case when want->'isTask' = 'true' then (
                           select ${KNOWN_OF_TASK} from keylane.waiting_jobs own where own.id = ids[1])
-                        -- It was withdrawn during its last try. That try's lock or lapse is not the next job's.
+                        -- The first job was withdrawn during its last try. The worker must only remove that
+                        -- job, so that the next job is not blamed for the lock or the lapse of that try.
                         when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1])
                         then 'ended' end)), requests
         from keylane.waiting where position = any(taken.positions) order by since, position;
@@ -253,7 +261,8 @@ begin
     'askAgainInMs', extract(epoch from ask_again - clock_timestamp()) * 1000), null;
 end $$;
 
--- Gives the claims that still hold. A lease is written anew only when a fifth of it has passed.
+-- Renews claims, and gives those that still hold. To save writes, a lease is extended only after a fifth of
+-- it has passed.
 create or replace function keylane.renew(positions bigint[], tokens uuid[], lease_ms integer)
 returns json ${KEPT_PLANS} as $$
 declare
@@ -271,8 +280,8 @@ begin
       where position = entry and claim = token and state = 'claimed' offset 0) w);
 end $$;
 
--- Gives entries back, less the jobs that are done, and says whether any entry is now ready. It
--- fails, and names the entries, if a worker brings an outcome for a claim that it has lost.
+-- Gives entries back, removes the jobs in "done" from them, and says whether there may be more to claim now.
+-- If a worker brings an outcome for a claim that it has lost, the function fails and names those entries.
 create or replace function keylane.release(of_queues uuid, given json, done uuid[]) returns boolean
 ${KEPT_PLANS} as $$
 declare
@@ -286,7 +295,8 @@ begin
   where ends and g.claim is distinct from (select claim from keylane.waiting where position = g.position);
   if lost is not null then raise sqlstate 'KL003' using message = 'lost', detail = lost::text; end if;
 
-  -- A claim counts a start for each task. One that made no call, such as a superseded task, gives it back.
+  -- A claim counts one start against the rate limit for each task. For a task that was never called, such as
+  -- a superseded task, a row with -1 starts undoes that.
   insert into keylane.task_starts (until, period_ms, most, claim, starts, type, tenant)
   select s.until, s.period_ms, s.most, s.claim, -1, s.type, s.tenant
   from json_to_recordset(given) as g(position bigint, claim uuid, started boolean),
@@ -309,7 +319,9 @@ begin
       update keylane.waiting set state = back.next, claim = null,
         until = case when back.next = 'resting' then clock_timestamp() + back."restMs" * interval '1 millisecond' end,
         tries = tries + coalesce(back.failed::integer, 0),
-        -- A lapse counts if the job's own code stalled the worker, whether or not anyone noticed.
+        -- A try that ended clears the lapses. Otherwise the worker's own report decides. The worker is alive,
+        -- so the lapse that wake_entries may have counted is taken back. One lapse is added if the worker
+        -- says that it stalled, even if wake_entries never noticed.
         lapses = case when back.tried then 0
                       else greatest(lapses - (state <> 'claimed')::integer, 0) + coalesce(back.stalled::integer, 0) end,
         error = case when back.tried then back.error else error end,

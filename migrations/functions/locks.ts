@@ -1,13 +1,16 @@
 /** The first key of every advisory lock that Keylane takes. It is "keyl" in ASCII. */
 export const LOCK_CLASS = 1_801_812_332;
 
-/** The second key of a stripe is 0 or more, and that of the migrations is -1. The rest are named. */
+/**
+ * The second key of an advisory lock says what is locked. A stripe of job keys has 0 or more, and the lock
+ * for migrations has -1. Every other lock has a name, which `lock_named` hashes to -2 or less.
+ */
 export const lockFunctions = `
 create or replace function keylane.lock_named(name text) returns integer language sql immutable
 return -2 - (hashtext(name) & 1073741823);
 
--- Ends the other connections of this login that hold the lock, to get rid of a frozen worker.
--- The login may have set a role, and that role may not be allowed to end the login's connections.
+-- Gets rid of a frozen worker, by ending the other connections of this login that hold the lock. The function
+-- runs with "role = none", because a role that the login has set may not be allowed to end them.
 create or replace function keylane.end_holders(lock integer, only_if_idle boolean) returns void
 language plpgsql set role = none as $$
 begin

@@ -1,7 +1,8 @@
 import { KEPT_PLANS } from './kept-plans';
 
 export const timerFunctions = `
--- A time that has passed counts as now, so that no job is put before one that is already due.
+-- Adds timers, except for jobs that are already parked or have ended. A time in the past counts as now, so
+-- that a new job is never put before a job that is already due.
 create or replace function keylane.set_timers(given json) returns void ${KEPT_PLANS} as $$
 begin
   insert into keylane.timers (id, family, run_at, idempotency, request)
@@ -13,7 +14,8 @@ begin
   on conflict do nothing;
 end $$;
 
--- Adds a caller's timers, and gives the timers that hold their idempotency keys. Null if it is full.
+-- Adds a caller's timers, and gives the stored timers that have the same idempotency keys, whether new or
+-- old. If the table already has about "most" timers, the function adds nothing and gives null.
 create or replace function keylane.accept_timers(given json, of_deployment uuid, most float8)
 returns text ${KEPT_PLANS} as $$
 begin

@@ -1,14 +1,16 @@
 import { KEPT_PLANS } from './kept-plans';
 import { LOCK_CLASS } from './locks';
 
-// OFFSET 0 pins a plan to its index. These tables go from empty to huge faster than their statistics.
+// `offset 0` keeps PostgreSQL from merging a subquery into a join, so each row is looked up through an index.
+// The planner cannot be left to choose, because these tables grow from empty to huge faster than their
+// statistics are updated.
 
-/** How jobs enter and leave the waiting table. Lines are always locked before entries. */
+/** How jobs enter and leave the waiting table. To avoid deadlocks, lines are always locked before entries. */
 export const waitingFunctions = `
 create or replace function keylane.lane_code(route integer, lanes integer) returns integer
 language sql immutable return route - (route & 65535) + (route & 65535) % lanes;
 
--- On each of the entry's keys, the entry just before it.
+-- Gives the position of the entry just before this entry, for each of its keys that has an earlier entry.
 create or replace function keylane.entries_before(of_family text, keys text[], entry bigint)
 returns bigint[] ${KEPT_PLANS} as $$
 begin
@@ -17,9 +19,9 @@ begin
     where family = of_family and key = named and position < entry order by position desc limit 1) e);
 end $$;
 
--- Adds entries at the back of their lines. "bodies" holds their requests, with the character 30
--- between entries. "job_ids" and "times" are of all their jobs. "extras" maps an id to its expiry
--- and its idempotency key, where it has either.
+-- Adds entries at the back of their lines. "bodies" holds their requests, with the character chr(30) between
+-- entries. "job_ids" and "times" have the id and the time of acceptance of every job, entry after entry.
+-- "extras" maps a job's id to its expiry and its idempotency key, if the job has either.
 create or replace function keylane.park(
   of_family text, entries json, bodies text, job_ids uuid[], times bigint[], extras jsonb
 ) returns void ${KEPT_PLANS} as $$
@@ -67,8 +69,8 @@ begin
   perform from keylane.waiting where position = any(positions) order by position for update;
 end $$;
 
--- Takes jobs out of entries that the caller has locked, and makes ready the entries that are then
--- first on all their keys. It says whether there were any.
+-- Takes jobs out of entries that the caller has locked. Each entry that is then first on all its keys becomes
+-- ready. The result says whether any entry became ready.
 create or replace function keylane.leave(positions bigint[], job_ids uuid[]) returns boolean
 ${KEPT_PLANS} as $$
 declare
@@ -111,7 +113,7 @@ begin
       select ctid from keylane.line_entries
       where family = emptied.family and key = named and position = emptied.position offset 0) e));
 
-  -- The caller has locked these rows, so their addresses stay as they are.
+  -- The caller has locked these rows of keylane.lines, so their addresses (ctid) cannot change meanwhile.
   with line as materialized (
     select address, remaining, m.family, m.key from unnest(moved) m, lateral (
       select ctid as address, jobs - m.jobs as remaining from keylane.lines
@@ -126,8 +128,8 @@ begin
   into next from line where remaining > 0;
   if next is null then return false; end if;
 
-  -- Two transactions may each free one key of the same entry. They take turns at this lock, so the
-  -- second sees what the first has done.
+  -- Two transactions may each free one key of the same entry. If each still saw the other key as taken, the
+  -- entry would never become ready. They take turns at this row lock, so the second sees what the first did.
   next := array(select position from keylane.waiting
                 where position = any(next) and state = 'behind' order by position for update);
   update keylane.waiting set state = 'ready', since = clock_timestamp()
