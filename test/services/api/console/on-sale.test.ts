@@ -101,11 +101,13 @@ test('a capacity is set, and the item says what it keeps off sale', async () => 
 });
 
 test('a presale is set and dropped, and one that lets nobody in says so', async () => {
-  await t.api.run('/v1/items', { sku: 'gala', stock: 5 });
+  await t.api.run('/v1/items', { sku: 'gala', stock: 5, opensAt: '2020-06-01T00:00:00Z' });
   const ui = await visit('#/items/gala');
   await ui.press('Set the presale');
   await ui.send({ 'Coupon code': 'fan-club' });
   await ui.refuses('needs both');
+  await ui.send({ 'Presale opens': '2021-01-01T09:00' });
+  await ui.refuses('must begin before the item opens');
   await ui.send({ 'Coupon code': '-', 'Presale opens': '2020-01-01T09:00' });
   await ui.refuses(/^Coupon code /);
   await ui.send({ 'Coupon code': 'fan-club' });
@@ -114,7 +116,11 @@ test('a presale is set and dropped, and one that lets nobody in says so', async 
 
   await t.api.run('/v1/coupons', { code: 'FANCLUB', quantity: 1 });
   await t.api.run('/v1/coupons/FANCLUB/claims', { userId: 'ada' });
-  await change('gala', { opensAt: LATER });
+  await change('gala', {
+    opensAt: LATER,
+    presale: { coupon: 'FANCLUB', opensAt: '2020-01-01T00:00:00Z' },
+  });
+  await ui.shows('.heading', /gala\s+presale/);
   await ui.press('Set the presale');
   await ui.send({ 'Presale opens': '2021-01-01T09:00' });
   await ui.tells(/Its presale is set for Jan 1, 2021, 09:00:00\.\s*×/);

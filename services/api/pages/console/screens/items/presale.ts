@@ -14,7 +14,7 @@ export function isInPresale({ presale, opensAt }: ItemView): boolean {
   return Date.parse(presale.opensAt) <= now() && now() < Date.parse(opensAt);
 }
 
-/** The API also takes a presale that lets nobody in, since its coupon or the opening may follow. */
+/** The API also takes a presale that lets nobody in, since its coupon may be created later. */
 async function hindrances(sku: string): Promise<string> {
   const { presale, opensAt } = await get<ItemView>(path`items/${sku}`);
   if (!presale?.coupon) return '';
@@ -30,7 +30,7 @@ async function hindrances(sku: string): Promise<string> {
 }
 
 export async function openPresale(shown: ItemView): Promise<void> {
-  const [{ sku, presale: was }, note] = await withQueuedRules(shown);
+  const [{ sku, presale: was, opensAt: itemOpensAt }, note] = await withQueuedRules(shown);
   openForm({
     title: `Set the presale of ${sku}`,
     explanation: `Buyers who spend a claim of the coupon can buy before the item opens. Empty the code to drop the presale. ${note}`,
@@ -45,6 +45,9 @@ export async function openPresale(shown: ItemView): Promise<void> {
         typed;
       const presale = coupon && opensAt ? { coupon, opensAt } : null;
       if (!presale && coupon !== null) return 'A presale needs both a coupon code and a time.';
+      if (presale && !(Date.parse(presale.opensAt) < Date.parse(itemOpensAt ?? ''))) {
+        return 'A presale must begin before the item opens. Give the item a later opening first.';
+      }
       return jobAttempt({
         method: 'PATCH',
         route: path`items/${sku}`,
