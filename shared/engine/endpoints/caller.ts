@@ -1,5 +1,5 @@
 import type { Request } from 'express';
-import { bodySizeOf } from '../../platform/http/json-reader';
+import { bodySizeOf } from '../../platform/http/body-size';
 import type { Connected } from '../intake/waiters';
 
 /**

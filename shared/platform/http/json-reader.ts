@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import type { IncomingMessage } from 'node:http';
 import type { RequestHandler } from 'express';
 import express from 'express';
 import { invalid, Problem } from '../input/problem';
 import { MAX_BODY_BYTES } from './body';
+import { noteBodySize } from './body-size';
 
 /** Decoding would turn every bad byte into U+FFFD, and so make different names the same. */
 function assertUtf8Query(url: string): void {
@@ -13,21 +13,6 @@ function assertUtf8Query(url: string): void {
       throw invalid(parameter.split('=')[0] as string, 'is not valid UTF-8');
     }
   }
-}
-
-export interface BodySize {
-  bytes: number;
-  /** Objects, lists, texts, numbers and so on. The work and memory of a body grow with these. */
-  values: number;
-}
-
-const sizes = new WeakMap<IncomingMessage, BodySize>();
-
-/**
- * If the application read the body before Keylane's router did, only the body's length is known.
- */
-export function bodySizeOf(request: IncomingMessage): BodySize {
-  return sizes.get(request) ?? { bytes: Number(request.headers['content-length'] ?? 0), values: 0 };
 }
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT] = Buffer.from('"\\,[{');
@@ -58,7 +43,7 @@ export function jsonReader(maxBytes = MAX_BODY_BYTES, maxValues = Infinity): Req
           'too_large',
           `A body may hold at most ${maxValues} JSON values. Send it in parts.`,
         );
-      sizes.set(request, { bytes: bytes.length, values });
+      noteBodySize(request, { bytes: bytes.length, values });
     },
   });
   return (request, response, next) => {

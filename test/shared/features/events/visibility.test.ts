@@ -94,8 +94,10 @@ test('without admin rights, only orders show a code to a key that does not know 
   }
   expect(shown).toEqual([
     'caller /v1/orders',
+    'caller /v1/orders/changes',
     'caller /v1/orders/{orderId}',
     'orders.read /v1/orders',
+    'orders.read /v1/orders/changes',
     'orders.read /v1/orders/{orderId}',
   ]);
 });
