@@ -16,7 +16,7 @@ export interface RunningWorker extends Stoppable {
 export function startWorker(deployment: Deployment): RunningWorker {
   const { log, presence, operations, activity } = deployment;
   let table: TableWorker | undefined;
-  const ownership = new Ownership(deployment, (isFlood) => table?.scheduler.wake(isFlood));
+  const ownership = new Ownership(deployment, (pressure) => table?.scheduler.wake(pressure));
   const laneChange = new LaneChange(deployment);
 
   const wake = (): void => {

@@ -16,6 +16,7 @@ import type {
   LaneHead,
   LaneJob,
   LanePorts,
+  Pressure,
   Queues,
   Settlement,
 } from './ports';
@@ -30,6 +31,9 @@ const MAX_WAIT_REST_MS = 20;
 const PASS_MS = 750;
 /** After this many takeovers of a lane with no progress, the jobs at its head are parked as suspects. */
 const TAKEOVERS_BEFORE_SUSPICION = 3;
+
+/** A lane is swamped when it is this many times as deep as a flood must be. */
+const SWAMPED_AT = 4;
 
 const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
 
@@ -261,7 +265,16 @@ export class LaneScheduler {
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
     if (batch.park.length + parkedKeys.length + unfinished.length > 0)
-      this.ports.onParked(batch.park.length >= this.options.flood.jobs);
+      this.ports.onParked(this.pressureOf(batch));
+  }
+
+  private pressureOf({ park }: Batch): Pressure {
+    const { jobs, depth } = this.options.flood;
+    if (park.length < jobs) return 'none';
+    const isSwamped = [...this.heads.byLane].some(
+      ([lane, head]) => lane !== TIMERS && head.depth > SWAMPED_AT * depth,
+    );
+    return isSwamped ? 'swamped' : 'flood';
   }
 
   /**

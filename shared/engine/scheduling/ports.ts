@@ -296,13 +296,18 @@ interface CommonPorts {
   onPass(error?: unknown): void;
 }
 
+/**
+ * How hard the lanes are pressed. In a `flood`, many jobs are parked at once. The lanes are `swamped` if the
+ * flood is also far ahead of the parking.
+ */
+export type Pressure = 'none' | 'flood' | 'swamped';
+
 export interface LanePorts extends CommonPorts {
   queues: Queues;
   store: LaneStore;
   /** The deployment's lanes as they are now. */
   lanes(): LaneMap;
-  /** `isFlood` says that many jobs were parked at once. */
-  onParked(isFlood: boolean): void;
+  onParked(pressure: Pressure): void;
   onFenced(lane: string): void;
   /** The head of a lane that was just taken has been settled or parked without a crash. */
   onRecovered(lane: string): void;

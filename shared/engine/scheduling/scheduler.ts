@@ -4,7 +4,7 @@ import { noticeTypeOf } from '../jobs/notices';
 import { Announcer } from './announcer';
 import { Loop } from './loop';
 import { Pool } from './pool';
-import type { WaitingPorts, Want } from './ports';
+import type { Pressure, WaitingPorts, Want } from './ports';
 import type { Run } from './run';
 import { MAX_QUEUED_MS } from './run';
 import { Slots } from './slots';
@@ -29,6 +29,11 @@ const REPORTS_PER_TRANSACTION = 500;
  * its lanes while it decides a batch, and during a flood the lanes need frequent turns.
  */
 const DURING_FLOOD = { ms: 300, batchSize: 250 };
+/**
+ * While the lanes are swamped, a long run waits, so that the flood is parked at full speed and the other keys
+ * of its lane are reached sooner. The wait has a limit, so the flood's own key never stands still for long.
+ */
+const WHILE_SWAMPED = { ms: 500, mostMs: 2000, lookMs: 20 };
 /** A running task learns of a cancel through a renewal, so this is also how soon it is told to stop. */
 const RENEW_EVERY_MS = 250;
 /** At shutdown: how long a task gets to heed its signal, and how often to look whether it has. */
@@ -70,6 +75,7 @@ export class Scheduler {
   /** The types that may have more entries to claim. Such a type claims again as soon as it has room. */
   private readonly mayHaveMore = new Set<Pool>();
   private floodUntil = 0;
+  private swampedUntil = 0;
   private claiming = false;
   private stopping = false;
 
@@ -93,8 +99,10 @@ export class Scheduler {
   }
 
   /** Makes the scheduler claim at once, because the waiting table may have something new. */
-  wake(isFlood = false): void {
-    if (isFlood) this.floodUntil = this.ports.clock.now() + DURING_FLOOD.ms;
+  wake(pressure: Pressure = 'none'): void {
+    const now = this.ports.clock.now();
+    if (pressure !== 'none') this.floodUntil = now + DURING_FLOOD.ms;
+    if (pressure === 'swamped') this.swampedUntil = now + WHILE_SWAMPED.ms;
     this.claimAt = 0;
     this.loop.wake();
   }
@@ -225,6 +233,8 @@ export class Scheduler {
     if (run.job.notice) return workOnNotice(ports, run);
 
     const slot = run.isRetry ? this.slots.takeForRetry() : this.slots.take();
+    if (ports.clock.now() < this.swampedUntil && run.jobs.length > DURING_FLOOD.batchSize)
+      await this.giveWayToLanes();
     const onEnded = (jobs: FinalJob[]): void => {
       announcer.add(jobs);
       if (jobs.length > 1 || (pool.queued.length === 0 && !run.hasFollowers)) announcer.flush();
@@ -238,6 +248,13 @@ export class Scheduler {
     }).work();
     slot.giveBack(run.isRetry && run.report.done.length === 0);
     return halves;
+  }
+
+  private async giveWayToLanes(): Promise<void> {
+    const { clock } = this.ports;
+    const giveUpAt = clock.now() + WHILE_SWAMPED.mostMs;
+    while (!this.stopping && clock.now() < Math.min(this.swampedUntil, giveUpAt))
+      await sleep(clock, WHILE_SWAMPED.lookMs);
   }
 
   private replace(pool: Pool, run: Run, halves: Run[]): void {

@@ -70,7 +70,7 @@ export class Worker extends Member {
         queues,
         store: new ModelLaneStore(session, newGuard(), settings.timersAtOnce),
         lanes: () => this.lanes,
-        onParked: (isFlood) => this.scheduler.wake(isFlood),
+        onParked: (pressure) => this.scheduler.wake(pressure),
         onFenced: (lane) => this.ownership.release(lane),
         onRecovered: (lane) => void this.ownership.resetTakeovers(lane),
       },
