@@ -17,8 +17,12 @@ create or replace function keylane.complete_record(given json) returns void ${KE
 declare
   whole keylane.jobs := json_populate_record(null::keylane.jobs, given);
 begin
-  update keylane.jobs set incomplete = null, meaning = whole.meaning, keys = whole.keys,
-    tenant = whole.tenant, input = whole.input, version = whole.version, as_sent = whole.as_sent,
+  update keylane.jobs set incomplete = null, meaning = whole.meaning,
+    -- A caller has seen the job's outcome, and a repeat must read the same. An admin must still find a
+    -- failed job by any of its keys and by its group.
+    keys = case when status = 'failed' then whole.keys end,
+    tenant = case when status = 'failed' then whole.tenant end,
+    input = whole.input, version = whole.version, as_sent = whole.as_sent,
     compensated = whole.compensated,
     idempotency = case when not exists (select from keylane.jobs where idempotency = whole.idempotency)
                        then whole.idempotency end

@@ -2,7 +2,7 @@ import { KEPT_PLANS } from './kept-plans';
 import { LOCK_CLASS } from './locks';
 
 /** From this many lapses an entry is a suspect. A worker runs only one suspect at a time. */
-export const SUSPECT_AFTER_LAPSES = 2;
+export const SUSPECT_AFTER_LAPSES = 3;
 /** One claim looks at no more groups of a type than this, however many of them are held back. */
 const MAX_GROUPS_VISITED = 500;
 const MAX_WOKEN = 2000;

@@ -111,7 +111,7 @@ test('a job that kills every worker is found and failed, and no other is', async
     return (await api.get(`/v1/jobs/${jobs[9].id}`)).status !== 'queued';
   }, 100_000);
   expect(await api.settled(jobs[4])).toMatchObject({
-    error: 'The job killed or stalled 5 workers',
+    error: 'The job killed or stalled 6 workers',
   });
   expect(await recorded()).toBe('012356789');
 });

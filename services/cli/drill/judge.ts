@@ -52,10 +52,11 @@ function judgeReplies(entries: Entry[], { jobIds }: FinalState, found: Findings)
     const id = entry.replies[0]?.id ?? '';
     const final = finalOf(entry);
     if (!final || !stored.delete(id)) found.lost.push(`${id} was accepted but has no outcome`);
-    const agree = entry.replies.every(
-      (reply) => reply.id === id && (reply.status === 'queued' || isDeepStrictEqual(reply, final)),
+    const other = entry.replies.find(
+      (reply) => reply.id !== id || (reply.status !== 'queued' && !isDeepStrictEqual(reply, final)),
     );
-    if (!agree) found.duplicated.push(`${id} was given different answers`);
+    if (other)
+      found.duplicated.push(`${id} was given different answers: ${JSON.stringify([final, other])}`);
   }
   for (const id of stored) found.duplicated.push(`${id} is a job that no reply named`);
 }

@@ -182,7 +182,8 @@ class BatchTransaction {
         ...(batch.claim ? [] : dropTimers(all)),
         ...parkJobs(parts.family, sorted.park, {
           errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
-          lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES : 0,
+          // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
+          lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
         }),
       ];
       enqueued ||= statements.some(enqueuesNow);

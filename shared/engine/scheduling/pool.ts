@@ -68,7 +68,7 @@ export class Pool {
   /** How many more runs may start now. A task's retries get half of its slots at most. */
   free(forRetry: boolean): number {
     const { terms, slots, running, retrying } = this;
-    if (!terms) return forRetry ? slots.freeForRetries : slots.freeFor(running);
+    if (!terms) return forRetry ? slots.freeForRetries(retrying) : slots.freeFor(running);
     const free = terms.concurrency - running - retrying;
     return forRetry ? Math.min(free, Math.ceil(terms.concurrency / 2) - retrying) : free;
   }

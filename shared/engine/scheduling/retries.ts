@@ -28,7 +28,7 @@ export function restAfter(
 }
 
 /**
- * The first two lapses may have been caused by another job in the same worker. After those, the entry is a
+ * The first three lapses may have been caused by another job in the same worker. After those, the entry is a
  * suspect and runs on its own, so three more lapses are taken as proof.
  */
 const LAPSES_BEFORE_FAILING = SUSPECT_AFTER_LAPSES + 3;

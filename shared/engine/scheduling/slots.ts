@@ -47,8 +47,16 @@ export class Slots {
     return Math.max(this.shared - this.inUse, Number(running === 0 && this.inUse < this.most));
   }
 
-  get freeForRetries(): number {
-    return this.msUntilRetry > 0 ? 0 : this.forRetries - this.retrying;
+  /**
+   * How many more retries a type may start, given how many it has under way. Slow jobs of another type may
+   * have all the slots for retries, so a type that has no retry may borrow an ordinary slot.
+   */
+  freeForRetries(retrying: number): number {
+    if (this.msUntilRetry > 0) return 0;
+    return Math.max(
+      this.forRetries - this.retrying,
+      Number(retrying === 0 && this.inUse < this.most),
+    );
   }
 
   get msUntilRetry(): number {
@@ -62,13 +70,14 @@ export class Slots {
 
   takeForRetry(): Slot {
     const isPatient = this.clock.now() >= this.patientAt;
-    if (isPatient) this.patientAt = Infinity;
-    this.retrying += 1;
+    if (isPatient) this.patientAt = this.clock.now() + 2 * PATIENT_LOCK_WAIT_MS;
+    const count = this.retrying < this.forRetries ? 'retrying' : 'inUse';
+    this[count] += 1;
     return {
       lockWaitMs: isPatient ? PATIENT_LOCK_WAIT_MS : QUICK_LOCK_WAIT_MS,
       giveBack: (stillStuck) => {
         const now = this.clock.now();
-        this.retrying -= 1;
+        this[count] -= 1;
         if (stillStuck) this.retryAt = now + RETRY_REST_MS;
         // An erasure needs a moment in which no batch of the family is open. So a long wait that did not help
         // is followed by an equally long time with only short waits.

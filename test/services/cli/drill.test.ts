@@ -53,8 +53,8 @@ test.each([
   [{ status: 'succeeded' }, 1, true],
   [{ status: 'succeeded' }, 0, false],
   [{ status: 'succeeded' }, 2, false],
-  [{ status: 'failed', error: 'The job killed or stalled 5 workers' }, 0, true],
-  [{ status: 'failed', error: 'The job killed or stalled 5 workers' }, 1, false],
+  [{ status: 'failed', error: 'The job killed or stalled 6 workers' }, 0, true],
+  [{ status: 'failed', error: 'The job killed or stalled 6 workers' }, 1, false],
   [{ status: 'failed', error: 'Anything else' }, 0, false],
 ])('a slow job that is %j and wrote %i times is right: %s', (ending, writes, isRight) => {
   const found = judgeSlowJobs([{ id: 'a', ...ending }], Array(writes).fill('a'));

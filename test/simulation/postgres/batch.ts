@@ -215,7 +215,7 @@ export class BatchModel {
       database.world.note(() => `${session.process.name} parks ${idsOf(begun.park)}`);
     table.park(begun.park, {
       errorOf: (type) => (session.isServed(type) ? undefined : waitsForDefinition(type)),
-      lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES : 0,
+      lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
     });
     database.locks.end(transaction);
     return { made, enqueued };

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'pg';
 import { defineOperation, defineTask, succeed, z } from '../../../../index';
+import { setPaused } from '../../../../shared/engine/lanes/control';
 import { keyRoute } from '../../../../shared/engine/routing/lanes';
 import { salesFamily } from '../../../../shared/features/shop/sales/family';
 import { expectCleanAudit } from '../../../support/promises';
@@ -97,7 +98,7 @@ test('at the backlog limit, only the hot key is refused', async () => {
 });
 
 describe('handlers', () => {
-  const common = { schema: z.object({ key: z.string() }), keys: ({ key }) => key };
+  const common = { schema: z.object({ key: z.string() }), keys: ({ key }) => key.split(',') };
   async function start(work) {
     await t.stack.open();
     const operations = [
@@ -137,6 +138,29 @@ describe('handlers', () => {
       await until(async () =>
         expect((await keylane.job(sixth.id)).waitingFor).toEqual({ key: 'sixth', reason: 'slot' }),
       );
+    } finally {
+      open();
+    }
+  });
+
+  test('slow ones that are being tried again leave room for the retry of another type', async () => {
+    const { open, opened } = gate();
+    let started = 0;
+    const keylane = await start(() => ((started += 1), opened));
+    const { db } = t.stack.stores;
+    const submitAsRetries = async (type, keys) => {
+      await setPaused(db, true, 'operations-multi');
+      const jobs = await Promise.all(keys.map((key) => keylane.submit(type, { key })));
+      await until(async () => (await countParked(t.stack, `type = '${type}'`)) === keys.length);
+      await t.stack.sql(`update keylane.waiting set state = 'retry' where type = ?`, [type]);
+      await setPaused(db, false, 'operations-multi');
+      return jobs;
+    };
+    try {
+      await submitAsRetries('slow', ['a,b', 'c,d']);
+      await until(() => started === 2);
+      const [{ id }] = await submitAsRetries('empty', ['e,f']);
+      expect((await keylane.wait(id)).status).toBe('succeeded');
     } finally {
       open();
     }

@@ -266,12 +266,12 @@ test('a worker that has lost its claim is told so, and its outcome is turned awa
   expect((await keylane.wait(job.id)).result).toEqual({ call: 1 });
 });
 
-test('a task that has killed five workers is failed', async () => {
+test('a task that has killed six workers is failed', async () => {
   work = () => Promise.reject(new Error('down'));
   const job = await keylane.submit(patient, { keys: ['killer'] });
   await until(async () => (await keylane.job(job.id)).failedAttempts === 1);
-  await t.stack.sql(`update keylane.waiting set lapses = 5, until = now() where type = 'patient'`);
-  expect((await keylane.wait(job.id)).error).toBe('The job killed or stalled 5 workers');
+  await t.stack.sql(`update keylane.waiting set lapses = 6, until = now() where type = 'patient'`);
+  expect((await keylane.wait(job.id)).error).toBe('The job killed or stalled 6 workers');
 });
 
 test('tasks that workers have died in run one at a time, so that only the killer is blamed', async () => {
@@ -280,7 +280,7 @@ test('tasks that workers have died in run one at a time, so that only the killer
   await until(async () => (await countParked(t.stack, 'tries = 1')) === 2);
   const claims = [];
   work = async () => void claims.push(await countParked(t.stack, `state = 'claimed'`));
-  await t.stack.sql(`update keylane.waiting set lapses = 2, until = now() where type = 'patient'`);
+  await t.stack.sql(`update keylane.waiting set lapses = 3, until = now() where type = 'patient'`);
   await waitForAll(jobs);
   expect(claims).toEqual([1, 1]);
 });

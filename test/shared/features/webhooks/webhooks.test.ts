@@ -162,7 +162,7 @@ test('a delivery whose workers kept dying is listed as failed, and can be resent
   await open();
   hooks.answer = () => ({ status: 500 });
   await buy();
-  const killed = `update keylane.waiting set lapses = 5, until = now()
+  const killed = `update keylane.waiting set lapses = 6, until = now()
     where type like 'deliver.%' and state = 'resting' returning 1`;
   await until(async () => (await t.stack.sql(killed)).length > 0);
   const { id } = await until(async () => (await failed()).data[0] ?? false);
