@@ -296,7 +296,8 @@ export class Walk {
     }));
   }
 
-  private async withdraw(): Promise<string | undefined> {
+  /** The renewal shows whether a running task has been told to stop. */
+  private async withdraw(): Promise<object> {
     const { dice } = this;
     const running = this.runs.at(-1)?.job;
     const job = dice.pick([
@@ -305,7 +306,7 @@ export class Walk {
       this.newJob('sell'),
     ]);
     if (job) await this.stores.withdraw(job, dice.pick(['cancel', 'fail']));
-    return job && nameOf(job);
+    return { job: job && nameOf(job), renewals: await this.renew() };
   }
 
   private async expire(): Promise<void> {
