@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findOvertakings } from '../../services/cli/drill/order';
 import { defineTask, z } from '../../index';
+import { beginLaneChange, LaneChange } from '../../shared/engine/lanes/resize';
 import { Command, KEYLANE, keylane } from '../support/command';
 import { buyInTurn, expectCleanAudit, expectFirstToWin, lanesOf } from '../support/promises';
 import { stackPerTest } from '../support/stack';
@@ -92,6 +94,20 @@ test('a change goes on after its command and a worker are killed in the middle',
         .length > 0,
   );
   await expectAllInOrder();
+});
+
+test('a process that was off the roster for one step of a change no longer trusts the step before', async () => {
+  const { stores } = await t.stack.open({ KEYLANE_LEASE_MS: '500' });
+  const { presence } = await t.stack.join();
+  const { step } = await presence.untilKnown();
+  await presence.stop();
+  await sleep(600);
+  await beginLaneChange(stores, 2);
+  await new LaneChange(stores).advance();
+  await presence.beat();
+  const now = presence.layout.step;
+  expect(now).toBeGreaterThan(step);
+  expect([presence.mayStillRouteBy(now - 1), presence.mayStillRouteBy(now)]).toEqual([false, true]);
 });
 
 test('an API that was frozen through a change puts nothing out of order', async () => {

@@ -16,7 +16,6 @@ import type { Notes } from '../queues/notes';
 import { markLanes, writeNotes } from '../queues/notes';
 import type { Family, Lane, LaneMap, Route } from '../routing/lanes';
 import { lanesToMark } from '../scheduling/marks';
-import type { Layout } from '../stores/layout';
 import type { EngineSettings } from '../stores/settings';
 
 const RECONNECT_GRACE_MS = 500;
@@ -177,13 +176,8 @@ export class Dispatcher {
     return sent;
   }
 
-  /**
-   * Throws if the layout has moved on by more than one step since these requests were routed. A change of
-   * the lane count waits for every process on the roster. But a frozen process drops off the roster, and
-   * may wake up with requests for lanes that are no longer right.
-   */
   private assertCurrent({ step }: Routing): void {
-    if ((this.presence.layout as Layout).step > step + 1)
+    if (!this.presence.mayStillRouteBy(step))
       throw unavailable(
         'The lane count changed while this process stood still. Send the request again.',
       );

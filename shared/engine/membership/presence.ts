@@ -60,6 +60,8 @@ export class Presence {
   private readonly lifetimes: Lifetimes;
   private bindingFault?: SetupError;
   private listedUntil = 0;
+  /** The layout's step at the time when this process last came onto the roster after being off it. */
+  private listedFromStep = 0;
   private beating?: Promise<void>;
   private loops: Stoppable[] = [];
 
@@ -184,7 +186,17 @@ export class Presence {
     this.adopt(answer.layout);
     this.binding.joined = layout.deployment;
     this.members = answer.members;
+    if (performance.now() >= this.listedUntil) this.listedFromStep = answer.layout.step;
     this.listedUntil = startedAt + settings.leaseMs;
+  }
+
+  /**
+   * Whether requests that were routed at this step are sure to be settled, and in order. A change of the lane
+   * count waits for the requests of every process on the roster. But a frozen process drops off the roster, and
+   * the change may meanwhile have found its old lanes empty, even if it has taken no further step yet.
+   */
+  mayStillRouteBy(step: number): boolean {
+    return step >= this.listedFromStep && (this.layout as Layout).step <= step + 1;
   }
 
   private adopt(layout: Layout): void {

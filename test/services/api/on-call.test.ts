@@ -173,12 +173,15 @@ test('scheduled jobs are listed and cancelled, and the timer of a hold is none o
     });
   }
   expect(await idsOf(jobs.scheduled, { key: 'l' })).toEqual(idsIn(later));
-  expect((await jobs.count({ status: 'scheduled' })).data).toEqual([
+  const { data } = await jobs.count({ status: 'scheduled' });
+  expect(data.filter(({ type }) => type !== 'tick')).toEqual([
     { type: 'book', group: 't1', count: 2 },
     { type: 'book', group: 't0', count: 1 },
   ]);
   expect((await jobs.cancelMany({ status: 'scheduled', group: 't1' })).cancelled).toBe(2);
-  expect((await jobs.cancelMany({ status: 'scheduled', all: true })).cancelled).toBe(1);
+  // The next run of `tick` may be among the scheduled jobs for a moment, so the total is not checked.
+  await jobs.cancelMany({ status: 'scheduled', all: true });
+  expect((await jobs.wait(later[1].id)).reason).toBe('job_cancelled');
   expect(
     await t.stack.sql(`select from keylane.timers where request->>'type' = 'holds.expire'`),
   ).toHaveLength(1);

@@ -56,6 +56,7 @@ export class Api extends Member {
 
   private assertCurrent({ step }: Routing): void {
     if (!this.isListed) this.beat();
-    if (this.layout.step > step + 1) throw new Outage('The lane count has changed');
+    if (step < this.listedFromStep || this.layout.step > step + 1)
+      throw new Outage('The lane count has changed');
   }
 }

@@ -11,6 +11,7 @@ export class Member {
   lanes: LaneMap;
   /** The step of the layout that the roster has for this process. */
   signedStep: number;
+  protected listedFromStep = 0;
   private listedUntil: number;
 
   constructor(
@@ -33,6 +34,7 @@ export class Member {
   beat(): void {
     const { database, settings } = this.deployment;
     this.signedStep = this.followedStep;
+    if (!this.isListed) this.listedFromStep = database.layout.step;
     this.listedUntil = this.process.now() + settings.leaseMs;
     if (this.layout.step === database.layout.step) return;
     this.layout = database.layout;
