@@ -17,6 +17,6 @@ module.exports = {
     },
   ],
   testTimeout: 120_000,
-  // Most tests wait on servers rather than compute, so two files run at once even on two cores.
-  maxWorkers: 2,
+  // Most tests wait on servers rather than compute, so three files run at once even on two cores.
+  maxWorkers: 3,
 };

@@ -8,7 +8,8 @@ const { createLogger } = require('../../dist/shared/platform/logs/logger');
 module.exports = async () => {
   const scratch = (globalThis.sharedStores = new Scratch());
   const redis = await scratch.redis();
-  const postgres = await scratch.postgres({ config: ['max_connections=400'] });
+  // A run leaves about a thousand databases here, and autovacuum would visit each of them every minute.
+  const postgres = await scratch.postgres({ config: ['max_connections=400', 'autovacuum=off'] });
   await postgres.query('create database migrated');
   const databaseUrl = postgres.urlVia(postgres.options.port, 'migrated');
   await migrateDatabase({ databaseUrl, lanes: 4 }, families, createLogger('silent'));
