@@ -152,7 +152,7 @@ export class Stand extends Scratch {
 
   /** SQL that counts the parked jobs, and the stuck ones. A baseline of 0.2.0 has another table. */
   async parked(): Promise<{ all: string; stuck: string }> {
-    const { rows } = await this.once('parked', () =>
+    const { rows } = await this.once('old table', () =>
       this.db.query(`select to_regclass('keylane.parked') as old`),
     );
     return rows[0].old
