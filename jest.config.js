@@ -4,6 +4,19 @@ const common = {
   transformIgnorePatterns: ['/node_modules/', '/dist/'],
 };
 
+// These drive a browser, install the package, or start many servers. `npm test` leaves them out, to keep CI
+// under twenty minutes on two cores. `npm run test:all` runs them too.
+const LONG = [
+  'test/docs/samples',
+  'test/examples/storefront',
+  'test/faults/(failover|logical-replication|scaling|topologies)',
+  'test/package/tarball',
+  'test/services/api/console/(browser|notices|on-call)',
+  'test/services/cli/dev',
+  'test/services/worker/sale',
+  'test/upgrade/docs',
+];
+
 module.exports = {
   projects: [
     { ...common, displayName: 'unit', testMatch: ['**/*.unit.test.ts'] },
@@ -12,11 +25,12 @@ module.exports = {
       ...common,
       displayName: 'stores',
       testMatch: ['**/*.test.ts', '!**/*.unit.test.ts'],
+      testPathIgnorePatterns: process.env.ALL_TESTS ? [] : LONG,
       globalSetup: './test/support/global-setup.js',
       globalTeardown: './test/support/global-teardown.js',
     },
   ],
   testTimeout: 120_000,
-  // Most tests wait on servers rather than compute, so three files run at once even on two cores.
-  maxWorkers: 3,
+  // Most tests wait on servers rather than compute, so two files run at once even on two cores.
+  maxWorkers: 2,
 };

@@ -89,7 +89,10 @@ test('when waiters fill their memory the oldest is answered, so a key that moves
 
   for (const caller of callers) caller.destroy();
   await untilOpen(0);
-  const later = range(9).map(() => wait('POST', '/v1/operations/stuck', { padding }));
-  await untilOpen(9);
+  const later = [];
+  for (const n of range(9)) {
+    later.push(wait('POST', '/v1/operations/stuck', { padding }));
+    await untilOpen(n + 1);
+  }
   for (const caller of later) caller.destroy();
 });
