@@ -94,8 +94,9 @@ test('when PostgreSQL has no connection to spare, reads wait for one', async () 
     config: ['max_connections=6', 'superuser_reserved_connections=0'],
   });
   await t.stack.open({ DATABASE_URL: postgres.url });
-  await Promise.all(range(3).map(() => t.stack.worker()));
+  // The API starts first. Three busy workers could otherwise keep all six connections for good.
   const api = await t.stack.api();
+  await Promise.all(range(3).map(() => t.stack.worker()));
   await api.run('/v1/items', { sku: 'a', stock: 20 });
   const [reads, jobs] = await Promise.all([
     Promise.all(range(50).map(() => api.send('GET', '/v1/items/a'))),
