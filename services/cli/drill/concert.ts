@@ -5,6 +5,7 @@ import type { Entry, History } from './history';
 import type { ModelInput, ModelLine } from './model';
 import type { ModelSeat } from './seat-model';
 import type { Action } from './shoppers';
+import { post } from './shoppers';
 
 export const CONCERT_SKU = 'concert';
 
@@ -20,16 +21,6 @@ const ROWS = [
 const CHOICES = [['stalls'], ['floor'], ['stalls', 'floor'], ['floor', 'balcony']];
 /** A batch looks past this many whom it cannot serve, so with no more it is never behind the model. */
 const GOERS = 20;
-
-function post(
-  history: History,
-  dice: Dice,
-  path: string,
-  body: ModelInput,
-  inPath = {},
-): Promise<Entry> {
-  return history.submit(dice, { path, body }, { ...body, ...inPath });
-}
 
 function anySeat(dice: Dice): ModelSeat {
   return { row: dice.pick(['A', 'B']), seat: dice.between(1, 8) };

@@ -15,7 +15,7 @@ const USERS = 400;
 /** What one client does next. */
 export type Action = (history: History, dice: Dice) => Promise<unknown>;
 
-function post(
+export function post(
   history: History,
   dice: Dice,
   path: string,
