@@ -24,3 +24,12 @@ export function keepLargeHeapTight(): void {
     limitGarbage(isLarge ? GROWTH_PERCENT.large : GROWTH_PERCENT.small);
   }, LOOK_EVERY_MS).unref();
 }
+
+/**
+ * V8 notes which places in the code make objects that live long, and from then on makes those objects in the
+ * old heap. The first burst of waiting requests misleads it. Every later request then outlives its answer
+ * until a full collection, which costs an API a fifth of its time.
+ */
+export function keepNewObjectsYoung(): void {
+  setFlagsFromString('--no-allocation-site-pretenuring');
+}

@@ -14,9 +14,10 @@ import { itemsCommand } from './commands/items';
 import { lanesCommand } from './commands/lanes';
 import { migrateCommand } from './commands/migrate';
 import { workerCommand } from './commands/worker';
-import { limitGarbage } from './heap';
+import { keepNewObjectsYoung, limitGarbage } from './heap';
 
 limitGarbage();
+keepNewObjectsYoung();
 
 const manifest = readFileSync(require.resolve('keylane/package.json'), 'utf8');
 const { version, description } = JSON.parse(manifest) as Record<'version' | 'description', string>;

@@ -42,7 +42,7 @@ export interface Connected {
 
 interface Waiter {
   since: number;
-  end(job?: FinalJob): void;
+  end: (job?: FinalJob) => void;
 }
 
 /** Callers who wait for a job, woken by the worker's notification. */
@@ -76,10 +76,11 @@ export class Waiters {
     this.byJob.set(id, waiters);
     let resolve: (job?: FinalJob) => void;
     const settled = new Promise<FinalJob | undefined>((done) => (resolve = done));
+    const bytes = caller?.bytesPerWait ?? 0;
     const end = (job?: FinalJob): void => {
       if (!waiters.delete(waiter)) return;
       if (waiters.size === 0) this.byJob.delete(id);
-      if (this.connected.delete(waiter)) this.heldBytes -= caller?.bytesPerWait ?? 0;
+      if (this.connected.delete(waiter)) this.heldBytes -= bytes;
       clearTimeout(timer);
       resolve(job);
     };

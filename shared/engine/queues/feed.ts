@@ -52,11 +52,13 @@ export class LaneFeed implements Feed {
     return taking;
   }
 
-  takeAhead(count: number): void {
+  takeAhead(count: number, isBusy: boolean): void {
     this.lookedAt = performance.now();
+    // While envelopes keep coming, the next read takes them. Waiting for each would cost several round trips.
+    if (isBusy) this.onChange();
     // An error can be ignored here, because the next read meets the same error and reports it.
     this.take(count).then(
-      () => this.waitForEnvelope(),
+      () => (isBusy ? undefined : this.waitForEnvelope()),
       () => undefined,
     );
   }

@@ -1,5 +1,6 @@
 import { pause } from '../../platform/pacing/waits';
 import type { RedisClient } from '../../platform/redis/connect';
+import { sendTogether } from '../../platform/redis/connect';
 import type { OldEnvelopes } from '../old-formats/envelopes';
 import type { Envelope, LaneHead, LaneJob } from '../scheduling/ports';
 import type { EnvelopeJob } from './bullmq';
@@ -22,7 +23,7 @@ export interface Feed {
   /** Makes up to `count` waiting envelopes active, as far as there is room for them. */
   take(count: number): Promise<void>;
   /** Like `take`, but in the background while PostgreSQL is busy. Then it waits for a new envelope. */
-  takeAhead(count: number): void;
+  takeAhead(count: number, isBusy: boolean): void;
 }
 
 interface Held {
@@ -46,6 +47,8 @@ export class LaneReader {
   /** The envelopes that are being completed. PostgreSQL already has their jobs, so a read skips them. */
   private readonly completing = new Map<string, Promise<void>>();
   private sizeWhenRead = 0;
+  private fresh = 0;
+  private expected = 0;
 
   constructor(
     private readonly redis: RedisClient,
@@ -81,6 +84,7 @@ export class LaneReader {
     const { number, marks, size } = data;
     const jobs = data.requests as LaneJob[];
     for (const each of jobs) each.lane = lane;
+    this.fresh += 1;
     const firstKeys = jobs.map(({ keys }) => keys[0] as string);
     this.held.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
     return size;
@@ -90,7 +94,11 @@ export class LaneReader {
     const { held, completing } = this;
     const queue = queueOf(this.redis, this.keys);
     const [before, passed] = [[...held.keys()], new Set(completing.keys())];
-    const listed = await queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true);
+    sendTogether(this.redis);
+    const [listed] = await Promise.all([
+      queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true),
+      feed?.take(this.expected),
+    ]);
     for (const id of before) if (!listed.includes(id)) held.delete(id);
     let ids = listed.filter((id) => !passed.has(id));
 
@@ -112,7 +120,9 @@ export class LaneReader {
       .map((id) => (held.get(id) as Held).envelope);
     const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
     this.sizeWhenRead = this.load.size;
-    feed?.takeAhead(notHeld().length);
+    this.expected = this.fresh;
+    this.fresh = 0;
+    feed?.takeAhead(notHeld().length, this.expected > 0);
     const isWhole = end < 0 && listed.length < MAX_LISTED;
     return { envelopes, isWhole, depth: jobs && (jobs / envelopes.length) * ids.length };
   }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { Request } from 'express';
 
 export interface BodySize {
   bytes: number;
@@ -6,15 +6,14 @@ export interface BodySize {
   values: number;
 }
 
-const sizes = new WeakMap<IncomingMessage, BodySize>();
-
 /**
  * If the application read the body before Keylane's router did, only the body's length is known.
  */
-export function bodySizeOf(request: IncomingMessage): BodySize {
-  return sizes.get(request) ?? { bytes: Number(request.headers['content-length'] ?? 0), values: 0 };
+export function bodySizeOf({ res, headers }: Request): BodySize {
+  const noted = res?.locals.bodySize as BodySize | undefined;
+  return noted ?? { bytes: Number(headers['content-length'] ?? 0), values: 0 };
 }
 
-export function noteBodySize(request: IncomingMessage, size: BodySize): void {
-  sizes.set(request, size);
+export function noteBodySize({ res }: Request, size: BodySize): void {
+  if (res) res.locals.bodySize = size;
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { RequestHandler } from 'express';
+import type { Request, RequestHandler } from 'express';
 import express from 'express';
 import { invalid, Problem } from '../input/problem';
 import { MAX_BODY_BYTES } from './body';
@@ -43,7 +43,7 @@ export function jsonReader(maxBytes = MAX_BODY_BYTES, maxValues = Infinity): Req
           'too_large',
           `A body may hold at most ${maxValues} JSON values. Send it in parts.`,
         );
-      noteBodySize(request, { bytes: bytes.length, values });
+      noteBodySize(request as Request, { bytes: bytes.length, values });
     },
   });
   return (request, response, next) => {
