@@ -18,6 +18,7 @@ import { references } from './017-references';
 import { waiting } from './018-waiting';
 import { concerts } from './019-concerts';
 import { refusedSends } from './020-refused-sends';
+import { batchReplies } from './021-batch-replies';
 
 export interface Migration {
   name: string;
@@ -46,4 +47,5 @@ export const migrations: Migration[] = [
   { name: '018-waiting', sql: waiting },
   { name: '019-concerts', sql: concerts },
   { name: '020-refused-sends', sql: refusedSends },
+  { name: '021-batch-replies', sql: batchReplies },
 ];

@@ -38,22 +38,27 @@ begin
                        select j from keylane.jobs j where idempotency = any(idempotencies)));
 end $$;
 
--- Fails if the worker has lost a lane, or if a pause forbids the batch. "held" maps each lane to the epoch
--- under which the worker owns it. "deciding" names the lanes whose jobs are decided, and these must not be
--- paused. While all lanes are paused, not even parking is allowed. New jobs then stay in Redis, so the
--- database can be dumped and restored without losing an accepted job.
-create or replace function keylane.check_lanes(held json, deciding text[]) returns void
+-- Fails if the worker has lost a lane, or if a pause forbids the batch. The worker owns the lanes in "owned"
+-- under "epochs". "deciding" names the lanes whose jobs are decided, and these must not be paused. While all
+-- lanes are paused, not even parking is allowed. New jobs then stay in Redis, so the database can be dumped
+-- and restored without losing an accepted job.
+create or replace function keylane.check_lanes(owned text[], epochs bigint[], deciding text[]) returns void
 language plpgsql as $$
 declare
   lane text;
+  is_paused boolean;
 begin
-  select h.key into lane from json_each_text(held) h
-  where h.value::bigint is distinct from (select epoch from keylane.lanes where name = h.key);
-  if found then raise sqlstate 'KL001' using message = 'fenced', detail = lane; end if;
-  select name into lane from keylane.lanes where paused and name = any(deciding);
-  if found then raise sqlstate 'KL002' using message = 'paused', detail = lane; end if;
-  if not exists (select from keylane.lanes where not paused) then
-    raise sqlstate 'KL002' using message = 'paused';
+  for n in 1..cardinality(owned) loop
+    perform from keylane.lanes where name = owned[n] and epoch = epochs[n];
+    if not found then raise sqlstate 'KL001' using message = 'fenced', detail = owned[n]; end if;
+  end loop;
+  foreach lane in array deciding loop
+    select paused into is_paused from keylane.lanes where name = lane;
+    if is_paused then raise sqlstate 'KL002' using message = 'paused', detail = lane; end if;
+  end loop;
+  if is_paused is null then
+    perform from keylane.lanes where not paused limit 1;
+    if not found then raise sqlstate 'KL002' using message = 'paused'; end if;
   end if;
 end $$;
 
@@ -62,8 +67,8 @@ end $$;
 -- jobs on its keys are parked behind it. Every setting is local to the transaction, so that poolers accept
 -- it.
 create or replace function keylane.begin_batch(
-  of_family text, held json, deciding text[], stripes integer[], keys text[], entry bigint,
-  token uuid, ids uuid[], idempotencies uuid[], sequences integer,
+  of_family text, owned text[], epochs bigint[], deciding text[], stripes integer[], keys text[],
+  entry bigint, token uuid, ids uuid[], idempotencies uuid[], sequences integer,
   idle_ms integer, lock_ms integer, statement_ms integer
 ) returns json ${KEPT_PLANS} as $$
 declare
@@ -82,8 +87,8 @@ begin
   else
     perform keylane.check_binding(null);
     perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('batch ' || lane))
-    from json_object_keys(held) lane;
-    perform keylane.check_lanes(held, deciding);
+    from unnest(owned) lane;
+    perform keylane.check_lanes(owned, epochs, deciding);
     perform pg_advisory_xact_lock(${LOCK_CLASS}, stripe) from unnest(stripes) stripe;
     if exists (select from keylane.lines where family = of_family) then
       -- Read the parked jobs before keylane.jobs. A job is recorded in keylane.jobs before it leaves the
@@ -106,12 +111,13 @@ end $$;
 -- The fence. It is checked last, so that a slow batch keeps nobody from taking or pausing a lane. The check
 -- of the binding accepts any queues here. Binding the database to other queues raises every epoch, so
 -- check_lanes turns such a batch away.
-create or replace function keylane.end_batch(held json, deciding text[]) returns void ${KEPT_PLANS} as $$
+create or replace function keylane.end_batch(owned text[], epochs bigint[], deciding text[]) returns void
+${KEPT_PLANS} as $$
 begin
   perform keylane.begin_durably(null);
   perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('fence ' || lane))
-  from (select json_object_keys(held) union select unnest(deciding) order by 1) lanes(lane);
-  perform keylane.check_lanes(held, deciding);
+  from unnest(owned || deciding) lane order by lane;
+  perform keylane.check_lanes(owned, epochs, deciding);
 end $$;
 
 -- Clears what a user's code may have left on the connection, such as settings, temporary tables and locks, so

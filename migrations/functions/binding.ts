@@ -1,3 +1,9 @@
+/** Tells a row from its copy in another database. `writtenBy` is the id of the transaction that wrote it. */
+function stampOf(writtenBy: string): string {
+  return `concat_ws('/', (select oid from pg_database where datname = current_database()),
+                    to_regclass('keylane.deployment')::oid, ${writtenBy})`;
+}
+
 export const bindingFunctions = `
 -- Identifies this start of the PostgreSQL server. The value differs after a restart or a failover, and on a
 -- server that runs from a copy of the files.
@@ -6,8 +12,7 @@ return extract(epoch from pg_postmaster_start_time())::text;
 
 create or replace function keylane.stamp(written_by xid) returns text language plpgsql stable as $$
 begin
-  return concat_ws('/', (select oid from pg_database where datname = current_database()),
-                   to_regclass('keylane.deployment')::oid, written_by);
+  return ${stampOf('written_by')};
 end $$;
 
 -- Fails unless this database is bound to the queues "of_queues". If that is null, any queues are accepted.
@@ -16,7 +21,7 @@ set jit = off
 as $$
 begin
   perform from keylane.binding
-  where run = keylane.current_run() and stamp = keylane.stamp(xmin)
+  where run = keylane.current_run() and stamp = ${stampOf('xmin')}
     and queues = coalesce(of_queues, queues)
     -- A missing index shows that a restore has begun, because pg_restore --clean drops the indexes first. A
     -- job that was parked after that moment would be lost with its table.

@@ -21,10 +21,13 @@ end $$;
 
 -- Adds entries at the back of their lines. "bodies" holds their requests, with the character chr(30) between
 -- entries. "job_ids" and "times" have the id and the time of acceptance of every job, entry after entry.
--- "extras" maps a job's id to its expiry and its idempotency key, if the job has either.
+-- "extras" maps a job's id to its expiry and its idempotency key, if the job has either. The result says
+-- whether any of the entries is ready.
 create or replace function keylane.park(
   of_family text, entries json, bodies text, job_ids uuid[], times bigint[], extras jsonb
-) returns void ${KEPT_PLANS} as $$
+) returns boolean ${KEPT_PLANS} as $$
+declare
+  is_ready boolean;
 begin
   insert into keylane.lines as l (family, key, jobs, joined)
   select of_family, key collate "C", sum(jobs), sum(jobs)
@@ -52,13 +55,16 @@ begin
     select id, position, time, n - 1, (extra->>0)::timestamptz, (extra->>1)::uuid
     from given, unnest(ids, accepted) with ordinality job(id, time, n),
       lateral (select case when extras <> '{}' then extras->id::text end as extra) e
+  ), added as (
+    insert into keylane.waiting (position, accepted_at, since, route, jobs, lapses, stuck, error, state,
+      family, type, tenant, keys, ids, requests)
+    select position, accepted_at, clock_timestamp(), route, jobs, lapses, error is not null, error,
+      case when position in (select position from placed where behind) then 'behind' else 'ready' end,
+      of_family, type, tenant, keys, ids, requests
+    from given returning state
   )
-  insert into keylane.waiting (position, accepted_at, since, route, jobs, lapses, stuck, error, state,
-    family, type, tenant, keys, ids, requests)
-  select position, accepted_at, clock_timestamp(), route, jobs, lapses, error is not null, error,
-    case when position in (select position from placed where behind) then 'behind' else 'ready' end,
-    of_family, type, tenant, keys, ids, requests
-  from given;
+  select bool_or(state = 'ready') into is_ready from added;
+  return is_ready;
 end $$;
 
 create or replace function keylane.lock_entries(positions bigint[]) returns void ${KEPT_PLANS} as $$

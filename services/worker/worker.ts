@@ -16,13 +16,11 @@ export interface RunningWorker extends Stoppable {
 export function startWorker(deployment: Deployment): RunningWorker {
   const { log, presence, operations, activity } = deployment;
   let table: TableWorker | undefined;
-  const ownership = new Ownership(deployment, (pressure) => table?.scheduler.wake(pressure));
+  const ownership = new Ownership(deployment, (pressure) => table?.scheduler.noteFlood(pressure));
   const laneChange = new LaneChange(deployment);
 
-  const wake = (): void => {
-    table?.scheduler.wake();
-    ownership.wakeTimers();
-  };
+  const wakeTable = (): void => table?.scheduler.wake();
+  const wakeTimers = (): void => ownership.wakeTimers();
   const stopTable = async (): Promise<void> => {
     await table?.stop();
     table = undefined;
@@ -40,7 +38,7 @@ export function startWorker(deployment: Deployment): RunningWorker {
     full: table?.full ?? {},
   });
 
-  activity.on('enqueued', wake);
+  activity.on('ready', wakeTable).on('due', wakeTimers);
   presence.describeWorker = report;
   void presence.beat().catch(() => undefined);
   const loops = [
@@ -60,7 +58,7 @@ export function startWorker(deployment: Deployment): RunningWorker {
   return {
     report,
     async stop() {
-      activity.off('enqueued', wake);
+      activity.off('ready', wakeTable).off('due', wakeTimers);
       presence.describeWorker = undefined;
       const stopped = Promise.all(loops.map((loop) => loop.stop()));
       await Promise.all([stopped.then(() => ownership.handOver()), stopTable()]);

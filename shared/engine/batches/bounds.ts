@@ -1,6 +1,7 @@
 import type { DatabaseError } from 'pg';
 import type { Statement } from '../../platform/postgres/connect';
 import type { Connection } from '../../platform/postgres/connection';
+import type { Reply } from '../../platform/postgres/round-trip';
 import { BEGIN } from '../../platform/postgres/transaction';
 import type { JobRecord } from '../jobs/records';
 import { fromStored } from '../jobs/records';
@@ -16,10 +17,10 @@ const ERROR_KINDS: Record<string, BatchErrorKind> = {
 };
 const NOT_BOUND = 'KL004';
 /**
- * A batch of this many jobs sends the ledger's writes early. PostgreSQL then works on them while this
- * process turns the outcomes and events into JSON.
+ * A write with this many characters is sent at once. PostgreSQL then works on it while this process turns
+ * further writes, the outcomes and the events into JSON.
  */
-const OVERLAP_FROM_JOBS = 50;
+const SEND_AT_ONCE_CHARS = 16 * 1024;
 
 /** What `begin_batch` found. */
 export interface Begun {
@@ -41,7 +42,7 @@ export interface Timeouts {
 /** The statements that begin and end one batch's transaction. */
 export class BatchBounds {
   private readonly jobs: LaneJob[];
-  private readonly fence: [held: string, deciding: string[]];
+  private readonly fence: [owned: string[], epochs: string[], deciding: string[]];
 
   constructor(private readonly batch: Batch) {
     this.jobs = [...batch.run, ...batch.end.map(({ job }) => job), ...batch.park];
@@ -49,10 +50,9 @@ export class BatchBounds {
     // A timer's job may belong to a lane that another worker owns, for which this worker has no epoch. A
     // batch with timers is therefore fenced by the epochs of all the lanes that this worker owns.
     const hasTimers = this.jobs.some(({ timer }) => timer);
-    const held = Object.fromEntries(
-      [...batch.epochs].filter(([lane]) => hasTimers || lanes.has(lane)),
-    );
-    this.fence = [JSON.stringify(held), [...new Set(batch.run.map(({ lane }) => lane))]];
+    const owned = [...batch.epochs].filter(([lane]) => hasTimers || lanes.has(lane));
+    const deciding = [...new Set(batch.run.map(({ lane }) => lane))];
+    this.fence = [owned.map(([lane]) => lane), owned.map(([, epoch]) => epoch), deciding];
   }
 
   async begin(connection: Connection, family: Family, timeouts: Timeouts): Promise<Begun> {
@@ -76,7 +76,7 @@ export class BatchBounds {
         // was committed while this batch waited for its locks.
         BEGIN,
         {
-          sql: 'select keylane.begin_batch(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) as begun',
+          sql: 'select keylane.begin_batch(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) as begun',
           values,
         },
       ])
@@ -85,27 +85,27 @@ export class BatchBounds {
     return { ...begun, known: begun.known.map(fromStored) };
   }
 
-  get isLarge(): boolean {
-    return this.jobs.length >= OVERLAP_FROM_JOBS;
-  }
-
-  /**
-   * Sends the writes, the records, the fence and COMMIT. If any statement fails, nothing commits. If a
-   * statement cannot be sent, this throws at once and gives no promise.
-   */
-  commit(
-    connection: Connection,
-    writes: (Statement | string)[],
-    records: () => Statement[],
-  ): Promise<void> {
-    const end = { sql: 'select keylane.end_batch(?, ?)', values: this.fence };
-    const writing = connection.sendAll(writes);
-    if (this.isLarge) connection.flush();
-    // If `records` throws, nobody awaits `writing`, and its rejection must not end the process.
-    writing.catch(() => undefined);
-    const ending = connection.sendAll([...records(), end, 'COMMIT']);
-    return Promise.all([writing, ending]).then(
-      () => undefined,
+  /** Sends the writes, the fence and COMMIT. If any statement fails or cannot be made, nothing commits. */
+  commit(connection: Connection, writes: Iterable<Statement | string>): Promise<Reply[]> {
+    const sent: Promise<Reply[]>[] = [];
+    let [unsent, isLarge] = [[] as (Statement | string)[], false];
+    for (const write of writes) {
+      unsent.push(write);
+      if (charsOf(write) < SEND_AT_ONCE_CHARS) continue;
+      const sending = connection.sendAll(unsent);
+      // If a later write throws, nobody awaits this one, and its rejection must not end the process.
+      sending.catch(() => undefined);
+      sent.push(sending);
+      connection.flush();
+      [unsent, isLarge] = [[], true];
+    }
+    const end = { sql: 'select keylane.end_batch(?, ?, ?)', values: this.fence };
+    sent.push(connection.sendAll([...unsent, end, 'COMMIT']));
+    // A large batch's outcomes are announced while PostgreSQL does the next batch's reads, so its answer must
+    // not wait for those reads.
+    if (isLarge) connection.flush();
+    return Promise.all(sent).then(
+      (replies) => replies.flat(),
       (error: DatabaseError) => {
         // The database is no longer bound to these queues, which is no job's fault. The next transaction
         // gets the same error as it begins, and treats it as an outage.
@@ -114,6 +114,11 @@ export class BatchBounds {
       },
     );
   }
+}
+
+function charsOf(write: Statement | string): number {
+  const values = typeof write === 'string' ? [] : write.values;
+  return values.reduce<number>((sum, value) => sum + (typeof value === 'string' ? value.length : 0), 0);
 }
 
 function rethrowFromFence(error: unknown): never {

@@ -50,6 +50,10 @@ export class Decider {
     // If the transaction fails to begin, nobody awaits `reading`, and its rejection must not end the
     // process.
     this.reading.catch(() => undefined);
+    if (!this.takesTime) return;
+    // knex is slow to make a transaction object, so that is done while PostgreSQL is busy.
+    this.connection.flush();
+    this.lent = new LentTransaction(this.parts.db, this.connection.client);
   }
 
   private async read(): Promise<unknown> {
@@ -69,11 +73,10 @@ export class Decider {
   async decide(
     jobs: Job[],
     spans?: BatchSpans,
-  ): Promise<{ endings: JobEnding[]; writes: (Statement | string)[] }> {
+  ): Promise<{ endings: JobEnding[]; writes: Iterable<Statement | string> }> {
     const { operation } = this;
     const state = await this.reading;
-    const cleanUp = this.own ? [CLEAN_UP] : [];
-    if (jobs.length === 0) return { endings: [], writes: cleanUp };
+    if (jobs.length === 0) return { endings: [], writes: this.own ? [CLEAN_UP] : [] };
     if ('handle' in operation) {
       const job = jobs[0] as Job;
       const handle = (): ReturnType<Decider['decide']> => this.handle(operation, job);
@@ -82,9 +85,10 @@ export class Decider {
     const { ledger } = operation;
     if ('changes' in ledger) {
       const endings = this.decideEach(state, jobs);
-      const changes = ledger.changes(state);
-      if (this.own) for (const { sql } of changes) assertNoControl(sql);
-      return { endings, writes: [...changes, ...cleanUp] };
+      if (!this.own) return { endings, writes: ledger.changes(state) };
+      const changes = [...ledger.changes(state)];
+      for (const { sql } of changes) assertNoControl(sql);
+      return { endings, writes: [...changes, CLEAN_UP] };
     }
     const lent = this.lend();
     const endings = await lent.run(async (trx) => {
@@ -122,10 +126,9 @@ export class Decider {
   }
 
   private lend(): LentTransaction {
-    const { client } = this.connection;
     // Cursors and COPY cannot share a pipeline.
-    client.pipeline = false;
-    return (this.lent = new LentTransaction(this.parts.db, client));
+    this.connection.client.pipeline = false;
+    return this.lent as LentTransaction;
   }
 }
 

@@ -13,12 +13,13 @@ import { FollowUps } from '../operations/follow-ups';
 import { jobOf } from '../operations/job-of';
 import type { JobEnding } from '../operations/operation';
 import { EXPIRED } from '../operations/outcome';
+import type { Submission } from '../operations/submission';
 import { sortJobs } from '../scheduling/batching';
 import type { Batch } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
 import { waitsForDefinition } from '../scheduling/retries';
 import { dropTimers } from '../timers/writes';
-import { enqueuesNow, enqueueSubmissions } from '../waiting/enqueue';
+import { enqueueSubmissions, wakeFor } from '../waiting/enqueue';
 import { parkJobs } from '../waiting/park';
 import type { Begun } from './bounds';
 import { BatchBounds } from './bounds';
@@ -42,14 +43,13 @@ export interface Committed {
   parkedKeys: string[];
   /** Settled jobs that still need their operation's `afterCommit`. */
   pending: Set<string>;
-  /** Whether the batch added jobs that may run at once. */
-  enqueued: boolean;
 }
 
 interface Decisions {
   records: JobRecord[];
   decisions: Decision[];
-  writes: (Statement | string)[];
+  writes: Iterable<Statement | string>;
+  followUps: Submission[];
 }
 
 export function timeLimitOf(
@@ -158,7 +158,7 @@ class BatchTransaction {
       ...batch.run.flatMap(({ id, keys }) => (lacksInput(settled.get(id)) ? keys : [])),
     ];
     const sorted = sortJobs(batch, { settledIds: new Set(settled.keys()), parkedIds, parkedKeys });
-    const { records, decisions, writes } = await this.decide(sorted, begun);
+    const { records, decisions, writes, followUps } = await this.decide(sorted, begun);
 
     const all = [...batch.run, ...batch.park, ...batch.end.map(({ job }) => job)];
     const repeats = settled.size > 0 ? all.flatMap(({ id }) => settled.get(id) ?? []) : [];
@@ -171,36 +171,27 @@ class BatchTransaction {
         pending.add(id);
     }
 
-    let enqueued = writes.some(enqueuesNow);
-    const committing = this.bounds.commit(this.connection as Connection, writes, () => {
-      const statements = [
-        ...insertRecords(records),
-        ...(settled.size > 0
-          ? all.flatMap((job) => completeRecord(parts, job, settled.get(job.id)))
-          : []),
-        ...consequencesOf(parts, decisions),
-        ...(batch.claim ? [] : dropTimers(all)),
-        ...parkJobs(parts.family, sorted.park, {
-          errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
-          // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
-          lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
-        }),
-      ];
-      enqueued ||= statements.some(enqueuesNow);
-      return statements;
-    });
-    await (batch.next && pending.size === 0 ? this.beginNext(batch.next, committing) : committing);
+    function* statements(): Generator<Statement | string> {
+      yield* writes;
+      yield* enqueueSubmissions(followUps);
+      yield* insertRecords(records);
+      if (settled.size > 0)
+        yield* all.flatMap((job) => completeRecord(parts, job, settled.get(job.id)));
+      yield* consequencesOf(parts, decisions);
+      if (!batch.claim) yield* dropTimers(all);
+      yield* parkJobs(parts.family, sorted.park, {
+        errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
+        // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
+        lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
+      });
+    }
+    const committing = this.bounds.commit(this.connection as Connection, statements());
+    if (batch.next && pending.size === 0) await this.beginNext(batch.next, committing);
+    wakeFor(parts.activity, await committing);
     const decidedLanes = [...sorted.run, ...sorted.end.map(({ job }) => job)].map(
       ({ lane }) => lane,
     );
-    return {
-      decided: records,
-      decidedLanes,
-      repeats,
-      parkedKeys,
-      pending,
-      enqueued,
-    };
+    return { decided: records, decidedLanes, repeats, parkedKeys, pending };
   }
 
   /**
@@ -208,12 +199,9 @@ class BatchTransaction {
    * `commitBatch` is not called for the next batch in this turn of the event loop, its transaction is rolled
    * back.
    */
-  private async beginNext(batch: Batch, committing: Promise<void>): Promise<void> {
+  private async beginNext(batch: Batch, committing: Promise<unknown>): Promise<void> {
     const connection = this.connection as Connection;
     const next = new BatchTransaction(this.parts, batch);
-    // Send a large batch's commit by itself, so that its answer does not wait for the next batch's reads. The
-    // outcomes can then be announced while PostgreSQL does those reads.
-    if (this.bounds.isLarge) connection.flush();
     next.beginning = next.begin(connection);
     next.beginning.catch(() => undefined);
     await committing;
@@ -243,11 +231,10 @@ class BatchTransaction {
       isRepeat || imposed ? [] : followUps.offerTo(job, request),
     );
     const { endings, writes } = await this.inTime(this.decider?.decide(open, this.spans));
-    writes.push(...enqueueSubmissions(followUps.close(open, endings)));
 
     const finishedAt = this.decider?.takesTime ? new Date() : decidedAt;
     const byKey = new Map(known.map((record) => [record.idempotency, record]));
-    const made: Decisions = { records: [], decisions: [], writes };
+    const made: Decisions = { records: [], decisions: [], writes, followUps: followUps.close(open, endings) };
     let next = 0;
     for (const { request, job, isRepeat, imposed } of cases) {
       const { actor, idempotency } = request;

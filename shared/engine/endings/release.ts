@@ -4,13 +4,14 @@ import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
+import type { Activity } from '../jobs/activity';
 import type { JobRecord } from '../jobs/records';
 import { findRecords, insertRecords } from '../jobs/records';
 import type { Presence } from '../membership/presence';
 import { reject } from '../operations/outcome';
 import type { Ended, Report } from '../scheduling/ports';
 import type { Stores } from '../stores/stores';
-import { enqueuesNow, enqueueSubmissions } from '../waiting/enqueue';
+import { enqueueSubmissions, wakeFor } from '../waiting/enqueue';
 import type { Decision, RecordingParts } from './decisions';
 import {
   clearCompensated,
@@ -30,14 +31,7 @@ const MAX_TRIES = 5;
 
 export interface ReleaseParts extends RecordingParts, Pick<Stores, 'db' | 'log'> {
   presence: Presence;
-}
-
-export interface Released {
-  records: JobRecord[];
-  /** Whether any entry became ready. */
-  freed: boolean;
-  /** Whether any job was added that may run at once. */
-  enqueued: boolean;
+  activity: Activity;
 }
 
 async function drawSequences(db: Database, count: number): Promise<number[]> {
@@ -98,7 +92,7 @@ async function write(
   parts: ReleaseParts,
   reports: Report[],
   afterRace: boolean,
-): Promise<Released> {
+): Promise<JobRecord[]> {
   const { db, operations, presence } = parts;
   const ended = reports.flatMap((report) => report.ended);
   const decisions = await decisionsOn(
@@ -108,11 +102,12 @@ async function write(
   );
   const records = decisions.filter(leavesRecord).map((decision) => recordOf(parts, decision));
   const given = reports.flatMap(({ releases, ended: [first] }) =>
-    releases.map((release) => ({
-      ends: first && release.claim !== undefined,
-      refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
-      ...release,
-    })),
+    releases.map((release) =>
+      Object.assign(release, {
+        ends: first && release.claim !== undefined,
+        refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
+      }),
+    ),
   );
   // A job that was cancelled meanwhile gets no decision here, so its follow-ups must not be stored either.
   const decided = new Set(decisions.map(({ request }) => request.id));
@@ -127,13 +122,14 @@ async function write(
     ),
   ];
   const release = {
-    sql: 'select keylane.release(?, ?, ?) as freed',
+    sql: 'select keylane.release(?, ?, ?) as ready',
     values: [presence.binding.queues ?? null, JSON.stringify(given), done],
   };
-  const [, reply] = await inTransaction(db, (connection) =>
+  const replies = await inTransaction(db, (connection) =>
     connection.sendAll([BEGIN, release, ...writes, 'COMMIT']),
   );
-  return { records, freed: reply?.rows[0]?.freed === true, enqueued: writes.some(enqueuesNow) };
+  wakeFor(parts.activity, replies);
+  return records;
 }
 
 /**
@@ -158,7 +154,7 @@ function withoutOutcome({ releases }: Report): Report {
  * Gives claimed entries back to the waiting table, and stores the outcomes of their tasks in the same
  * transaction. An outcome is dropped if another worker has claimed its entry meanwhile.
  */
-export async function releaseEntries(parts: ReleaseParts, given: Report[]): Promise<Released> {
+export async function releaseEntries(parts: ReleaseParts, given: Report[]): Promise<JobRecord[]> {
   let reports = given;
   for (let tries = 1, afterRace = false; ; tries += 1) {
     try {
@@ -185,13 +181,13 @@ async function releaseApart(
   parts: ReleaseParts,
   reports: Report[],
   error: unknown,
-): Promise<Released> {
+): Promise<JobRecord[]> {
   if (reports.length === 1) {
     parts.log.error({ error: describeError(error) }, 'An outcome could not be stored');
-    return { records: [], freed: false, enqueued: false };
+    return [];
   }
   const middle = reports.length >> 1;
   const one = await releaseEntries(parts, reports.slice(0, middle));
   const other = await releaseEntries(parts, reports.slice(middle));
-  return { records: [...one.records, ...other.records], freed: true, enqueued: true };
+  return [...one, ...other];
 }

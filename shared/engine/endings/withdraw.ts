@@ -161,7 +161,7 @@ export async function withdraw(
       const jobs = records.map(viewOf);
       for (const job of jobs) logEnding(parts, job);
       parts.activity.emit('withdrawn', jobs);
-      parts.activity.emit('enqueued');
+      parts.activity.emit('ready');
       announce(parts, jobs);
       return jobs;
     } catch (error) {

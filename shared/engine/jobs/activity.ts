@@ -21,7 +21,9 @@ export type Activity = EventEmitter<{
   settled: [batch: SettledBatch];
   /** Jobs have been ended ahead of their turn, outside any batch. */
   withdrawn: [jobs: FinalJob[]];
-  /** A transaction has committed that added jobs which may run at once. */
-  enqueued: [];
+  /** A transaction has committed that may have made entries of the waiting table ready. */
+  ready: [];
+  /** A transaction has committed that added timers which are due at once. */
+  due: [];
   attempted: [attempt: Attempted];
 }>;

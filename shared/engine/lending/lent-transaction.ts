@@ -61,8 +61,10 @@ export class LentTransaction {
   /** An error that `run` throws at the end, even if the user's code has caught it. */
   private fault?: Error;
 
+  private readonly trx: Promise<Transaction>;
+
   constructor(
-    private readonly db: Database,
+    db: Database,
     private readonly real: ClientBase,
   ) {
     const own: Record<PropertyKey, unknown> = {
@@ -80,13 +82,14 @@ export class LentTransaction {
       get: (target, name): unknown =>
         Object.hasOwn(own, name) ? own[name] : Reflect.get(target, name),
     }) as PoolClient;
+    this.trx = db.transaction({ connection: this.client });
   }
 
   /**
    * Runs the user's code. Resolves only if the code awaited all its queries, and none of them set `fault`.
    */
   async run<T>(work: (trx: Transaction) => Promise<T>): Promise<T> {
-    const trx = await this.db.transaction({ connection: this.client });
+    const trx = await this.trx;
     if (this.state === 'starting') this.state = 'open';
     const guarded = new Proxy(trx, {
       get: (target, name): unknown =>

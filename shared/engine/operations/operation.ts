@@ -81,7 +81,8 @@ export interface PipelinedLedger<State, Input = unknown> {
   read(sql: Sql, jobs: JobToRead<Input>[]): Promise<State>;
   /** Called after each `decide`, so that the state can undo what a refused job changed. */
   endJob?(state: State, succeeded: boolean): void;
-  changes(state: State): Statement[];
+  /** With a generator, PostgreSQL works on each large statement while the next is being made. */
+  changes(state: State): Iterable<Statement>;
 }
 
 /** The lane that an id was issued in, or the family's lane for jobs of several keys. */

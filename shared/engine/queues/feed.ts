@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pause } from '../../platform/pacing/waits';
 import { sendTogether } from '../../platform/redis/connect';
 import type { Stores } from '../stores/stores';
@@ -52,15 +53,24 @@ export class LaneFeed implements Feed {
     return taking;
   }
 
-  takeAhead(count: number, isBusy: boolean): void {
+  async takeAhead(count: number, thenWait: boolean): Promise<void> {
     this.lookedAt = performance.now();
-    // While envelopes keep coming, the next read takes them. Waiting for each would cost several round trips.
-    if (isBusy) this.onChange();
+    // The batch for the envelopes that were just read goes to PostgreSQL first.
+    await nextTurn();
     // An error can be ignored here, because the next read meets the same error and reports it.
-    this.take(count).then(
-      () => (isBusy ? undefined : this.waitForEnvelope()),
-      () => undefined,
-    );
+    await this.take(count).catch(() => undefined);
+    if (thenWait) await this.waitForEnvelope();
+  }
+
+  /** Waits until one envelope arrives. That causes a read, which takes all further envelopes together. */
+  private async waitForEnvelope(): Promise<void> {
+    if (this.waitingSince !== undefined) return;
+    for (let found = false; !found && this.room > 0; ) {
+      this.waitingSince = performance.now();
+      found = await this.takeOne(true).catch(() => pause(POLL_MS).then(() => true));
+      if (found) this.onChange();
+    }
+    this.waitingSince = undefined;
   }
 
   async stop(): Promise<void> {
@@ -93,20 +103,6 @@ export class LaneFeed implements Feed {
     const size = await this.reader.keep(job);
     this.expectedSize = Math.max(size, this.expectedSize * SIZE_KEPT, 1);
     return true;
-  }
-
-  /**
-   * Waits until one envelope arrives, and then calls `onChange`. That causes a read, which takes all further
-   * envelopes together.
-   */
-  private async waitForEnvelope(): Promise<void> {
-    if (this.waitingSince !== undefined) return;
-    for (let found = false; !found && this.room > 0;) {
-      this.waitingSince = performance.now();
-      found = await this.takeOne(true).catch(() => pause(POLL_MS).then(() => true));
-      if (found) this.onChange();
-    }
-    this.waitingSince = undefined;
   }
 
   private look(): void {

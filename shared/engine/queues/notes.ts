@@ -6,6 +6,7 @@ import type { RedisClient } from '../../platform/redis/connect';
 import { script } from '../../platform/redis/script';
 import type { Marks, QueuedJob, QueuedRequest } from '../jobs/job';
 import { isoTime } from '../jobs/times';
+import type { LaneLoad } from '../scheduling/ports';
 import type { LaneKeys } from './keys';
 
 const FULL = 0;
@@ -176,6 +177,14 @@ export async function removeNotes(
   const counts = new Map<string, number>();
   for (const key of firstKeys) counts.set(key, (counts.get(key) ?? 0) + 1);
   await remove(redis, own(keys), [counts.size, ...[...counts].flat(), ...ids]);
+}
+
+export async function measureLane(
+  redis: RedisClient,
+  { lane, notes, counts }: LaneKeys,
+): Promise<LaneLoad> {
+  const [jobs, keys] = await Promise.all([redis.hlen(notes), redis.hlen(counts)]);
+  return { lane, jobs, keys };
 }
 
 /** The position of the last note, and the number of the last envelope. */

@@ -22,8 +22,8 @@ const AFTER_ERROR_MS = 200;
 export interface Feed {
   /** Makes up to `count` waiting envelopes active, as far as there is room for them. */
   take(count: number): Promise<void>;
-  /** Like `take`, but in the background while PostgreSQL is busy. Then it waits for a new envelope. */
-  takeAhead(count: number, isBusy: boolean): void;
+  /** Like `take`, but in the background while PostgreSQL is busy. It may then wait for a new envelope. */
+  takeAhead(count: number, thenWait: boolean): Promise<void>;
 }
 
 interface Held {
@@ -47,8 +47,8 @@ export class LaneReader {
   /** The envelopes that are being completed. PostgreSQL already has their jobs, so a read skips them. */
   private readonly completing = new Map<string, Promise<void>>();
   private sizeWhenRead = 0;
-  private fresh = 0;
-  private expected = 0;
+  /** How many envelopes have come since the last read, and how many had come before that read. */
+  private arrivals = { fresh: 0, last: 0 };
 
   constructor(
     private readonly redis: RedisClient,
@@ -84,7 +84,7 @@ export class LaneReader {
     const { number, marks, size } = data;
     const jobs = data.requests as LaneJob[];
     for (const each of jobs) each.lane = lane;
-    this.fresh += 1;
+    this.arrivals.fresh += 1;
     const firstKeys = jobs.map(({ keys }) => keys[0] as string);
     this.held.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
     return size;
@@ -94,10 +94,11 @@ export class LaneReader {
     const { held, completing } = this;
     const queue = queueOf(this.redis, this.keys);
     const [before, passed] = [[...held.keys()], new Set(completing.keys())];
+    // A busy lane usually has new envelopes, so some are asked for in the same round trip as the list.
     sendTogether(this.redis);
     const [listed] = await Promise.all([
       queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true),
-      feed?.take(this.expected),
+      feed?.take(this.arrivals.last),
     ]);
     for (const id of before) if (!listed.includes(id)) held.delete(id);
     let ids = listed.filter((id) => !passed.has(id));
@@ -118,13 +119,13 @@ export class LaneReader {
     const envelopes = ids
       .slice(0, end < 0 ? undefined : end)
       .map((id) => (held.get(id) as Held).envelope);
-    const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
     this.sizeWhenRead = this.load.size;
-    this.expected = this.fresh;
-    this.fresh = 0;
-    feed?.takeAhead(notHeld().length, this.expected > 0);
-    const isWhole = end < 0 && listed.length < MAX_LISTED;
-    return { envelopes, isWhole, depth: jobs && (jobs / envelopes.length) * ids.length };
+    const isCrowd = envelopes.length > 1 || Number(envelopes[0]?.jobs.length) > 1;
+    this.arrivals = { fresh: 0, last: isCrowd ? this.arrivals.fresh : 0 };
+    // While a crowd is sending, the next read takes its envelopes. Waiting for each costs several round trips.
+    if (feed && this.arrivals.last > 0) this.onChange();
+    void feed?.takeAhead(notHeld().length, this.arrivals.last === 0);
+    return { envelopes, isWhole: end < 0 && listed.length < MAX_LISTED };
   }
 
   complete(envelopes: Envelope[]): void {

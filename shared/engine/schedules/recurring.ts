@@ -15,7 +15,7 @@ import type { Operation } from '../operations/operation';
 import { familyOf } from '../operations/operation';
 import type { Submission } from '../operations/submission';
 import type { Stores } from '../stores/stores';
-import { enqueueSubmissions } from '../waiting/enqueue';
+import { enqueueSubmissions, wakeFor } from '../waiting/enqueue';
 
 const LOOK_EVERY_MS = 100;
 /**
@@ -92,8 +92,7 @@ export function startSchedules(parts: Parts): Stoppable {
       };
       const [, , ...replies] = await connection.sendAll([BEGIN, opening, ...turns]);
       const won = runs.filter((_, index) => replies[index]?.rows[0]?.taken);
-      await connection.sendAll([...enqueueSubmissions(won), 'COMMIT']);
-      if (won.length > 0) activity.emit('enqueued');
+      wakeFor(activity, await connection.sendAll([...enqueueSubmissions(won), 'COMMIT']));
     });
 
   return repeat('Running schedules', LOOK_EVERY_MS, log, async () => {

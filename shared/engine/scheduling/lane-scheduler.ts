@@ -16,7 +16,6 @@ import type {
   LaneHead,
   LaneJob,
   LanePorts,
-  Pressure,
   Queues,
   Settlement,
 } from './ports';
@@ -42,9 +41,10 @@ export interface LaneOptions {
   batchSize: number;
   /**
    * A key has a flood if its lane holds more than `depth` jobs, and at least `jobs` of those at the head are
-   * on that key. A pass that has to park at least `jobs` jobs, for any reason, also treats them as a flood.
+   * on that key. While the family has no job on any other key, `depthAlone` applies in place of `depth`. A
+   * pass that has to park at least `jobs` jobs, for any reason, also treats them as a flood.
    */
-  flood: { depth: number; jobs: number };
+  flood: { depth: number; depthAlone: number; jobs: number };
 }
 
 /**
@@ -66,6 +66,7 @@ export class LaneScheduler {
   /** Ends when the envelopes of the current pass have been settled or parked. */
   private current?: Promise<void>;
   private waits = 0;
+  private isSwamped = false;
   /**
    * Set when a batch was refused because of a pause. The passes then do nothing while all lanes are paused.
    * If only some are paused, their jobs are parked, so that they hold up no other lane.
@@ -205,12 +206,14 @@ export class LaneScheduler {
   }
 
   private async admit(envelopes: Envelope[], failed: Imposed[], epochs: Epochs): Promise<void> {
-    const { operations, queues, clock } = this.ports;
+    const { operations, queues } = this.ports;
     const jobs = envelopes.flatMap((envelope) => envelope.jobs);
-    await this.parkedKeys.refresh(jobs.filter((job) => operations.ledgerOf(job)));
-    this.parkedKeys.add(this.floodedKeys(envelopes));
+    const [newlyFlooded] = await Promise.all([
+      this.floodedKeys(jobs),
+      this.parkedKeys.refresh(jobs.filter((job) => operations.ledgerOf(job))),
+    ]);
+    this.parkedKeys.add(newlyFlooded);
     const parkAsSuspects = Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION;
-    const now = clock.now();
     const flooded = this.flood.keys;
     const isFlooded = ({ keys }: LaneJob): boolean => keys.some((key) => flooded.has(key));
     const batches = cutIntoBatches(jobs, {
@@ -231,28 +234,43 @@ export class LaneScheduler {
     const isFlood = park.length >= this.options.flood.jobs || park.some(isFlooded);
     const parkLater = isFlood && !hasTimers && !parkAsSuspects ? park.splice(0) : [];
     if (park.some(isFlooded)) await this.flood.finish();
-    for (let parts = batches.shift(); parts; parts = batches.shift()) {
-      if (clock.now() > now + PASS_MS) parts = parkAll([parts, ...batches.splice(0)]);
-      if (parts.run.length + parts.park.length + parts.end.length > 0)
-        await this.settle({ ...FROM_A_LANE, epochs, parkAsSuspects, ...parts });
-    }
+    await this.settleInTurn(batches, { ...FROM_A_LANE, epochs, parkAsSuspects });
     if (hasTimers) this.timers.forget();
     if (parkLater.length > 0) this.flood.add({ jobs: parkLater, envelopes, epochs });
     else queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
   }
 
+  private async settleInTurn(all: Parts[], terms: Omit<Batch, keyof Parts>): Promise<void> {
+    const { clock } = this.ports;
+    const endAt = clock.now() + PASS_MS;
+    const batches: Batch[] = all
+      .filter(({ run, park, end }) => run.length + park.length + end.length > 0)
+      .map((parts) => ({ ...terms, ...parts }));
+    for (let batch = batches.shift(); batch; batch = batches.shift()) {
+      if (clock.now() > endAt) batch = { ...terms, ...parkAll([batch, ...batches.splice(0)]) };
+      batch.next = batches[0];
+      await this.settle(batch);
+    }
+  }
+
   /**
    * The keys that have a flood. Parking their jobs, many to an entry, is several times quicker than deciding
-   * them, so the lane stays short.
+   * them, so the lane stays short. But it is extra work, so a flood that is in nobody's way may grow longer.
    */
-  private floodedKeys(envelopes: Envelope[]): string[] {
-    const { depth, jobs } = this.options.flood;
-    const deep = envelopes.filter(
-      ({ lane }) => (this.heads.byLane.get(lane) as LaneHead).depth > depth,
-    );
+  private async floodedKeys(jobs: LaneJob[]): Promise<string[]> {
+    const { flood, family } = this.options;
+    const { byLane } = this.heads;
+    this.isSwamped = false;
+    const isAll = [...byLane.values()].every(({ isWhole }) => isWhole);
+    if (jobs.length < flood.jobs || (isAll && jobs.length <= flood.depth)) return [];
+    const lanes = this.ports.lanes().ofFamily(family);
+    const loads = await this.ports.queues.measure(lanes.map(({ name }) => name));
+    const isAlone = loads.reduce((sum, { keys }) => sum + keys, 0) <= 1 && !byLane.has(TIMERS);
+    const deep = loads.filter((load) => load.jobs > (isAlone ? flood.depthAlone : flood.depth));
+    this.isSwamped = !isAlone && deep.some((load) => load.jobs > SWAMPED_AT * flood.depth);
     return crowdedKeys(
-      deep.flatMap((envelope) => envelope.jobs),
-      jobs,
+      jobs.filter((job) => deep.some(({ lane }) => lane === job.lane)),
+      flood.jobs,
     );
   }
 
@@ -264,17 +282,8 @@ export class LaneScheduler {
       const park = unfinished.map(({ job }) => job);
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
     }
-    if (batch.park.length + parkedKeys.length + unfinished.length > 0)
-      this.ports.onParked(this.pressureOf(batch));
-  }
-
-  private pressureOf({ park }: Batch): Pressure {
-    const { jobs, depth } = this.options.flood;
-    if (park.length < jobs) return 'none';
-    const isSwamped = [...this.heads.byLane].some(
-      ([lane, head]) => lane !== TIMERS && head.depth > SWAMPED_AT * depth,
-    );
-    return isSwamped ? 'swamped' : 'flood';
+    if (batch.park.length >= this.options.flood.jobs)
+      this.ports.onFlood(this.isSwamped ? 'swamped' : 'flood');
   }
 
   /**

@@ -28,8 +28,13 @@ export interface LaneHead {
   envelopes: Envelope[];
   /** Whether the lane held nothing more when it was read. */
   isWhole: boolean;
-  /** About how many jobs the lane holds, these included. */
-  depth: number;
+}
+
+export interface LaneLoad {
+  lane: string;
+  jobs: number;
+  /** How many different keys those jobs have. Only the first key of each job is counted. */
+  keys: number;
 }
 
 /** One family's lanes. Whoever provides them also calls `wake` when an envelope may have arrived. */
@@ -37,6 +42,7 @@ export interface Queues {
   read(lane: string): Promise<LaneHead>;
   /** Gives the number of the last envelope of each lane. A lane that holds no job is left out. */
   mark(lanes: string[]): Promise<Marks>;
+  measure(lanes: string[]): Promise<LaneLoad[]>;
   /**
    * Tries to take the family's lock for settling envelopes of other workers' lanes. Gives the function that
    * releases the lock, or undefined if the lock was not free.
@@ -256,7 +262,10 @@ export interface TaskResult {
   followUps: Submission[];
 }
 
-/** The waiting table, and the users' code that runs from it. */
+/**
+ * The waiting table, and the users' code that runs from it. Whoever provides it also calls the scheduler's
+ * `wake` when a transaction of this worker has made an entry ready.
+ */
 export interface WaitingTable {
   /** `suspects` is the most suspect entries that the claim may take. */
   claim(wants: Want[], suspects: number): Promise<Claim>;
@@ -264,8 +273,8 @@ export interface WaitingTable {
   renew(holds: Hold[]): Promise<Renewal[]>;
   /** Makes rate limits count this claim's tasks from now, when they really started, and not from the claim. */
   noteStarts(token: string): Promise<void>;
-  /** One transaction. Gives the jobs that ended, and whether any entry became ready. */
-  release(reports: Report[]): Promise<{ final: FinalJob[]; freed: boolean }>;
+  /** One transaction. Gives the jobs that ended. */
+  release(reports: Report[]): Promise<FinalJob[]>;
   settle(batch: Batch): Promise<Settlement>;
   /** Rejects if the task throws. */
   runTask(job: LaneJob, attempt: Attempt): Promise<TaskResult>;
@@ -300,14 +309,14 @@ interface CommonPorts {
  * How hard the lanes are pressed. In a `flood`, many jobs are parked at once. The lanes are `swamped` if the
  * flood is also far ahead of the parking.
  */
-export type Pressure = 'none' | 'flood' | 'swamped';
+export type Pressure = 'flood' | 'swamped';
 
 export interface LanePorts extends CommonPorts {
   queues: Queues;
   store: LaneStore;
   /** The deployment's lanes as they are now. */
   lanes(): LaneMap;
-  onParked(pressure: Pressure): void;
+  onFlood(pressure: Pressure): void;
   onFenced(lane: string): void;
   /** The head of a lane that was just taken has been settled or parked without a crash. */
   onRecovered(lane: string): void;

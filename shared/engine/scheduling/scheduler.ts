@@ -99,12 +99,15 @@ export class Scheduler {
   }
 
   /** Makes the scheduler claim at once, because the waiting table may have something new. */
-  wake(pressure: Pressure = 'none'): void {
-    const now = this.ports.clock.now();
-    if (pressure !== 'none') this.floodUntil = now + DURING_FLOOD.ms;
-    if (pressure === 'swamped') this.swampedUntil = now + WHILE_SWAMPED.ms;
+  wake(): void {
     this.claimAt = 0;
     this.loop.wake();
+  }
+
+  noteFlood(pressure: Pressure): void {
+    const now = this.ports.clock.now();
+    this.floodUntil = now + DURING_FLOOD.ms;
+    if (pressure === 'swamped') this.swampedUntil = now + WHILE_SWAMPED.ms;
   }
 
   /**
@@ -212,9 +215,9 @@ export class Scheduler {
       pool.lastRunMs = clock.now() - startedAt;
       if (halves) this.replace(pool, run, halves);
       else this.finish(pool, run);
-      // All types share the slots for retries, and the one place for a suspect. Another type may have been
-      // waiting for what this run has just freed, so claim again at once.
-      if (run.isRetry || run.isSuspect) this.claimAt = 0;
+      // All types share the slots for retries. Another type may have been waiting for the slot that this run
+      // has just freed, so claim again at once.
+      if (run.isRetry) this.claimAt = 0;
       if (this.stopping) this.giveBackQueued(0);
       this.fill();
       this.loop.wake();
@@ -321,14 +324,13 @@ export class Scheduler {
     const runs = this.finished.slice(0, REPORTS_PER_TRANSACTION);
     if (runs.length === this.finished.length) this.reportAt = Infinity;
     try {
-      const { final, freed } = await this.ports.table.release(runs.map((run) => run.report));
+      const final = await this.ports.table.release(runs.map((run) => run.report));
       this.finished.splice(0, runs.length);
       for (const run of runs) this.held.delete(run);
       this.ports.announce(final);
       // A new rest ends at a time that the claiming loop does not know yet. A job of a group may have freed a
-      // place under the group's concurrency. Both are reasons to claim again, like an entry that became
-      // ready.
-      if (freed || runs.some((run) => run.isPutOff || run.job.group !== undefined)) this.wake();
+      // place under the group's concurrency, and a suspect has freed the one place for a suspect.
+      if (runs.some((run) => run.isPutOff || run.isSuspect || run.job.group !== undefined)) this.wake();
       return 0;
     } catch (error) {
       this.reportAt = 0;

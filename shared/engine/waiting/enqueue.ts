@@ -1,6 +1,8 @@
 import type { Statement } from '../../platform/postgres/connect';
 import { writeRows } from '../../platform/postgres/connect';
+import type { Reply } from '../../platform/postgres/round-trip';
 import type { Trace } from '../../platform/tracing/tracing';
+import type { Activity } from '../jobs/activity';
 import type { QueuedRequest } from '../jobs/job';
 import { isoTime } from '../jobs/times';
 import type { Common, Operation } from '../operations/operation';
@@ -10,16 +12,10 @@ import type { Family } from '../routing/lanes';
 import { backgroundFamily } from '../routing/lanes';
 import { parkJobs } from './park';
 
-const ENQUEUING_NOW = new WeakSet<object>();
-
-function enqueuingNow(statements: Statement[]): Statement[] {
-  for (const statement of statements) ENQUEUING_NOW.add(statement);
-  return statements;
-}
-
-/** Whether the statement adds a job that may run at once, so that it is worth waking the schedulers. */
-export function enqueuesNow(statement: Statement | string): boolean {
-  return typeof statement === 'object' && ENQUEUING_NOW.has(statement);
+/** Wakes this worker's schedulers, if the replies of a committed transaction say that there is new work. */
+export function wakeFor(activity: Activity, replies: Reply[]): void {
+  for (const news of ['ready', 'due'] as const)
+    if (replies.some(({ rows }) => rows[0]?.[news] === true)) activity.emit(news);
 }
 
 /**
@@ -27,12 +23,7 @@ export function enqueuesNow(statement: Statement | string): boolean {
  * lane.
  */
 export function parkWithoutLane(family: Family, requests: QueuedRequest[]): Statement[] {
-  return enqueuingNow(
-    parkJobs(
-      family,
-      requests.map((request) => ({ ...request, lane: '' })),
-    ),
-  );
+  return parkJobs(family, requests.map((request) => ({ ...request, lane: '' })));
 }
 
 /** A row for `keylane.set_timers`. */
@@ -45,9 +36,8 @@ export function timerOf({ request, family, runAt }: Submission): object {
 export function enqueueSubmissions(submissions: Submission[]): Statement[] {
   const timed = submissions.filter(({ family }) => !family.laneless);
   const background = submissions.filter(({ family }) => family.laneless);
-  const timers = writeRows('select keylane.set_timers(?)', timed.map(timerOf));
   return [
-    ...(timed.some(({ runAt }) => runAt === undefined) ? enqueuingNow(timers) : timers),
+    ...writeRows('select keylane.set_timers(?) as due', timed.map(timerOf)),
     ...parkWithoutLane(
       backgroundFamily,
       background.map(({ request }) => request),

@@ -107,5 +107,5 @@ export function parkJobs(
     `{${ordered.map(({ acceptedAt }) => acceptedAt).join()}}`,
     JSON.stringify(Object.fromEntries(extras)),
   ];
-  return [{ sql: 'select keylane.park(?, ?, ?, ?, ?, ?)', values }];
+  return [{ sql: 'select keylane.park(?, ?, ?, ?, ?, ?) as ready', values }];
 }

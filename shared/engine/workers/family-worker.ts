@@ -28,8 +28,11 @@ import { batchPartsOf } from './settling';
 const HAND_OVER_MS = 1000;
 const TAKE_RETRY_MS = 250;
 const ORPHANS_EVERY_MS = 2000;
-/** Deciding `depth` jobs takes about a quarter of a second, and the lane's other keys would wait that long. */
-const FLOOD = { depth: 4000, jobs: 50 };
+/**
+ * Deciding `depth` jobs takes about a quarter of a second, and the lane's other keys would wait that long.
+ * Parking `depthAlone` jobs takes about a second, and the first job to arrive on another key waits that long.
+ */
+const FLOOD = { depth: 4000, depthAlone: 60_000, jobs: 50 };
 
 interface HeldLane {
   leaving: AbortController;
@@ -48,7 +51,7 @@ export class FamilyWorker {
   constructor(
     private readonly parts: WorkerParts,
     family: Family,
-    onParked: LanePorts['onParked'],
+    onFlood: LanePorts['onFlood'],
   ) {
     const { operations, presence, settings } = parts;
     this.log = parts.log.child({ family: family.name });
@@ -63,7 +66,7 @@ export class FamilyWorker {
         lanes: () => presence.lanes as LaneMap,
         announce: (jobs) => announce(parts, jobs),
         onPass: this.database.note,
-        onParked,
+        onFlood,
         onFenced: (lane) => this.noteFenced(lane),
         onRecovered: (lane) => void this.resetTakeovers(lane),
       },

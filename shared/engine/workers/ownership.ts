@@ -11,7 +11,7 @@ export class Ownership {
 
   constructor(
     private readonly parts: WorkerParts,
-    private readonly onParked: LanePorts['onParked'],
+    private readonly onFlood: LanePorts['onFlood'],
   ) {}
 
   /** The lanes that this worker owns, each with the state of its family's breaker. */
@@ -39,7 +39,7 @@ export class Ownership {
     await Promise.all(
       own.map(async ({ name, family }) => {
         const worker =
-          this.families.get(family) ?? new FamilyWorker(this.parts, family, this.onParked);
+          this.families.get(family) ?? new FamilyWorker(this.parts, family, this.onFlood);
         this.families.set(family, worker);
         if (worker.held.has(name)) return;
         const lease = await locks.tryAcquire(`keylane/lane/${name}`, settings.leaseMs);

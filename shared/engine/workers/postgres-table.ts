@@ -54,7 +54,7 @@ export class PostgresTable implements WaitingTable {
   async release(reports: Report[]): ReturnType<WaitingTable['release']> {
     const { parts } = this;
     const startedAt = performance.now();
-    const { records, freed, enqueued } = await this.guard(() => releaseEntries(parts, reports));
+    const records = await this.guard(() => releaseEntries(parts, reports));
     const final = records.map(viewOf);
     const lanes = new Map(
       reports.flatMap(({ ended }) => ended.map(({ job }) => [job.id, job.lane])),
@@ -65,9 +65,8 @@ export class PostgresTable implements WaitingTable {
       final.map(({ id }) => lanes.get(id) as string),
       performance.now() - startedAt,
     );
-    if (enqueued) parts.activity.emit('enqueued');
     for (const { troubles } of reports) for (const trouble of troubles) this.log(trouble);
-    return { final, freed };
+    return final;
   }
 
   settle(batch: Batch): Promise<Settlement> {

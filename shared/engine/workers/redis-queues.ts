@@ -5,10 +5,10 @@ import { OldEnvelopes } from '../old-formats/envelopes';
 import { IN_LANE, queueOf } from '../queues/bullmq';
 import { LaneFeed } from '../queues/feed';
 import { laneKeys } from '../queues/keys';
-import { markLanes } from '../queues/notes';
+import { markLanes, measureLane } from '../queues/notes';
 import { LaneReader } from '../queues/reader';
 import type { Family, LaneMap } from '../routing/lanes';
-import type { Envelope, LaneHead, Queues } from '../scheduling/ports';
+import type { Envelope, LaneHead, LaneLoad, Queues } from '../scheduling/ports';
 import type { WorkerParts } from './parts';
 
 /**
@@ -61,6 +61,12 @@ export class RedisQueues implements Queues {
       this.parts.redis,
       lanes.map((lane) => this.readerOf(lane).keys),
     );
+  }
+
+  measure(lanes: string[]): Promise<LaneLoad[]> {
+    const { redis } = this.parts;
+    sendTogether(redis);
+    return Promise.all(lanes.map((lane) => measureLane(redis, this.readerOf(lane).keys)));
   }
 
   async tryLock(): Promise<(() => void) | undefined> {

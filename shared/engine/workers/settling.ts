@@ -36,9 +36,9 @@ export function batchPartsOf(
   family: Family,
   guard: BatchParts['guard'],
 ): BatchParts {
-  const { db, operations, presence, settings } = worker;
+  const { db, operations, presence, settings, activity } = worker;
   return {
-    ...{ db, family, operations, guard },
+    ...{ db, family, operations, activity, guard },
     defaultTimeoutMs: settings.batchTimeoutMs,
     recordBatch: (decided) => worker.recordBatch(decided),
     isServed: (type) => operations.has(type) || presence.isServed(type),
@@ -52,13 +52,9 @@ export async function settleBatch(
   batch: Batch,
 ): Promise<Settlement> {
   const startedAt = performance.now();
-  const { decided, decidedLanes, repeats, parkedKeys, pending, enqueued } = await commitBatch(
-    parts,
-    batch,
-  );
+  const { decided, decidedLanes, repeats, parkedKeys, pending } = await commitBatch(parts, batch);
   const jobs = decided.map(viewOf);
   reportDecided(worker, jobs, decidedLanes, performance.now() - startedAt);
-  if (enqueued) worker.activity.emit('enqueued');
   const final = [...repeats.map(viewOf), ...jobs];
   if (pending.size === 0) return { final, parkedKeys, unfinished: [] };
 

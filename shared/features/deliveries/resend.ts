@@ -35,7 +35,7 @@ async function requeue({ db, settings, activity }: Parts, ids: string[]): Promis
     await runAll(trx, enqueueSubmissions(tasks));
     return tasks.length;
   });
-  activity.emit('enqueued');
+  activity.emit('ready');
   return count;
 }
 
@@ -51,7 +51,7 @@ async function hurry({ db, activity }: Parts, ids: string[]): Promise<number> {
     db,
     tasks.map(({ id }) => id),
   );
-  activity.emit('enqueued');
+  activity.emit('ready');
   return count;
 }
 

@@ -61,7 +61,7 @@ export function erasureEndpoints(parts: Parts): Endpoint[] {
         const id = await addErasure(parts.db, subjectOf(body, parts), (id) =>
           enqueueJobs([{ operation: erasureJob, input: { id } }]),
         );
-        parts.activity.emit('enqueued');
+        parts.activity.emit('ready');
         return awaitErasure(parts, id, request);
       },
     }),

@@ -21,7 +21,11 @@ const shopLedger: PipelinedLedger<Shop, ShopInput> = {
     await loadWaitlists(sql, shop, jobs);
     return shop;
   },
-  changes: (shop) => [...inventoryChanges(shop), ...expiryTimers(shop), ...waitlistChanges(shop)],
+  *changes(shop) {
+    yield* inventoryChanges(shop);
+    yield* expiryTimers(shop);
+    yield* waitlistChanges(shop);
+  },
 };
 
 /**

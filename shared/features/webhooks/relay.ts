@@ -140,7 +140,7 @@ export function relayTask(parts: Parts, endpoint: WebhookEndpoint): Operation {
     const moved = await transactionWith(db, STEP_LIMITS, (trx) =>
       relay(parts, trx, range, endpoint),
     );
-    activity.emit('enqueued');
+    activity.emit('ready');
     return moved;
   };
 

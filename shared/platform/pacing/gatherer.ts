@@ -1,3 +1,8 @@
+import { pause } from './waits';
+
+/** A group of this many items is large enough, so it does not linger. */
+const LARGE_GROUP = 64;
+
 interface Entry<Item, Answer> {
   item: Item;
   resolve(answer: Answer): void;
@@ -9,16 +14,22 @@ export interface GatherLimits<Item> {
   weigh?: (item: Item) => number;
   /** Items of one source keep their order. Sources take turns when not all items fit in one group. */
   sourceOf?: (item: Item) => unknown;
+  /**
+   * For groups that are costly. After a group of several items, the next group waits this long for more,
+   * since the items are coming from a crowd. A caller who is alone never waits.
+   */
+  lingerMs?: number;
 }
 
 /**
- * Turns many calls into few, without a timer. An item that is alone is sent in the same turn of the
+ * Turns many calls into few. An item that is alone is sent in the same turn of the
  * event loop. Items that arrive while a group is being sent form the next group.
  */
 export class Gatherer<Item, Answer> {
   private readonly waiting = new Map<unknown, Entry<Item, Answer>[]>();
   private count = 0;
   private busy = false;
+  private lastSize = 0;
 
   constructor(
     private readonly send: (items: Item[]) => Promise<Answer[]>,
@@ -46,7 +57,10 @@ export class Gatherer<Item, Answer> {
 
   private async drain(): Promise<void> {
     while (this.count > 0) {
-      const group = this.takeGroup(this.limits.maxWeight);
+      const { lingerMs, maxWeight } = this.limits;
+      if (lingerMs && this.lastSize > 1 && this.count < LARGE_GROUP) await pause(lingerMs);
+      const group = this.takeGroup(maxWeight);
+      this.lastSize = group.length;
       try {
         const answers = await this.send(group.map((entry) => entry.item));
         group.forEach((entry, index) => entry.resolve(answers[index] as Answer));

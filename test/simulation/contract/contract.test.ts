@@ -68,7 +68,11 @@ describe.each([
       await stores.add(LANE, first);
       const head = await ownerOf(LANE).read(LANE);
       expect(second.number).toBeGreaterThan(first.number);
-      expect(head).toMatchObject({ isWhole: true, depth: 2 });
+      expect(head.isWhole).toBe(true);
+      expect(await stores.newQueues().measure([LANE, OTHER_LANE])).toEqual([
+        { lane: LANE, jobs: 2, keys: 1 },
+        { lane: OTHER_LANE, jobs: 0, keys: 0 },
+      ]);
       expect(namesIn(head)).toEqual(['j2', 'j1']);
     });
 
@@ -95,7 +99,7 @@ describe.each([
       const { envelopes } = await owner.read(LANE);
       expect((await owner.read(LANE)).envelopes[0]).toBe(envelopes[0]);
       owner.complete(envelopes);
-      expect(await owner.read(LANE)).toEqual({ envelopes: [], isWhole: true, depth: 0 });
+      expect(await owner.read(LANE)).toEqual({ envelopes: [], isWhole: true });
       await until(async () => expect(await owner.mark([LANE])).toEqual({}));
     });
 

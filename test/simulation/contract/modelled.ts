@@ -1,3 +1,5 @@
+import { EventEmitter } from 'node:events';
+import type { Activity } from '../../../shared/engine/jobs/activity';
 import { CANCELLED } from '../../../shared/engine/operations/outcome';
 import { UserCode } from '../deployment/user-code';
 import { History } from '../history';
@@ -68,6 +70,7 @@ export function modelledStores(guard: Guard): Stores {
   const process = new Process(world, 'worker', { loss: 0 });
   const database = new Database(world, LANES.count);
   const redis = new Redis(world);
+  const activity: Activity = new EventEmitter();
   const session: Session = {
     ...{ process, database, termsOf },
     connections: new Connections(NO_LIMIT),
@@ -76,9 +79,10 @@ export function modelledStores(guard: Guard): Stores {
     version: '',
     lanes: () => LANES,
     isServed: (type) => type !== UNKNOWN_TYPE,
-    onEnqueued: () => undefined,
+    emit: (news) => void activity.emit(news),
   };
   return {
+    activity,
     store: driven(world, new ModelLaneStore(session, guard, NO_LIMIT)),
     table: driven(world, new ModelWaitingTable(session, guard)),
     newQueues() {

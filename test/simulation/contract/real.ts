@@ -60,6 +60,7 @@ export async function realStores(
   // The models have one family.
   await query(db, 'delete from keylane.lanes where name <> all(?::text[])', [lanes]);
   return {
+    activity: parts.activity,
     store: new PostgresLanes(parts, batchPartsOf(parts, defaultFamily, guard)),
     table: new PostgresTable(parts, guard),
     newQueues() {

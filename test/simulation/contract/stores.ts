@@ -1,3 +1,4 @@
+import type { Activity } from '../../../shared/engine/jobs/activity';
 import type { TakenLane } from '../../../shared/engine/batches/fence';
 import type { QueuedRequest, StoredEnvelope } from '../../../shared/engine/jobs/job';
 import type { TaskTerms } from '../../../shared/engine/operations/task';
@@ -47,6 +48,7 @@ export type WorkerQueues = Queues & {
 
 /** The ports, and what APIs, admins and other programs do beside them. */
 export interface Stores {
+  activity: Activity;
   store: LaneStore;
   table: WaitingTable;
   newQueues(): WorkerQueues;

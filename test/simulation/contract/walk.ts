@@ -91,6 +91,8 @@ export class Walk {
     const diary = [];
     for (const step of range(steps)) {
       const action = dice.pick(dice.chance(0.75) ? OFTEN : SELDOM);
+      let wakes = false;
+      stores.activity.removeAllListeners('ready').on('ready', () => (wakes = true));
       const answer = await this[action]();
       await stores.tick();
       const rows = (await stores.readRows()).map(({ jobs, ...row }) => ({
@@ -98,7 +100,7 @@ export class Walk {
         position: undefined,
         jobs: jobs.map(nameOf).join(' '),
       }));
-      diary.push({ step, action, answer, rows, records: await stores.readRecords() });
+      diary.push({ step, action, answer, wakes: wakes && action !== 'withdraw', rows, records: await stores.readRecords() });
     }
     return diary;
   }
@@ -277,8 +279,8 @@ export class Walk {
 
   private async release(reports: Report[]): Promise<object> {
     this.lastReports = reports;
-    const { final, freed } = await this.stores.table.release(reports);
-    return { final: final.map((job) => `${nameOf(job)} ${job.status}`), freed };
+    const final = await this.stores.table.release(reports);
+    return { final: final.map((job) => `${nameOf(job)} ${job.status}`) };
   }
 
   /** As after a lost reply. */

@@ -70,7 +70,7 @@ export class Worker extends Member {
         queues,
         store: new ModelLaneStore(session, newGuard(), settings.timersAtOnce),
         lanes: () => this.lanes,
-        onParked: (pressure) => this.scheduler.wake(pressure),
+        onFlood: (pressure) => this.scheduler.noteFlood(pressure),
         onFenced: (lane) => this.ownership.release(lane),
         onRecovered: (lane) => void this.ownership.resetTakeovers(lane),
       },
@@ -79,10 +79,7 @@ export class Worker extends Member {
     this.ownership = new Ownership(session, deployment.leases, queues, this.laneScheduler);
   }
 
-  wake(): void {
-    this.scheduler.wake();
-    this.laneScheduler.wakeTimers();
-  }
+
 
   freeze(ms: number): void {
     this.noteCasualty('a fault');
@@ -125,7 +122,7 @@ export class Worker extends Member {
       termsOf: (type) => OPERATIONS[type]?.task,
       lanes: () => this.lanes,
       isServed: (type) => type !== 'recent' || deployment.workers.some((each) => !each.isOlder),
-      onEnqueued: () => this.wake(),
+      emit: (news) => (news === 'ready' ? this.scheduler.wake() : this.laneScheduler.wakeTimers()),
     };
   }
 

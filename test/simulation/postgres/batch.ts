@@ -87,8 +87,8 @@ export class BatchModel {
     try {
       const read = (begun = await this.guard(() => send(session, () => this.begin())));
       const decisions = await this.decide(read);
-      const { made, enqueued } = await send(session, () => this.commit(read, decisions));
-      if (enqueued) session.onEnqueued();
+      const { made, isReady } = await send(session, () => this.commit(read, decisions));
+      if (isReady) session.emit('ready');
       return { begun, made };
     } catch (error) {
       session.process.world.note(
@@ -190,7 +190,7 @@ export class BatchModel {
     }));
   }
 
-  private commit(begun: Begun, decisions: Decision[]): { made: JobRecord[]; enqueued: boolean } {
+  private commit(begun: Begun, decisions: Decision[]): { made: JobRecord[]; isReady: boolean } {
     const { session, batch, transaction } = this;
     const { database } = session;
     const { table, records } = database;
@@ -205,10 +205,9 @@ export class BatchModel {
         database.counters.set(key, counters.get(key) as number);
       }
     }
-    const rowsBefore = table.rows.size;
+    const readyBefore = table.parkedReady;
     for (const record of begun.incomplete) records.complete(record);
     const made = decisions.map((decision) => records.add(decision));
-    const enqueued = table.rows.size > rowsBefore;
     if (!batch.claim)
       database.dropTimers(this.jobs.filter(({ timer }) => timer).map(({ id }) => id));
     if (begun.park.length > 0)
@@ -218,7 +217,7 @@ export class BatchModel {
       lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
     });
     database.locks.end(transaction);
-    return { made, enqueued };
+    return { made, isReady: table.parkedReady > readyBefore };
   }
 
   /** What the unique indexes would turn away. */

@@ -63,7 +63,7 @@ export function release(
   database: Database,
   given: Report[],
   version: string,
-): { records: JobRecord[]; freed: boolean; enqueued: boolean } {
+): { records: JobRecord[]; isReady: boolean; isDue: boolean } {
   const { table, records } = database;
   const reports = given.map((report) => lessLostOutcome(database, report));
   let freed = false;
@@ -73,7 +73,7 @@ export function release(
   for (const each of reports.flatMap(({ releases }) => releases))
     if (giveBack(database, each, version)) freed = true;
 
-  const rowsBefore = table.rows.size;
+  const readyBefore = table.parkedReady;
   const ended = reports.flatMap((report) => report.ended);
   const standing = ended.filter(({ job }) => !records.byId.has(job.id));
   const made = standing
@@ -83,5 +83,6 @@ export function release(
     );
   const followUps = standing.flatMap((each) => each.followUps ?? []);
   for (const { request, runAt } of followUps) database.setTimer(request, runAt);
-  return { records: made, freed, enqueued: followUps.length > 0 || table.rows.size > rowsBefore };
+  const isDue = followUps.some(({ runAt = 0 }) => runAt <= database.world.now);
+  return { records: made, isReady: freed || table.parkedReady > readyBefore, isDue };
 }

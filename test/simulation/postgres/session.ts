@@ -15,7 +15,7 @@ export interface Session extends Claimant {
   /** Whether any live worker has the operation. */
   isServed(type: string): boolean;
   /** A transaction has added jobs that may run at once. */
-  onEnqueued(): void;
+  emit(news: 'ready' | 'due'): void;
 }
 
 /** Runs the steps whose failure means an outage. */

@@ -65,15 +65,16 @@ export class ModelWaitingTable implements WaitingTable {
   async release(reports: Report[]): ReturnType<WaitingTable['release']> {
     const { session } = this;
     const { database, process, version } = session;
-    const { records, freed, enqueued } = await this.ask(() => {
+    const { records, isReady, isDue } = await this.ask(() => {
       for (const { releases, done } of reports)
         process.world.note(
           () => `${process.name} is done with [${done.join(' ')}]: ${JSON.stringify(releases)}`,
         );
       return release(database, reports, version);
     });
-    if (enqueued) session.onEnqueued();
-    return { final: records.map(viewOf), freed };
+    if (isReady) session.emit('ready');
+    if (isDue) session.emit('due');
+    return records.map(viewOf);
   }
 
   settle(batch: Batch): Promise<Settlement> {

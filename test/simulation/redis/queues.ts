@@ -52,12 +52,11 @@ export class ModelQueues implements Queues {
     });
     if (active.length === listed) feed?.waitForEnvelope();
     const envelopes = active.map((stored) => this.parse(lane, stored));
-    const jobs = envelopes.reduce((sum, each) => sum + each.jobs.length, 0);
-    return {
-      envelopes,
-      isWhole: active.length === listed,
-      depth: jobs && (jobs / active.length) * listed,
-    };
+    return { envelopes, isWhole: active.length === listed };
+  }
+
+  measure(lanes: string[]): ReturnType<Queues['measure']> {
+    return this.process.call(() => lanes.map((lane) => this.redis.measure(lane)));
   }
 
   mark(lanes: string[]): Promise<Marks> {

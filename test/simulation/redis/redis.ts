@@ -1,4 +1,5 @@
 import type { Marks, QueuedRequest, StoredEnvelope } from '../../../shared/engine/jobs/job';
+import type { LaneLoad } from '../../../shared/engine/scheduling/ports';
 import { idsOf } from '../jobs';
 import { Outage } from '../world/process';
 import type { World } from '../world/world';
@@ -13,8 +14,8 @@ export interface Stored extends Omit<StoredEnvelope, 'size'> {
 interface Lane {
   /** In the order in which they were added, which need not be that of their numbers. */
   envelopes: Stored[];
-  /** The ids of the requests. A note is written before its envelope is added. */
-  notes: Set<string>;
+  /** Maps the id of each request to its first key. A note is written before its envelope is added. */
+  notes: Map<string, string | undefined>;
   lastNumber: number;
   /** The BullMQ workers that are blocked until an envelope comes. */
   waiting: (() => void)[];
@@ -33,7 +34,7 @@ export class Redis {
   lane(name: string): Lane {
     if (this.isDown) throw new Outage('Redis is down');
     if (!this.lanes.has(name))
-      this.lanes.set(name, { envelopes: [], notes: new Set(), lastNumber: 0, waiting: [] });
+      this.lanes.set(name, { envelopes: [], notes: new Map(), lastNumber: 0, waiting: [] });
     return this.lanes.get(name) as Lane;
   }
 
@@ -46,10 +47,15 @@ export class Redis {
     return marks;
   }
 
+  measure(lane: string): LaneLoad {
+    const { notes } = this.lane(lane);
+    return { lane, jobs: notes.size, keys: new Set(notes.values()).size };
+  }
+
   /** Gives the number for the envelope of these requests. */
   note(name: string, requests: QueuedRequest[]): number {
     const lane = this.lane(name);
-    for (const { id } of requests) lane.notes.add(id);
+    for (const { id, keys } of requests) lane.notes.set(id, keys[0]);
     return (lane.lastNumber += 1);
   }
 
@@ -70,7 +76,7 @@ export class Redis {
   /** Numbers follow the clock, so they go on rising. Gives the ids of the requests that are lost. */
   empty(): string[] {
     return [...this.lanes.values()].flatMap((lane) => {
-      const lost = [...lane.notes];
+      const lost = [...lane.notes.keys()];
       lane.notes.clear();
       lane.envelopes = [];
       return lost;

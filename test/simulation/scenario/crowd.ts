@@ -106,7 +106,7 @@ export const crowd: Scenario = {
     headSize: world.pick([2, 4]),
     batchSize: 10,
     timersAtOnce: 100,
-    flood: { depth: 20, jobs: 3 },
+    flood: { depth: 20, depthAlone: 40, jobs: 3 },
     databasePool: world.pick([6, 10, 10]),
     leaseMs: 5000,
     stopGraceMs: 0,

@@ -140,8 +140,8 @@ export const storm: Scenario = {
     batchSize: world.pick([1, 4, 100]),
     timersAtOnce: world.pick([2, 100]),
     flood: world.pick([
-      { depth: 4, jobs: 3 },
-      { depth: 4000, jobs: 50 },
+      { depth: 4, depthAlone: 8, jobs: 3 },
+      { depth: 4000, depthAlone: 60_000, jobs: 50 },
     ]),
     databasePool: world.pick([4, 6, 10, 10]),
     leaseMs: world.pick([500, 1000]),

@@ -7,6 +7,9 @@ import type { Shop } from '../state';
 import type { Order } from './orders';
 import type { Stock } from './stock';
 
+/** A large batch is written in parts, so that PostgreSQL can begin before the last part is ready. */
+const ORDERS_PER_WRITE = 250;
+
 const SAVE_ITEMS = `
   insert into keylane.items (sku, per_user_limit, opens_at, closes_at, limit_changed_at,
     limit_group, archived, capacity, presale_coupon, presale_opens_at, entries_close_at)
@@ -57,13 +60,9 @@ function movementOf({ sku, variant, stored, ...now }: Stock): Partial<Stock>[] {
   return available || held || sold || shortfall ? [movement] : [];
 }
 
-function sales(shop: Shop, stock: Stock[]): Statement[] {
-  const movements = stock.flatMap(movementOf);
-  const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
-    [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
-  );
-  if (movements.length + moves.length + shop.newOrders.length === 0) return [];
-  const orders = shop.newOrders.map((order) => ({
+/** Gives the JSON of the new orders, and that of their lines. */
+function rowsOf(newOrders: Order[]): [orders: string, lines: string] {
+  const orders = newOrders.map((order) => ({
     id: order.id,
     job_id: order.jobId,
     created_at: isoTime(order.createdAt),
@@ -74,7 +73,7 @@ function sales(shop: Shop, stock: Stock[]): Statement[] {
     metadata: order.metadata,
     coupon: order.coupon,
   }));
-  const lines = shop.newOrders.flatMap(({ id, userId, endedAt, lines }) =>
+  const lines = newOrders.flatMap(({ id, userId, endedAt, lines }) =>
     lines.map(({ sku, variant = '', quantity, seats }, position) => ({
       order_id: id,
       position,
@@ -85,8 +84,20 @@ function sales(shop: Shop, stock: Stock[]): Statement[] {
       seats,
     })),
   );
-  const values = [movements, moves, orders, lines].map((rows) => JSON.stringify(rows));
-  return [{ sql: 'select keylane.sell(?, ?, ?, ?)', values }];
+  return [JSON.stringify(orders), JSON.stringify(lines)];
+}
+
+/** The first statement also has all the changes to stock. */
+function* sales({ newOrders }: Shop, stock: Stock[]): Generator<Statement> {
+  const movements = stock.flatMap(movementOf);
+  const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
+    [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
+  );
+  for (let at = 0; at < newOrders.length || movements.length + moves.length > 0; at += ORDERS_PER_WRITE) {
+    const ofStock = [movements, moves].map((rows) => JSON.stringify(rows.splice(0)));
+    const values = [...ofStock, ...rowsOf(newOrders.slice(at, at + ORDERS_PER_WRITE))];
+    yield { sql: 'select keylane.sell(?, ?, ?, ?)', values };
+  }
 }
 
 function orderChanges(orders: Order[]): Statement[] {
@@ -111,7 +122,7 @@ function orderChanges(orders: Order[]): Statement[] {
   return [...writeRows(CHANGE_ORDERS, changes, ids), ...writeRows(SAVE_RETURNS, returns, ids)];
 }
 
-export function inventoryChanges(shop: Shop): Statement[] {
+export function* inventoryChanges(shop: Shop): Generator<Statement> {
   const stock = [...shop.items.values()].flatMap((item) => [...item.stock.values()]);
   const items = [...shop.changedItems].map(({ sku, rules, limitChangedAt }) => ({
     sku,
@@ -127,17 +138,11 @@ export function inventoryChanges(shop: Shop): Statement[] {
       seat_map: seats?.text,
     }));
   const counted = [...shop.countedStock];
-  return [
-    ...writeRows(SAVE_ITEMS, items),
-    ...writeRows(CREATE_STOCK, created),
-    ...sales(shop, stock),
-    ...seatChanges(stock),
-    ...writeRows(
-      SAVE_COUNTS,
-      counted,
-      counted.map(({ sku }) => sku),
-    ),
-    ...orderChanges([...shop.changedOrders]),
-    ...couponChanges(shop.coupons),
-  ];
+  yield* writeRows(SAVE_ITEMS, items);
+  yield* writeRows(CREATE_STOCK, created);
+  yield* sales(shop, stock);
+  yield* seatChanges(stock);
+  yield* writeRows(SAVE_COUNTS, counted, counted.map(({ sku }) => sku));
+  yield* orderChanges([...shop.changedOrders]);
+  yield* couponChanges(shop.coupons);
 }
