@@ -45,11 +45,11 @@ function contest(names: ContenderName[], race: Race, setup = {}): Workload['cell
   return (terms) => names.map((contender) => cell(terms, { contender, ...setup }, race));
 }
 
-function ownOperation(ours: ContenderName, rival: ContenderName, needs?: string) {
+function ownOperation(ours: ContenderName, rival: ContenderName, length: number, needs?: string) {
   return (terms: Terms) =>
     [hot, uniform].flatMap((race) =>
       [ours, rival].map((contender) => ({
-        ...cell(terms, { contender }, briefly(race), race.items),
+        ...cell(terms, { contender }, { ...race, length }, race.items),
         needs,
       })),
     );
@@ -148,12 +148,13 @@ const workloads = {
   ledger: {
     title: 'An own operation on `tableLedger`',
     sizeOf: 'Keys',
-    cells: ownOperation('ledger', 'for-update', 'shared/engine/table-ledger'),
+    cells: ownOperation('ledger', 'for-update', 0.5, 'shared/engine/table-ledger'),
   },
   handle: {
     title: 'An own operation with `handle`',
     sizeOf: 'Keys',
-    cells: ownOperation('handle', 'knex'),
+    // An answer takes about half a second here, so a short run would mostly measure its start.
+    cells: ownOperation('handle', 'knex', 2),
   },
   parked: {
     title: '10 hot items beside parked jobs: none, 100 on 100 keys, 100,000 on one',

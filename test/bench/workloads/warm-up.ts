@@ -1,5 +1,8 @@
 import type { Stand } from '../rig/stand';
 
+/** A contender with this rate is warm after one round. One with half of it needs two, and so on. */
+const WARM_RATE = 2500;
+const MAX_ROUNDS = 6;
 const FINALISTS = 2;
 /** Enough to fill the largest pool, and few enough that a slow contender answers them soon. */
 const TRIAL_CLIENTS = 64;
@@ -22,10 +25,16 @@ async function bestPoolSize(stand: Stand, sizes: number[], load: Load): Promise<
   return trials[0].size;
 }
 
+/** A slow contender gets more time, since it takes a number of requests for V8 to compile the hot code. */
+async function untilCompiled(load: Load): Promise<void> {
+  for (let round = 1; round <= MAX_ROUNDS; round += 1)
+    if ((await load(1)) * round >= WARM_RATE) return;
+}
+
 /** Warms the stand for this kind of load, and gives the pool size that serves it best. */
 export async function warmUp(stand: Stand, kind: string, load: Load): Promise<number | undefined> {
   const { pools } = stand.contender;
-  const firstKind = await stand.once('warm', () => load(1).then(() => kind));
+  const firstKind = await stand.once('warm', () => untilCompiled(load).then(() => kind));
   const pool = await stand.once(kind, async () => {
     if (pools) return bestPoolSize(stand, pools, load);
     if (kind !== firstKind) await load(0.3);
