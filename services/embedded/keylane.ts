@@ -28,12 +28,14 @@ import type { HeldLock } from '../../shared/platform/locks/lease';
 import type { LockOptions } from '../../shared/platform/locks/options';
 import type { Logger } from '../../shared/platform/logs/logger';
 import { createLogger } from '../../shared/platform/logs/logger';
+import { pause } from '../../shared/platform/pacing/waits';
 import type { Database } from '../../shared/platform/postgres/connect';
 import type * as Routes from '../api/router';
 import type { RunningWorker } from '../worker/worker';
 import { startWorker } from '../worker/worker';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+const CLOSE_LOOK_MS = 5;
 const MAX_TIMEOUT_MS = 3_600_000;
 
 /** Any setting may be given here; those that are not come from the environment. */
@@ -87,7 +89,7 @@ export class Keylane {
   /** The knex instance that Keylane uses. */
   readonly db: Database;
   private readonly intake: Intake;
-  private readonly calls = new Set<Promise<unknown>>();
+  private openCalls = 0;
   private closing?: Promise<void>;
   private closed = false;
 
@@ -182,7 +184,7 @@ export class Keylane {
       if (this.worker) await this.worker.stop();
       this.closed = true;
       await this.intake.close();
-      await Promise.allSettled(this.calls);
+      while (this.openCalls > 0) await pause(CLOSE_LOOK_MS);
       await this.deployment.close();
     })());
   }
@@ -190,9 +192,12 @@ export class Keylane {
   /** The stores stay open until every call that was begun has its answer. */
   private async call<T>(begin: () => Promise<T>): Promise<T> {
     if (this.closed) throw new Error('This Keylane has been closed');
-    const answer = begin();
-    this.calls.add(answer);
-    return answer.finally(() => this.calls.delete(answer));
+    this.openCalls += 1;
+    try {
+      return await begin();
+    } finally {
+      this.openCalls -= 1;
+    }
   }
 
   private find(operation: { name: string } | string): Operation {

@@ -18,9 +18,9 @@ const ERROR_KINDS: Record<string, BatchErrorKind> = {
 const NOT_BOUND = 'KL004';
 /**
  * A write with this many characters is sent at once. PostgreSQL then works on it while this process turns
- * further writes, the outcomes and the events into JSON.
+ * further writes, the outcomes and the events into JSON. Once PostgreSQL is busy, another packet gains less.
  */
-const SEND_AT_ONCE_CHARS = 16 * 1024;
+const SEND_AT_ONCE_CHARS = { first: 16 * 1024, later: 80 * 1024 };
 
 /** What `begin_batch` found. */
 export interface Begun {
@@ -41,7 +41,7 @@ export interface Timeouts {
 
 /** The statements that begin and end one batch's transaction. */
 export class BatchBounds {
-  private readonly jobs: LaneJob[];
+  readonly jobs: LaneJob[];
   private readonly fence: [owned: string[], epochs: string[], deciding: string[]];
 
   constructor(private readonly batch: Batch) {
@@ -91,7 +91,7 @@ export class BatchBounds {
     let [unsent, isLarge] = [[] as (Statement | string)[], false];
     for (const write of writes) {
       unsent.push(write);
-      if (charsOf(write) < SEND_AT_ONCE_CHARS) continue;
+      if (charsOf(write) < SEND_AT_ONCE_CHARS[isLarge ? 'later' : 'first']) continue;
       const sending = connection.sendAll(unsent);
       // If a later write throws, nobody awaits this one, and its rejection must not end the process.
       sending.catch(() => undefined);

@@ -15,7 +15,7 @@ import type { JobEnding } from '../operations/operation';
 import { EXPIRED } from '../operations/outcome';
 import type { Submission } from '../operations/submission';
 import { sortJobs } from '../scheduling/batching';
-import type { Batch } from '../scheduling/ports';
+import type { Batch, LaneJob } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
 import { waitsForDefinition } from '../scheduling/retries';
 import { dropTimers } from '../timers/writes';
@@ -158,10 +158,10 @@ class BatchTransaction {
       ...batch.run.flatMap(({ id, keys }) => (lacksInput(settled.get(id)) ? keys : [])),
     ];
     const sorted = sortJobs(batch, { settledIds: new Set(settled.keys()), parkedIds, parkedKeys });
-    const { records, decisions, writes, followUps } = await this.decide(sorted, begun);
+    const decided = await this.decide(sorted, begun);
+    const { records } = decided;
 
-    const all = [...batch.run, ...batch.park, ...batch.end.map(({ job }) => job)];
-    const repeats = settled.size > 0 ? all.flatMap(({ id }) => settled.get(id) ?? []) : [];
+    const repeats = settled.size > 0 ? this.bounds.jobs.flatMap(({ id }) => settled.get(id) ?? []) : [];
     const pending = new Set<string>();
     for (const { id, type, status, withdrawn } of batch.parkSettled
       ? []
@@ -171,27 +171,35 @@ class BatchTransaction {
         pending.add(id);
     }
 
-    function* statements(): Generator<Statement | string> {
-      yield* writes;
-      yield* enqueueSubmissions(followUps);
-      yield* insertRecords(records);
-      if (settled.size > 0)
-        yield* all.flatMap((job) => completeRecord(parts, job, settled.get(job.id)));
-      yield* consequencesOf(parts, decisions);
-      if (!batch.claim) yield* dropTimers(all);
-      yield* parkJobs(parts.family, sorted.park, {
-        errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
-        // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
-        lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
-      });
-    }
-    const committing = this.bounds.commit(this.connection as Connection, statements());
+    const statements = this.statementsOf(decided, sorted.park, settled);
+    const committing = this.bounds.commit(this.connection as Connection, statements);
     if (batch.next && pending.size === 0) await this.beginNext(batch.next, committing);
     wakeFor(parts.activity, await committing);
     const decidedLanes = [...sorted.run, ...sorted.end.map(({ job }) => job)].map(
       ({ lane }) => lane,
     );
     return { decided: records, decidedLanes, repeats, parkedKeys, pending };
+  }
+
+  private *statementsOf(
+    { writes, followUps, records, decisions }: Decisions,
+    toPark: LaneJob[],
+    settled: Map<string, JobRecord>,
+  ): Generator<Statement | string> {
+    const { parts, batch } = this;
+    const { jobs } = this.bounds;
+    yield* writes;
+    yield* enqueueSubmissions(followUps);
+    yield* insertRecords(records);
+    if (settled.size > 0)
+      yield* jobs.flatMap((job) => completeRecord(parts, job, settled.get(job.id)));
+    yield* consequencesOf(parts, decisions);
+    if (!batch.claim) yield* dropTimers(jobs);
+    yield* parkJobs(parts.family, toPark, {
+      errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
+      // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
+      lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
+    });
   }
 
   /**

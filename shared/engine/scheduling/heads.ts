@@ -15,7 +15,6 @@ export class HeadReader implements Heads {
   byLane = new Map<string, LaneHead>();
   private round = 0;
   private readonly readIn = new Map<string, number>();
-  private readonly firstSeenIn = new WeakMap<Envelope, number>();
 
   /** An envelope for which `isDone` holds is left out, as if it had left its lane. */
   constructor(
@@ -58,7 +57,7 @@ export class HeadReader implements Heads {
     const mark = envelope.marks[lane] as number;
     if (head.envelopes.some(({ number }) => number > mark)) return true;
     return (
-      head.isWhole && (this.readIn.get(lane) as number) > (this.firstSeenIn.get(envelope) as number)
+      head.isWhole && (this.readIn.get(lane) as number) > (envelope.firstSeenIn as number)
     );
   }
 
@@ -68,8 +67,7 @@ export class HeadReader implements Heads {
       envelopes: head.envelopes.filter((each) => !this.isDone(each)),
     });
     this.readIn.set(lane, this.round);
-    for (const envelope of head.envelopes)
-      if (!this.firstSeenIn.has(envelope)) this.firstSeenIn.set(envelope, this.round);
+    for (const envelope of head.envelopes) envelope.firstSeenIn ??= this.round;
   }
 
   private lanesInDoubt(): Set<string> {

@@ -21,6 +21,8 @@ export interface Envelope {
   number: number;
   marks: Marks;
   jobs: LaneJob[];
+  /** The round of reads in which the scheduler first saw it. See `HeadReader`. */
+  firstSeenIn?: number;
 }
 
 export interface LaneHead {

@@ -12,6 +12,26 @@ import { taskOutcome } from '../operations/stored-outcomes';
 import type { Submission } from '../operations/submission';
 import type { Attempt, TaskResult } from '../scheduling/ports';
 
+/**
+ * Has a `signal` that is made only when it is read. All objects share one getter. With a getter of its own,
+ * each task's job would stay in memory until a full collection.
+ */
+class WithSignal {
+  static readonly #property = {
+    enumerable: true,
+    get(this: WithSignal): AbortSignal {
+      return this.#getSignal();
+    },
+  };
+  declare readonly signal: AbortSignal;
+  readonly #getSignal: () => AbortSignal;
+
+  constructor(getSignal: () => AbortSignal) {
+    this.#getSignal = getSignal;
+    Object.defineProperty(this, 'signal', WithSignal.#property);
+  }
+}
+
 /** One call of a task's code, in a span of the job's own trace. */
 export async function runTask(
   operations: Catalog,
@@ -31,15 +51,9 @@ export async function runTask(
     Object.assign(jobOf(request, true, 0, new Date()), traceOf(span)),
     request,
   );
-  const run = (): ReturnType<Tasked<unknown, AnyOutcome>['run']> =>
-    (operations.get(type) as Tasked<unknown, AnyOutcome>).run({
-      attempt,
-      isProbe,
-      get signal() {
-        return getSignal();
-      },
-      ...outsideBatch(job),
-    });
+  const task = operations.get(type) as Tasked<unknown, AnyOutcome>;
+  const taskJob = Object.assign(new WithSignal(getSignal), outsideBatch(job), { attempt, isProbe });
+  const run = (): ReturnType<typeof task.run> => task.run(taskJob);
   try {
     const outcome = endingOf(await (span ? withinSpan(span, run) : run()), type);
     span?.setAttribute('keylane.job.status', outcome.status);
