@@ -175,7 +175,7 @@ begin
       ask_again := now();
       continue;
     end if;
-    room := least((want->'room')::integer, 
+    room := least((want->'room')::integer,
                   keylane.allowance(of_type, '', (want->'typeRate')::integer, (want->'perMs')::float8));
     heads := '{}';
     bytes := 0;

@@ -27,6 +27,8 @@ const HAS_MOVED = `
     exists (select from keylane.waiting where type = ? and state in ('claimed', 'resting'))
     or exists (select from keylane.task_starts where type = ? and until > now()))`;
 
+const IS_DUE = 'select from keylane.timers where id = ? and run_at <= now()';
+
 interface DueEntry {
   type: string;
   id: string;
@@ -48,42 +50,39 @@ export async function findStranded(
   const paused = new Map(rows.map((lane) => [lane.name, lane.paused]));
   const giveUpAt = performance.now() + patienceMs;
 
-  const watch = async (name: string): Promise<string[]> => {
-    const keys = laneKeys(settings.redisPrefix, name);
-    const before = await readBacklog(redis, keys);
-    if (!paused.has(name)) {
-      return before.oldest ? [`${name} holds jobs, but is not one of the lanes`] : [];
-    }
-    if (paused.get(name) || (!before.oldest && before.depth === 0)) return [];
+  /** Gives the finding, unless `hasMoved` comes true in time. */
+  const unless = async (hasMoved: () => Promise<boolean>, finding: string): Promise<string[]> => {
     do {
       await pause(LOOK_EVERY_MS);
-      const now = await readBacklog(redis, keys);
-      if (now.oldest?.id !== before.oldest?.id || now.depth < before.depth) return [];
+      if (await hasMoved()) return [];
     } while (performance.now() < giveUpAt);
-    return before.oldest
-      ? [`${name} holds ${before.depth} job(s) and did not move in ${patienceMs} ms`]
-      : [`${name} lists ${before.depth} job(s) as queued that are in no envelope`];
+    return [finding];
   };
 
-  const watchParked = async ({ type, id, lane, stuck }: DueEntry): Promise<string[]> => {
-    if (paused.get(lane)) return [];
-    do {
-      await pause(LOOK_EVERY_MS);
-      if ((await query(db, HAS_MOVED, [id, stuck, type, type])).length > 0) return [];
-    } while (performance.now() < giveUpAt);
-    return [`${lane} has parked jobs, and the first (${id}) did not end in ${patienceMs} ms`];
+  const watch = async (name: string): Promise<string[]> => {
+    const keys = laneKeys(settings.redisPrefix, name);
+    const { oldest, depth } = await readBacklog(redis, keys);
+    if (!paused.has(name)) return oldest ? [`${name} holds jobs, but is not one of the lanes`] : [];
+    if (paused.get(name) || (!oldest && depth === 0)) return [];
+    return unless(
+      () =>
+        readBacklog(redis, keys).then((now) => now.oldest?.id !== oldest?.id || now.depth < depth),
+      oldest
+        ? `${name} holds ${depth} job(s) and did not move in ${patienceMs} ms`
+        : `${name} lists ${depth} job(s) as queued that are in no envelope`,
+    );
   };
-  const watchTimer = async ({ id }: { id: string }): Promise<string[]> => {
-    do {
-      await pause(LOOK_EVERY_MS);
-      if (
-        (await query(db, 'select from keylane.timers where id = ? and run_at <= now()', [id]))
-          .length === 0
-      )
-        return [];
-    } while (performance.now() < giveUpAt);
-    return [`the scheduled job ${id} is due, and did not get its turn in ${patienceMs} ms`];
-  };
+  const watchParked = ({ type, id, lane, stuck }: DueEntry): Promise<string[]> =>
+    unless(
+      async () =>
+        paused.get(lane) || (await query(db, HAS_MOVED, [id, stuck, type, type])).length > 0,
+      `${lane} has parked jobs, and the first (${id}) did not end in ${patienceMs} ms`,
+    );
+  const watchTimer = ({ id }: { id: string }): Promise<string[]> =>
+    unless(
+      async () => (await query(db, IS_DUE, [id])).length === 0,
+      `the scheduled job ${id} is due, and did not get its turn in ${patienceMs} ms`,
+    );
 
   const lanes = new LaneMap(families, MAX_LANES).all;
   const timers = await query<{ id: string }>(

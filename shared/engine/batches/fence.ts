@@ -6,11 +6,9 @@ import { LOCK_CLASS } from '../../../migrations/functions/locks';
 import type { Database, Transaction } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
-import { transactionWith } from '../../platform/postgres/transaction';
+import { IDLE_TIMEOUT_MS, transactionWith } from '../../platform/postgres/transaction';
 
 const FENCE_WAIT_MS = 1000;
-/** PostgreSQL ends a transaction that is idle for this long, which frees the locks of a frozen worker. */
-export const IDLE_TIMEOUT_MS = 5000;
 
 /** Runs `work` while no batch of the lane is committing. Batches that commit later see what `work` did. */
 export function betweenBatches<T>(

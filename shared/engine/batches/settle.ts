@@ -4,10 +4,12 @@ import { DeadlineError, withDeadline } from '../../platform/pacing/waits';
 import type { Statement } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
+import { IDLE_TIMEOUT_MS } from '../../platform/postgres/transaction';
+import { reportDecided } from '../endings/announce';
 import type { Decision } from '../endings/decisions';
 import { completeRecord, consequencesOf, endingOfRepeat, recordOf } from '../endings/decisions';
 import type { JobRecord } from '../jobs/records';
-import { insertRecords } from '../jobs/records';
+import { insertRecords, viewOf } from '../jobs/records';
 import { ROLL_BACK_AND_CLEAN_UP } from '../lending/clean-up';
 import { FollowUps } from '../operations/follow-ups';
 import { jobOf } from '../operations/job-of';
@@ -15,7 +17,7 @@ import type { JobEnding } from '../operations/operation';
 import { EXPIRED } from '../operations/outcome';
 import type { Submission } from '../operations/submission';
 import { sortJobs } from '../scheduling/batching';
-import type { Batch, LaneJob } from '../scheduling/ports';
+import type { Batch, LaneJob, Settlement } from '../scheduling/ports';
 import { BatchError } from '../scheduling/ports';
 import { waitsForDefinition } from '../scheduling/retries';
 import { dropTimers } from '../timers/writes';
@@ -24,7 +26,7 @@ import { parkJobs } from '../waiting/park';
 import type { Begun } from './bounds';
 import { BatchBounds } from './bounds';
 import { Decider, errorKindOf } from './decide';
-import { IDLE_TIMEOUT_MS } from './fence';
+import { runAfterCommit } from './hooks';
 import type { BatchParts } from './parts';
 import type { BatchSpans } from './spans';
 import { startBatchSpans } from './spans';
@@ -34,7 +36,7 @@ const BRIEF_MS = 1000;
 const BUILT_IN_STATEMENT_MS = 8000;
 const CANCEL_DEADLINE_MS = 1000;
 
-export interface Committed {
+interface Committed {
   decided: JobRecord[];
   /** `decidedLanes[i]` is the lane of `decided[i]`. */
   decidedLanes: string[];
@@ -52,24 +54,34 @@ interface Decisions {
   followUps: Submission[];
 }
 
-export function timeLimitOf(
-  { operations, defaultTimeoutMs }: BatchParts,
-  { run, brief }: Batch,
-): number {
+function timeLimitOf({ operations, settings }: BatchParts, { run, brief }: Batch): number {
   const types = [...new Set(run.map(({ type }) => type))];
-  const limits = types.map((type) => operations.get(type)?.timeoutMs ?? defaultTimeoutMs);
+  const limits = types.map((type) => operations.get(type)?.timeoutMs ?? settings.batchTimeoutMs);
   return Math.min(
     brief ? BRIEF_MS : Infinity,
-    ...(limits.length > 0 ? limits : [defaultTimeoutMs]),
+    ...(limits.length > 0 ? limits : [settings.batchTimeoutMs]),
   );
 }
 
 const begunAhead = new WeakMap<Batch, BatchTransaction>();
 
-export function commitBatch(parts: BatchParts, batch: Batch): Promise<Committed> {
+/** Runs the batch's transaction, and then calls `afterCommit` for the jobs that need it. */
+export async function settleBatch(parts: BatchParts, batch: Batch): Promise<Settlement> {
+  const startedAt = performance.now();
   const transaction = begunAhead.get(batch) ?? new BatchTransaction(parts, batch);
   begunAhead.delete(batch);
-  return transaction.run();
+  const { decided, decidedLanes, repeats, parkedKeys, pending } = await transaction.run();
+  const jobs = decided.map(viewOf);
+  reportDecided(parts, jobs, decidedLanes, performance.now() - startedAt);
+  const final = [...repeats.map(viewOf), ...jobs];
+  if (pending.size === 0) return { final, parkedKeys, unfinished: [] };
+
+  const waiting = final.filter(({ id }) => pending.has(id));
+  const errors = await runAfterCommit(parts.operations, waiting, transaction.limitMs);
+  const unfinished = [...batch.run, ...batch.park, ...batch.end.map(({ job }) => job)]
+    .filter(({ id }) => errors.has(id))
+    .map((job) => ({ job, error: errors.get(job.id) as string }));
+  return { final, parkedKeys, unfinished };
 }
 
 /**
@@ -79,7 +91,7 @@ export function commitBatch(parts: BatchParts, batch: Batch): Promise<Committed>
 class BatchTransaction {
   private readonly bounds: BatchBounds;
   private readonly own: boolean;
-  private readonly limitMs: number;
+  readonly limitMs: number;
   /**
    * The time limit plus the wait for a lock, since waiting for another program must not use up the job's
    * time.
@@ -161,7 +173,8 @@ class BatchTransaction {
     const decided = await this.decide(sorted, begun);
     const { records } = decided;
 
-    const repeats = settled.size > 0 ? this.bounds.jobs.flatMap(({ id }) => settled.get(id) ?? []) : [];
+    const repeats =
+      settled.size > 0 ? this.bounds.jobs.flatMap(({ id }) => settled.get(id) ?? []) : [];
     const pending = new Set<string>();
     for (const { id, type, status, withdrawn } of batch.parkSettled
       ? []
@@ -196,7 +209,10 @@ class BatchTransaction {
     yield* consequencesOf(parts, decisions);
     if (!batch.claim) yield* dropTimers(jobs);
     yield* parkJobs(parts.family, toPark, {
-      errorOf: (type) => (parts.isServed(type) ? undefined : waitsForDefinition(type)),
+      errorOf: (type) =>
+        parts.operations.has(type) || parts.presence.isServed(type)
+          ? undefined
+          : waitsForDefinition(type),
       // Suspects run one job at a time, which is slow for a flood. So it takes one more death to start that.
       lapses: batch.parkAsSuspects ? SUSPECT_AFTER_LAPSES - 1 : 0,
     });
@@ -204,7 +220,7 @@ class BatchTransaction {
 
   /**
    * Begins the next batch's transaction on the same connection, in the round trip that commits this batch. If
-   * `commitBatch` is not called for the next batch in this turn of the event loop, its transaction is rolled
+   * `settleBatch` is not called for the next batch in this turn of the event loop, its transaction is rolled
    * back.
    */
   private async beginNext(batch: Batch, committing: Promise<unknown>): Promise<void> {
@@ -242,7 +258,12 @@ class BatchTransaction {
 
     const finishedAt = this.decider?.takesTime ? new Date() : decidedAt;
     const byKey = new Map(known.map((record) => [record.idempotency, record]));
-    const made: Decisions = { records: [], decisions: [], writes, followUps: followUps.close(open, endings) };
+    const made: Decisions = {
+      records: [],
+      decisions: [],
+      writes,
+      followUps: followUps.close(open, endings),
+    };
     let next = 0;
     for (const { request, job, isRepeat, imposed } of cases) {
       const { actor, idempotency } = request;

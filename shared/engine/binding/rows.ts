@@ -1,11 +1,10 @@
 import type { Database, Transaction } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
-import { transactionWith } from '../../platform/postgres/transaction';
+import { IDLE_TIMEOUT_MS, transactionWith } from '../../platform/postgres/transaction';
 import { isNotMigrated, NOT_MIGRATED } from '../stores/layout';
 import type { DatabaseSide } from './judge';
 
 const LOCK_WAIT_MS = 2000;
-const IDLE_TIMEOUT_MS = 5000;
 const MAX_ADDRESSES = 16;
 
 /** Reads PostgreSQL's half of the binding. Throws if the database is read-only. */

@@ -2,13 +2,11 @@ import type { Statement } from '../../platform/postgres/connect';
 import type { VariableTable } from '../../platform/settings/variables';
 import type { Check } from '../audit/check';
 import type { LossHandler } from '../binding/loss';
-import type { RecordingParts } from '../endings/decisions';
 import type { AdminCall } from '../endpoints/admin-call';
 import type { Endpoint, Reply } from '../endpoints/endpoint';
 import type { Eraser } from '../erasure/eraser';
 import type { Dispatcher } from '../intake/dispatcher';
-import type { Activity } from '../jobs/activity';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import type { NewGauge } from '../metrics/state';
 import type { Catalog } from '../operations/catalog';
 import type { EventType } from '../operations/event-types';
@@ -16,13 +14,10 @@ import type { DecidedJob, Operation } from '../operations/operation';
 import type { Family } from '../routing/lanes';
 import { defaultFamily } from '../routing/lanes';
 import type { Sweep } from '../schedules/sweeps';
-import type { Stores } from '../stores/stores';
 
 /** What the engine gives a feature. `Own` is the settings that the feature reads. */
-export interface FeatureParts<Own = unknown> extends Stores<Own>, RecordingParts {
-  presence: Presence;
+export interface FeatureParts<Own = unknown> extends EngineParts<Own> {
   dispatcher: Dispatcher;
-  activity: Activity;
   /** Fires when the process leaves the deployment, so that a feature can close what it has opened. */
   closed: AbortSignal;
 }

@@ -2,7 +2,7 @@ import type { Statement } from '../../platform/postgres/connect';
 import type { QueuedRequest, Unsuccessful } from '../jobs/job';
 import type { JobRecord } from '../jobs/records';
 import { isoTime } from '../jobs/times';
-import type { Catalog } from '../operations/catalog';
+import type { EngineParts } from '../membership/parts';
 import { jobOf } from '../operations/job-of';
 import type { DecidedJob, JobEnding } from '../operations/operation';
 import { CANCELLED, reject, SUPERSEDED } from '../operations/outcome';
@@ -10,12 +10,6 @@ import { endingOf, outcomeOf } from '../operations/stored-outcomes';
 import { idInLaneOf, isBackground, isSameRequest } from '../routing/ids';
 import { defaultFamily } from '../routing/lanes';
 import { parkWithoutLane } from '../waiting/enqueue';
-
-/** What is needed to record how jobs have ended. */
-export interface RecordingParts {
-  operations: Catalog;
-  recordBatch(decided: DecidedJob[]): Statement[];
-}
 
 /** The end of one job, as it is to be recorded. */
 export interface Decision extends DecidedJob {
@@ -63,7 +57,7 @@ function isCancel(ending: JobEnding): boolean {
   return ending.status === 'rejected' && ending.reason === CANCELLED.reason;
 }
 
-function needsNotice({ operations }: RecordingParts, decision: Decision): boolean {
+function needsNotice({ operations }: EngineParts, decision: Decision): boolean {
   const { request, ending } = decision;
   if (ending.status === 'succeeded' || ending === SUPERSEDED) return false;
   if (decision.incomplete || !isNews(decision)) return false;
@@ -101,7 +95,7 @@ export function leavesRecord({ request, ending }: Decision): boolean {
   return ending.status === 'failed' || !isBackground(request.id);
 }
 
-export function recordOf(parts: RecordingParts, decision: Decision): JobRecord {
+export function recordOf(parts: EngineParts, decision: Decision): JobRecord {
   const { request, job, ending, finishedAt, isRepeat, withdrawn } = decision;
   const { id, type, keys, acceptedAt } = request;
   const failed = ending.status === 'failed' ? request : undefined;
@@ -127,7 +121,7 @@ export function recordOf(parts: RecordingParts, decision: Decision): JobRecord {
   };
 }
 
-function noticesFor(parts: RecordingParts, decisions: Decision[]): Statement[] {
+function noticesFor(parts: EngineParts, decisions: Decision[]): Statement[] {
   return parkWithoutLane(
     defaultFamily,
     decisions.filter((each) => needsNotice(parts, each)).map(noticeOf),
@@ -135,7 +129,7 @@ function noticesFor(parts: RecordingParts, decisions: Decision[]): Statement[] {
 }
 
 /** What commits with the records of these jobs: the features' own writes, and notices of failure. */
-export function consequencesOf(parts: RecordingParts, decisions: Decision[]): Statement[] {
+export function consequencesOf(parts: EngineParts, decisions: Decision[]): Statement[] {
   const news = decisions.filter(isNews);
   return news.length > 0 ? [...parts.recordBatch(news), ...noticesFor(parts, news)] : [];
 }
@@ -158,7 +152,7 @@ export function decisionOn(request: QueuedRequest, ending: JobEnding, sequence: 
  * and the job gets its notice if it needs one.
  */
 export function completeRecord(
-  parts: RecordingParts,
+  parts: EngineParts,
   request: QueuedRequest,
   record?: JobRecord,
 ): Statement[] {

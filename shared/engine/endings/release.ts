@@ -4,15 +4,13 @@ import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
-import type { Activity } from '../jobs/activity';
 import type { JobRecord } from '../jobs/records';
 import { findRecords, insertRecords } from '../jobs/records';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import { reject } from '../operations/outcome';
 import type { Ended, Report } from '../scheduling/ports';
-import type { Stores } from '../stores/stores';
 import { enqueueSubmissions, wakeFor } from '../waiting/enqueue';
-import type { Decision, RecordingParts } from './decisions';
+import type { Decision } from './decisions';
 import {
   clearCompensated,
   consequencesOf,
@@ -29,11 +27,6 @@ const CLAIM_IS_LOST = 'KL003';
  */
 const MAX_TRIES = 5;
 
-export interface ReleaseParts extends RecordingParts, Pick<Stores, 'db' | 'log'> {
-  presence: Presence;
-  activity: Activity;
-}
-
 async function drawSequences(db: Database, count: number): Promise<number[]> {
   if (count === 0) return [];
   const sql = `select to_json(nextval('keylane.decisions')) as drawn from generate_series(1, ?)`;
@@ -46,7 +39,7 @@ async function drawSequences(db: Database, count: number): Promise<number[]> {
  * transaction has recorded one of the ids or idempotency keys since the claim.
  */
 async function decisionsOn(
-  { db }: ReleaseParts,
+  { db }: EngineParts,
   ended: Ended[],
   afterRace: boolean,
 ): Promise<Decision[]> {
@@ -89,7 +82,7 @@ async function decisionsOn(
 }
 
 async function write(
-  parts: ReleaseParts,
+  parts: EngineParts,
   reports: Report[],
   afterRace: boolean,
 ): Promise<JobRecord[]> {
@@ -154,7 +147,7 @@ function withoutOutcome({ releases }: Report): Report {
  * Gives claimed entries back to the waiting table, and stores the outcomes of their tasks in the same
  * transaction. An outcome is dropped if another worker has claimed its entry meanwhile.
  */
-export async function releaseEntries(parts: ReleaseParts, given: Report[]): Promise<JobRecord[]> {
+export async function releaseEntries(parts: EngineParts, given: Report[]): Promise<JobRecord[]> {
   let reports = given;
   for (let tries = 1, afterRace = false; ; tries += 1) {
     try {
@@ -178,7 +171,7 @@ export async function releaseEntries(parts: ReleaseParts, given: Report[]): Prom
  * so that the others are stored. The bad report is logged and dropped, and its claim then lapses.
  */
 async function releaseApart(
-  parts: ReleaseParts,
+  parts: EngineParts,
   reports: Report[],
   error: unknown,
 ): Promise<JobRecord[]> {

@@ -2,31 +2,25 @@ import type { Statement } from '../../platform/postgres/connect';
 import type { Connection } from '../../platform/postgres/connection';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
-import type { Activity } from '../jobs/activity';
 import type { FinalJob, JobView, QueuedRequest } from '../jobs/job';
 import type { JobRecord } from '../jobs/records';
 import { findRecords, insertRecords, viewOf } from '../jobs/records';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import type { JobEnding } from '../operations/operation';
 import { CANCELLED } from '../operations/outcome';
 import { outcomeOf } from '../operations/stored-outcomes';
-import { announce } from '../queues/announce';
 import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
 import { stripesOf } from '../routing/lanes';
-import type { Stores } from '../stores/stores';
-import type { Decision, RecordingParts } from './decisions';
+import { announce, logEnding } from './announce';
+import type { Decision } from './decisions';
 import { clearCompensated, consequencesOf, decisionOn, leavesRecord, recordOf } from './decisions';
-import { logEnding } from './log';
 
 /**
  * A withdrawal loses a race only to a batch that has committed. The next try sees what that batch wrote, so
  * a second try is nearly always enough.
  */
 const MAX_TRIES = 3;
-
-export type WithdrawalParts = Pick<Stores, 'db' | 'redis' | 'settings' | 'log'> &
-  RecordingParts & { presence: Presence; activity: Activity };
 
 /** What a job's note says. Nothing more is known of a job that is still in its lane. */
 export type Noted = Pick<QueuedRequest, 'type' | 'keys' | 'acceptedAt'>;
@@ -108,7 +102,7 @@ function planFor(
 }
 
 async function write(
-  parts: WithdrawalParts,
+  parts: EngineParts,
   connection: Connection,
   ids: string[],
   withdrawal: Withdrawal,
@@ -148,7 +142,7 @@ async function write(
  * is running is not ended here, but is told to stop.
  */
 export async function withdraw(
-  parts: WithdrawalParts,
+  parts: EngineParts,
   ids: string[],
   withdrawal: Withdrawal,
 ): Promise<FinalJob[]> {

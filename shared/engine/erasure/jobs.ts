@@ -1,13 +1,13 @@
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
+import { cancelling, withdraw } from '../endings/withdraw';
 import type { Marks, QueuedRequest } from '../jobs/job';
+import type { EngineParts } from '../membership/parts';
 import { findLaneBehind } from '../queues/backlog';
 import { laneKeys } from '../queues/keys';
 import { markLanes } from '../queues/notes';
 import { readLaneNames } from '../stores/layout';
 import { FIRST_TIMERS } from '../timers/views';
-import type { WithdrawalParts } from '../endings/withdraw';
-import { cancelling, withdraw } from '../endings/withdraw';
 import type { Step } from './eraser';
 import type { Person } from './person';
 import { mentions, needlesOf, scrubJson } from './person';
@@ -23,8 +23,6 @@ const CLOCK_GRACE_MS = 1000;
  * reached this length may never end, so its next job is cancelled.
  */
 const LONGEST_CHAIN = 5;
-
-type Parts = WithdrawalParts;
 
 interface Mention {
   request: string;
@@ -42,7 +40,7 @@ function mustStillRun({ internal, version }: QueuedRequest): boolean {
   return internal === true && version !== undefined;
 }
 
-async function cancel(parts: Parts, jobs: QueuedRequest[]): Promise<void> {
+async function cancel(parts: EngineParts, jobs: QueuedRequest[]): Promise<void> {
   if (jobs.length > 0)
     await withdraw(
       parts,
@@ -63,7 +61,10 @@ export async function readLastTimer(db: Database): Promise<string> {
  * Waits until the lanes have passed on every job that was in them when this step began. Such a job could
  * otherwise write the person's data again after the erasure.
  */
-const awaitLanes: Step<Parts> = async ({ db, redis, settings: { redisPrefix } }, { cursor }) => {
+const awaitLanes: Step<EngineParts> = async (
+  { db, redis, settings: { redisPrefix } },
+  { cursor },
+) => {
   const marks = cursor
     ? (JSON.parse(cursor) as Marks)
     : await markLanes(
@@ -78,7 +79,7 @@ const awaitLanes: Step<Parts> = async ({ db, redis, settings: { redisPrefix } },
  * Cancels the scheduled jobs that name the person. Such a job would write the person's data again, and it
  * cannot run with that data removed from its input.
  */
-const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
+const cancelScheduledJobs: Step<EngineParts> = async (parts, { person, cursor }) => {
   const [page] = await query<{ last: string | null; found: (Mention & { id: string })[] }>(
     parts.db,
     `with page as materialized (
@@ -105,7 +106,7 @@ const cancelScheduledJobs: Step<Parts> = async (parts, { person, cursor }) => {
  * waiting table and the timers. With two statements, a chain of jobs could move from one table to the other
  * between them, and be missed.
  */
-export const awaitUndecidedJobs: Step<Parts> = async (
+export const awaitUndecidedJobs: Step<EngineParts> = async (
   parts,
   { person, requestedAt, lastTimer },
 ) => {

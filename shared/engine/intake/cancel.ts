@@ -1,10 +1,10 @@
 import { Problem, unavailable } from '../../platform/input/problem';
 import { withDeadline } from '../../platform/pacing/waits';
+import { cancelling, notedOf, withdraw } from '../endings/withdraw';
 import type { Cancellation, JobView } from '../jobs/job';
 import { findRecords, viewOf } from '../jobs/records';
+import type { EngineParts } from '../membership/parts';
 import { CANCELLED } from '../operations/outcome';
-import type { WithdrawalParts } from '../endings/withdraw';
-import { cancelling, notedOf, withdraw } from '../endings/withdraw';
 import type { Intake } from './intake';
 import type { Connected } from './waiters';
 
@@ -25,7 +25,7 @@ function rethrowAsProblem(error: unknown): never {
  * batch decided the job first, or if the job had been cancelled before.
  */
 export async function cancelJob(
-  parts: WithdrawalParts,
+  parts: EngineParts,
   intake: Intake,
   job: JobView,
   waitMs = 0,

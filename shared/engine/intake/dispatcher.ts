@@ -2,7 +2,7 @@ import { Problem, unavailable } from '../../platform/input/problem';
 import { Gatherer } from '../../platform/pacing/gatherer';
 import { pause } from '../../platform/pacing/waits';
 import type { RedisClient } from '../../platform/redis/connect';
-import { untilConnected } from '../../platform/redis/connect';
+import { sendTogether, untilConnected } from '../../platform/redis/connect';
 import { RedisGuard } from '../../platform/redis/guard';
 import { promptly } from '../../platform/redis/promptly';
 import type { Activity } from '../jobs/activity';
@@ -170,6 +170,8 @@ export class Dispatcher {
       // it.
       const accepted = requests.filter((_, index) => places[index]);
       if (accepted.length === 0) return places;
+      // The envelopes of several lanes are often ready together.
+      sendTogether(this.redis);
       await addEnvelope(this.redis, keys, { number, marks, size, requests: accepted });
       this.activity.emit('accepted', accepted);
       return places;

@@ -4,12 +4,11 @@ import { withDeadline } from '../../platform/pacing/waits';
 import { Connection } from '../../platform/postgres/connection';
 import { redisUnavailable } from '../../platform/redis/promptly';
 import type { JobView, QueuedJob } from '../jobs/job';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import { laneKeys } from '../queues/keys';
 import { readNotes } from '../queues/notes';
 import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
-import type { Stores } from '../stores/stores';
 import { findStoredJobs } from '../waiting/job-views';
 import type { Keyed, KeyUse } from './repeats';
 import { findKeyUses } from './repeats';
@@ -31,7 +30,7 @@ export class JobFinder {
   private readonly notes = new Map<string, Gatherer<string, QueuedJob | undefined>>();
   private restUntil = 0;
 
-  constructor(private readonly parts: Stores & { presence: Presence }) {
+  constructor(private readonly parts: EngineParts) {
     const { db } = parts;
     this.stored = new Gatherer(
       (ids) => withDeadline(findStoredJobs(db, ids), DATABASE_DEADLINE_MS, 'PostgreSQL'),

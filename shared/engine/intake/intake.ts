@@ -5,8 +5,7 @@ import type { Trace } from '../../platform/tracing/tracing';
 import { callerTrace } from '../../platform/tracing/tracing';
 import type { JobView } from '../jobs/job';
 import { viewOf } from '../jobs/records';
-import type { Presence } from '../membership/presence';
-import type { Catalog } from '../operations/catalog';
+import type { EngineParts } from '../membership/parts';
 import type { Operation } from '../operations/operation';
 import { familyOf } from '../operations/operation';
 import type { Submission } from '../operations/submission';
@@ -14,7 +13,6 @@ import { idempotencyKeyReused, submissionOf } from '../operations/submission';
 import type { JobTimes } from '../operations/times';
 import { assertTimes } from '../operations/times';
 import { isSameRequest } from '../routing/ids';
-import type { Stores } from '../stores/stores';
 import type { CallerTransaction } from '../timers/intake';
 import { TimerIntake } from '../timers/intake';
 import type { Dispatcher } from './dispatcher';
@@ -52,13 +50,7 @@ export class Intake {
   /** Fires when callers must stop waiting, so that a route can end the responses that it keeps open. */
   readonly stopping: AbortSignal = this.stop.signal;
 
-  constructor(
-    private readonly parts: Stores & {
-      presence: Presence;
-      dispatcher: Dispatcher;
-      operations: Catalog;
-    },
-  ) {
+  constructor(private readonly parts: EngineParts & { dispatcher: Dispatcher }) {
     this.finder = new JobFinder(parts);
     this.timers = new TimerIntake(parts);
     this.waiters = new Waiters(parts);

@@ -5,10 +5,9 @@ import type { Subscription } from '../../platform/redis/subscription';
 import { subscribe } from '../../platform/redis/subscription';
 import type { FinalJob } from '../jobs/job';
 import { findRecords, viewOf } from '../jobs/records';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import { settledChannel } from '../queues/keys';
 import { isId } from '../routing/ids';
-import type { Stores } from '../stores/stores';
 
 /**
  * The most memory that waiting HTTP callers may use together. It leaves room in a heap of 256 MB. Above
@@ -56,9 +55,7 @@ export class Waiters {
   private lookingUp?: Promise<void>;
   private released = false;
 
-  constructor(
-    private readonly parts: Pick<Stores, 'db' | 'settings' | 'log'> & { presence: Presence },
-  ) {
+  constructor(private readonly parts: EngineParts) {
     this.loop = repeat('Looking up awaited jobs', LOOK_UP_AFTER_MS, parts.log, () => {
       this.listen();
       return this.catchUp(LOOK_UP_AFTER_MS);

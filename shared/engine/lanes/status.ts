@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { withDeadline } from '../../platform/pacing/waits';
 import { redisUnavailable } from '../../platform/redis/promptly';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import { Roster } from '../membership/roster';
 import type { Backlog } from '../queues/backlog';
 import { readBacklogs } from '../queues/backlog';
@@ -77,9 +77,7 @@ export async function describeLanes(stores: Stores, lanes: Lane[]): Promise<Lane
 }
 
 /** Like `describeLanes`, but gives null if Redis does not answer, so that monitoring can go on. */
-export function tryDescribeLanes(
-  parts: Stores & { presence: Presence },
-): Promise<LaneStatus[] | null> {
+export function tryDescribeLanes(parts: EngineParts): Promise<LaneStatus[] | null> {
   const reading = parts.presence.untilLanes().then(({ all }) => describeLanes(parts, all));
   return withDeadline(reading, MONITORING_DEADLINE_MS, 'Redis').catch(() => null);
 }

@@ -60,10 +60,9 @@ const sign = script<[layout: string, ageMs: number, members: string[]]>(`
 
 const list = script<string[]>(`${LUA_LIVE_MEMBERS} return members`);
 
-const replace = script<string[]>(`
+const replace = script<null>(`
   ${LUA_LIVE_MEMBERS}
-  if #members == 0 then redis.call('SET', KEYS[2], ARGV[1]) end
-  return members`);
+  if #members == 0 then redis.call('SET', KEYS[2], ARGV[1]) end`);
 
 function parseMembers(entries: string[]): Member[] {
   return entries.map((json) => JSON.parse(json) as Member).sort((a, b) => (a.id < b.id ? -1 : 1));
@@ -117,9 +116,9 @@ export class Roster {
       : { step: 0, ...(JSON.parse(stored) as Omit<Layout, 'step'>) };
   }
 
-  /** Replaces Redis's layout, but only if no process is on the roster. Gives the processes that are. */
-  async replaceLayout(layout: Layout): Promise<Member[]> {
-    return parseMembers(await replace(this.redis, this.keys, [JSON.stringify(layout)]));
+  /** Replaces Redis's layout, but only if no process is on the roster. */
+  async replaceLayout(layout: Layout): Promise<void> {
+    await replace(this.redis, this.keys, [JSON.stringify(layout)]);
   }
 }
 

@@ -1,8 +1,7 @@
 import type { Registry } from 'prom-client';
 import { Counter, Histogram } from 'prom-client';
-import type { Activity } from '../jobs/activity';
 import type { FinalJob } from '../jobs/job';
-import type { Catalog } from '../operations/catalog';
+import type { EngineParts } from '../membership/parts';
 
 /**
  * Limits the values of the label `reason`, because a user's operation may put anything in a reason, even a
@@ -42,10 +41,7 @@ function sameOutcome(a: FinalJob, b: FinalJob): boolean {
 }
 
 /** Counts what this process accepts and settles. */
-export function measureActivity(
-  { activity, operations }: { activity: Activity; operations: Catalog },
-  registry: Registry,
-): void {
+export function measureActivity({ activity, operations }: EngineParts, registry: Registry): void {
   const registers = [registry];
   const byLane = (name: string, help: string, buckets: number[]): Histogram<'lane'> =>
     new Histogram({ name, help, buckets, labelNames: ['lane'], registers });

@@ -1,6 +1,4 @@
 import { collectDefaultMetrics, Counter, Registry } from 'prom-client';
-import type { Activity } from '../jobs/activity';
-import type { Catalog } from '../operations/catalog';
 import { measureActivity } from './activity';
 import type { StateParts } from './state';
 import { readState } from './state';
@@ -28,7 +26,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor(private readonly parts: StateParts & { activity: Activity; operations: Catalog }) {
+  constructor(private readonly parts: StateParts) {
     measureActivity(parts, this.registry);
     for (const code of SERVER_FAULTS) this.refusals.inc({ code }, 0);
   }

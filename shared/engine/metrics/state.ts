@@ -2,8 +2,7 @@ import { Gauge, Registry } from 'prom-client';
 import { withDeadline } from '../../platform/pacing/waits';
 import type { LaneStatus } from '../lanes/status';
 import { tryDescribeLanes } from '../lanes/status';
-import type { Presence } from '../membership/presence';
-import type { Stores } from '../stores/stores';
+import type { EngineParts } from '../membership/parts';
 import { describeTimers } from '../timers/views';
 import { listParkedKeys } from '../waiting/key-views';
 
@@ -29,8 +28,7 @@ const LANE_GAUGES: Record<string, [help: string, read: (lane: LaneStatus) => Rea
 
 export type NewGauge = (name: string, help: string, labelNames?: string[]) => Gauge;
 
-export interface StateParts extends Stores {
-  presence: Presence;
+export interface StateParts extends EngineParts {
   /** Adds the gauges of the features. */
   measure(gauge: NewGauge): Promise<unknown>;
 }

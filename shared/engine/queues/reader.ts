@@ -26,7 +26,7 @@ export interface Feed {
   takeAhead(count: number, thenWait: boolean): Promise<void>;
 }
 
-interface Held {
+interface Kept {
   job: EnvelopeJob;
   envelope: Envelope;
   size: number;
@@ -43,7 +43,7 @@ interface Held {
  * former owner may have taken it, or the reply to this worker's own request may have been lost.
  */
 export class LaneReader {
-  private readonly held = new Map<string, Held>();
+  private readonly kept = new Map<string, Kept>();
   /** The envelopes that are being completed. PostgreSQL already has their jobs, so a read skips them. */
   private readonly completing = new Map<string, Promise<void>>();
   private sizeWhenRead = 0;
@@ -60,14 +60,14 @@ export class LaneReader {
   /** How much the reader keeps in memory. `freshSize` is the part that has come since the last read. */
   get load(): { envelopes: number; size: number; freshSize: number } {
     let size = 0;
-    for (const each of this.held.values()) size += each.size;
-    return { envelopes: this.held.size, size, freshSize: size - this.sizeWhenRead };
+    for (const each of this.kept.values()) size += each.size;
+    return { envelopes: this.kept.size, size, freshSize: size - this.sizeWhenRead };
   }
 
   /** Keeps an active job for the next read, and gives its size. */
   async keep(job: EnvelopeJob): Promise<number> {
     const id = job.id as string;
-    if (this.held.has(id) || this.completing.has(id)) return 0;
+    if (this.kept.has(id) || this.completing.has(id)) return 0;
     const data = isEnvelope(job.data)
       ? job.data
       : await this.oldEnvelopes.read(this.keys.lane, job);
@@ -86,50 +86,50 @@ export class LaneReader {
     for (const each of jobs) each.lane = lane;
     this.arrivals.fresh += 1;
     const firstKeys = jobs.map(({ keys }) => keys[0] as string);
-    this.held.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
+    this.kept.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
     return size;
   }
 
   async read(feed?: Feed): Promise<LaneHead> {
-    const { held, completing } = this;
+    const { kept, completing } = this;
     const queue = queueOf(this.redis, this.keys);
-    const [before, passed] = [[...held.keys()], new Set(completing.keys())];
+    const [before, passed] = [[...kept.keys()], new Set(completing.keys())];
     // A busy lane usually has new envelopes, so some are asked for in the same round trip as the list.
     sendTogether(this.redis);
     const [listed] = await Promise.all([
       queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true),
       feed?.take(this.arrivals.last),
     ]);
-    for (const id of before) if (!listed.includes(id)) held.delete(id);
+    for (const id of before) if (!listed.includes(id)) kept.delete(id);
     let ids = listed.filter((id) => !passed.has(id));
 
-    const notHeld = (): string[] => ids.filter((id) => !held.has(id));
-    await feed?.take(notHeld().length);
-    const unknown = feed && held.has(ids[0] ?? '') ? [] : notHeld();
+    const notKept = (): string[] => ids.filter((id) => !kept.has(id));
+    await feed?.take(notKept().length);
+    const unknown = feed && kept.has(ids[0] ?? '') ? [] : notKept();
     if (unknown.length > 0) {
       const active = new Set(await queue.getRanges(['active'], 0, MAX_LISTED - 1, true));
-      const wanted = unknown.filter((id) => active.has(id) && !held.has(id)).slice(0, MAX_FETCHED);
+      const wanted = unknown.filter((id) => active.has(id) && !kept.has(id)).slice(0, MAX_FETCHED);
       const jobs = await Promise.all(wanted.map((id) => queue.getJob(id)));
       for (const job of jobs) if (job) await this.keep(job);
       // Drop each envelope that was fetched but not kept. It has been completed meanwhile, or was no
       // envelope.
-      ids = ids.filter((id) => held.has(id) || !wanted.includes(id));
+      ids = ids.filter((id) => kept.has(id) || !wanted.includes(id));
     }
-    const end = ids.findIndex((id) => !held.has(id));
+    const end = ids.findIndex((id) => !kept.has(id));
     const envelopes = ids
       .slice(0, end < 0 ? undefined : end)
-      .map((id) => (held.get(id) as Held).envelope);
+      .map((id) => (kept.get(id) as Kept).envelope);
     this.sizeWhenRead = this.load.size;
     const isCrowd = envelopes.length > 1 || Number(envelopes[0]?.jobs.length) > 1;
     this.arrivals = { fresh: 0, last: isCrowd ? this.arrivals.fresh : 0 };
     // While a crowd is sending, the next read takes its envelopes. Waiting for each costs several round trips.
     if (feed && this.arrivals.last > 0) this.onChange();
-    void feed?.takeAhead(notHeld().length, this.arrivals.last === 0);
+    void feed?.takeAhead(notKept().length, this.arrivals.last === 0);
     return { envelopes, isWhole: end < 0 && listed.length < MAX_LISTED };
   }
 
   complete(envelopes: Envelope[]): void {
-    const all = envelopes.flatMap(({ id }) => this.held.get(id) ?? []);
+    const all = envelopes.flatMap(({ id }) => this.kept.get(id) ?? []);
     const ids = all.flatMap(({ envelope }) => envelope.jobs.map(({ id }) => id));
     if (all.length === 0) return;
     const completed = Promise.all([
@@ -149,7 +149,7 @@ export class LaneReader {
       pause(AFTER_ERROR_MS).then(forget).then(this.onChange),
     );
     for (const { envelope, size } of all) {
-      this.held.delete(envelope.id);
+      this.kept.delete(envelope.id);
       this.completing.set(envelope.id, ending);
       this.sizeWhenRead -= size;
     }

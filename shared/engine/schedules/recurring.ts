@@ -5,8 +5,7 @@ import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
 import { SetupError } from '../../platform/settings/variables';
-import type { Activity } from '../jobs/activity';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import type { Catalog } from '../operations/catalog';
 import type { Cron } from '../operations/cron';
 import { nextTime } from '../operations/cron';
@@ -14,7 +13,6 @@ import { followUpOf } from '../operations/follow-ups';
 import type { Operation } from '../operations/operation';
 import { familyOf } from '../operations/operation';
 import type { Submission } from '../operations/submission';
-import type { Stores } from '../stores/stores';
 import { enqueueSubmissions, wakeFor } from '../waiting/enqueue';
 
 const LOOK_EVERY_MS = 100;
@@ -23,12 +21,6 @@ const LOOK_EVERY_MS = 100;
  * for ever after a deploy had removed its operation.
  */
 const BACKGROUND_EXPIRY_MS = 3_600_000;
-
-type Parts = Pick<Stores, 'db' | 'log'> & {
-  operations: Catalog;
-  presence: Presence;
-  activity: Activity;
-};
 
 /** Makes the job for one time of a schedule. Throws if the schedule's input does not fit the schema. */
 export function scheduledRun(operations: Catalog, operation: Operation): Submission {
@@ -68,7 +60,7 @@ async function register(db: Database, operation: Operation): Promise<number> {
  * deploy that changes or removes a schedule needs no further step. For each due time, PostgreSQL lets only
  * one worker enqueue the job.
  */
-export function startSchedules(parts: Parts): Stoppable {
+export function startSchedules(parts: EngineParts): Stoppable {
   const { db, log, operations, presence, activity } = parts;
   const nextAt = new Map<Operation, number>();
 

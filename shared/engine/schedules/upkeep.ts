@@ -1,13 +1,13 @@
 import { query } from '../../platform/postgres/connect';
 import { pruning } from '../../platform/postgres/prune';
+import { withdraw } from '../endings/withdraw';
 import { deleteRecords } from '../jobs/records';
+import type { EngineParts } from '../membership/parts';
 import { EXPIRED } from '../operations/outcome';
 import { readBacklogs } from '../queues/backlog';
+import { readLaneNames } from '../stores/layout';
 import type { Sweep } from './sweeps';
 import { EVERY_MINUTE, keptSince, pruneSweep, ROWS_PER_STEP } from './sweeps';
-import { readLaneNames } from '../stores/layout';
-import type { WithdrawalParts } from '../endings/withdraw';
-import { withdraw } from '../endings/withdraw';
 
 const JOBS_PER_STEP = 500;
 
@@ -15,7 +15,7 @@ const JOBS_PER_STEP = 500;
  * Ends the parked jobs that have expired. A job in a lane needs no sweep, because its expiry is checked
  * when its turn comes. But the turn of a parked job may be far off.
  */
-const expireParkedJobs: Sweep<WithdrawalParts> = {
+const expireParkedJobs: Sweep<EngineParts> = {
   name: 'expire-jobs',
   cron: '* * * * * *',
   async step(parts) {
@@ -37,7 +37,7 @@ const expireParkedJobs: Sweep<WithdrawalParts> = {
  * Deletes the records that are older than the retention. The age of the oldest request in any lane is added
  * to the retention, because that request may be a repeat, and must still find the job that it repeats.
  */
-export const pruneJobs: Sweep<WithdrawalParts> = {
+export const pruneJobs: Sweep<EngineParts> = {
   name: 'prune-jobs',
   cron: EVERY_MINUTE,
   async step({ db, redis, settings }) {
@@ -52,7 +52,7 @@ export const pruneJobs: Sweep<WithdrawalParts> = {
  * The times that pass while an operation is deployed without its schedule are not missed times. If the
  * schedule is put back, it must wait for its next time, and not run at once as it does after downtime.
  */
-export const passOverRemovedSchedules: Sweep<WithdrawalParts> = {
+export const passOverRemovedSchedules: Sweep<EngineParts> = {
   name: 'pass-over-schedules',
   cron: EVERY_MINUTE,
   async step({ db, operations, presence }) {

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { time } from '../../platform/input/fields';
-import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import { nextTime } from '../operations/cron';
 
 export const scheduleView = z
@@ -19,13 +18,7 @@ export const scheduleView = z
 export type ScheduleView = z.output<typeof scheduleView>;
 
 /** Lists the schedules, sorted by type. Background tasks are left out, since their jobs leave no record. */
-export async function listSchedules({
-  db,
-  presence,
-}: {
-  db: Database;
-  presence: Presence;
-}): Promise<ScheduleView[]> {
+export async function listSchedules({ db, presence }: EngineParts): Promise<ScheduleView[]> {
   const rows = await query<
     Omit<ScheduleView, 'lastRunAt' | 'nextRunAt'> & { lastRunAt: Date | null }
   >(

@@ -73,7 +73,7 @@ export interface Batch {
   end: Imposed[];
   /** A batch from a lane is fenced by epochs, and one from the waiting table by its claim. */
   epochs: Epochs;
-  claim?: Hold;
+  claim?: EntryClaim;
   /** Parks jobs even though they are settled, because their work after the commit is not done. */
   parkSettled?: boolean;
   /** Workers have died while they owned this lane, and one of the jobs may be the cause. */
@@ -167,7 +167,7 @@ export interface Entry {
 }
 
 /** One entry under one claim. */
-export interface Hold {
+export interface EntryClaim {
   position: number;
   token: string;
 }
@@ -272,7 +272,7 @@ export interface WaitingTable {
   /** `suspects` is the most suspect entries that the claim may take. */
   claim(wants: Want[], suspects: number): Promise<Claim>;
   /** Renews the claims. A claim that is lost is missing from the result. */
-  renew(holds: Hold[]): Promise<Renewal[]>;
+  renew(claims: EntryClaim[]): Promise<Renewal[]>;
   /** Makes rate limits count this claim's tasks from now, when they really started, and not from the claim. */
   noteStarts(token: string): Promise<void>;
   /** One transaction. Gives the jobs that ended. */

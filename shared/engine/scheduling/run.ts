@@ -1,7 +1,7 @@
 import { SUSPECT_AFTER_LAPSES } from '../../../migrations/functions/claims';
 import type { JobEnding } from '../operations/operation';
 import { inOrder, tiedTogether } from './entries';
-import type { Ended, Entry, Hold, LaneJob, Release, Renewal, Report } from './ports';
+import type { Ended, Entry, EntryClaim, LaneJob, Release, Renewal, Report } from './ports';
 
 /** A task is told to stop with this share of its lease left, before another worker may start it. */
 const LEASE_MARGIN = 0.2;
@@ -27,7 +27,7 @@ export class Run {
   readonly heads: Entry[];
   readonly first: Entry;
   queuedAt: number;
-  heldUntil: number;
+  claimedUntil: number;
   /** How the run's task is to end, once the task has been told to stop. */
   stopWith?: JobEnding;
   /** Why the claim ran out, if it did. */
@@ -51,7 +51,7 @@ export class Run {
     this.first = entries[0] as Entry;
     this.stopWith = this.first.stopWith;
     this.queuedAt = lease.claimedAt;
-    this.heldUntil = lease.claimedAt + lease.leaseMs * (1 - LEASE_MARGIN);
+    this.claimedUntil = lease.claimedAt + lease.leaseMs * (1 - LEASE_MARGIN);
   }
 
   /** Created on first use, since an AbortController is costly and most tasks never read their signal. */
@@ -67,7 +67,7 @@ export class Run {
     return this.first.jobs[0] as LaneJob;
   }
 
-  get hold(): Hold {
+  get claim(): EntryClaim {
     return { position: this.first.position, token: this.lease.token };
   }
 
@@ -88,7 +88,7 @@ export class Run {
   }
 
   /** Its task has asked that its whole group start nothing for a while. */
-  get holdsGroup(): boolean {
+  get restsGroup(): boolean {
     return this.rests.get(this.first)?.restsAll === true;
   }
 
@@ -115,7 +115,7 @@ export class Run {
   noteRenewal(askedAt: number, renewal?: Renewal): void {
     if (!renewal) return this.lose('This worker has lost the task');
     this.metOutage = false;
-    this.heldUntil = askedAt + renewal.leftMs - this.lease.leaseMs * LEASE_MARGIN;
+    this.claimedUntil = askedAt + renewal.leftMs - this.lease.leaseMs * LEASE_MARGIN;
     this.stopWith ??= renewal.stopWith;
     if (this.stopWith) this.abort('The job was cancelled, or has expired');
   }
@@ -161,7 +161,7 @@ export class Run {
     const middle = parts.length >> 1;
     return [parts.slice(0, middle), parts.slice(middle)].map((half) => {
       const run = new Run(this.lease, inOrder(half.flat()), this.done);
-      return Object.assign(run, { heldUntil: this.heldUntil });
+      return Object.assign(run, { claimedUntil: this.claimedUntil });
     });
   }
 

@@ -55,7 +55,7 @@ export interface SchedulerOptions {
 export class Scheduler {
   readonly pools: Pool[];
   /** Every run from its claim until its report is stored. */
-  private readonly held = new Set<Run>();
+  private readonly claimed = new Set<Run>();
   private readonly transactions = new Set<Promise<void>>();
   private readonly slots: Slots;
   private readonly announcer: Announcer;
@@ -69,7 +69,7 @@ export class Scheduler {
    * was stored may still bring tasks of that group, and those must be given back. So a run stays in this list
    * until a claim is sent after its report was stored.
    */
-  private groupHolders: [Pool, Run][] = [];
+  private groupResters: [Pool, Run][] = [];
   private reportAt = Infinity;
   private claimAt = 0;
   /** The types that may have more entries to claim. Such a type claims again as soon as it has room. */
@@ -119,20 +119,20 @@ export class Scheduler {
     this.giveBackQueued(0);
     const abortAll = (runs: Run[]): void =>
       runs.forEach((run) => run.abort('The worker is stopping'));
-    abortAll([...this.held].filter(({ job }) => !this.ports.operations.taskOf(job)));
-    await this.untilNoneHeld(this.options.stopGraceMs);
-    abortAll([...this.held]);
+    abortAll([...this.claimed].filter(({ job }) => !this.ports.operations.taskOf(job)));
+    await this.untilNoneClaimed(this.options.stopGraceMs);
+    abortAll([...this.claimed]);
     await Promise.all(this.transactions);
-    await this.untilNoneHeld(STOP.abortMs);
+    await this.untilNoneClaimed(STOP.abortMs);
     await Promise.all([this.loop, this.reporting, this.renewing].map((loop) => loop.stop()));
     this.announcer.flush();
     for (const { breakers } of this.pools) for (const breaker of breakers.values()) breaker.clear();
   }
 
-  private async untilNoneHeld(ms: number): Promise<void> {
+  private async untilNoneClaimed(ms: number): Promise<void> {
     const { clock } = this.ports;
     const giveUpAt = clock.now() + ms;
-    while ((this.claiming || this.held.size > 0) && clock.now() < giveUpAt)
+    while ((this.claiming || this.claimed.size > 0) && clock.now() < giveUpAt)
       await sleep(clock, STOP.lookMs);
   }
 
@@ -159,9 +159,9 @@ export class Scheduler {
 
   private async claim(wants: Want[]): Promise<void> {
     const { table, clock } = this.ports;
-    const suspects = [...this.held].some((run) => run.isSuspect) ? 0 : 1;
+    const suspects = [...this.claimed].some((run) => run.isSuspect) ? 0 : 1;
     const claimedAt = clock.now();
-    this.groupHolders = this.groupHolders.filter(([, run]) => this.held.has(run));
+    this.groupResters = this.groupResters.filter(([, run]) => this.claimed.has(run));
     const { token, entries, cursors, askAgainInMs = Infinity } = await table.claim(wants, suspects);
     this.claimAt = Math.min(this.claimAt, clock.now() + Math.max(askAgainInMs, MIN_LOOK_MS));
     const lease = { token, claimedAt, leaseMs: this.options.leaseMs };
@@ -170,7 +170,7 @@ export class Scheduler {
       for (const [state] of states)
         pool.cursors[state] = cursors[`${type} ${state}`] ?? (pool.cursors[state] as string);
       const given = entries.get(type) ?? [];
-      this.hold(pool.add(lease, given));
+      this.track(pool.add(lease, given));
       // A claim that gave less than was asked for usually means that the table has no more. That is not so
       // with groups: each gets an equal share, so one group may have more while another left its share
       // unused.
@@ -181,7 +181,7 @@ export class Scheduler {
       if (!wasFilled && !given[0]?.jobs[0]?.group) this.mayHaveMore.delete(pool);
     }
     if (this.stopping) return this.giveBackQueued(0);
-    this.giveBackHeldGroups();
+    this.giveBackRestingGroups();
     this.fill();
     if (this.pools.some(({ type, terms }) => terms?.rateLimit && entries.has(type)))
       await table.noteStarts(token);
@@ -261,32 +261,32 @@ export class Scheduler {
   }
 
   private replace(pool: Pool, run: Run, halves: Run[]): void {
-    this.held.delete(run);
-    this.hold(halves);
+    this.claimed.delete(run);
+    this.track(halves);
     pool.queued.unshift(...halves);
   }
 
-  private hold(runs: Run[]): void {
+  private track(runs: Run[]): void {
     const now = this.ports.clock.now();
     for (const run of runs) {
       run.queuedAt = now;
-      this.held.add(run);
+      this.claimed.add(run);
     }
   }
 
   private finish(pool: Pool, run: Run): void {
     // While enough other runs are queued, the next job of this key is not needed at once.
-    const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.holdsGroup;
+    const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.restsGroup;
     this.reportWithin(canWait ? GATHER_MS : 0);
     this.finished.push(run);
-    if (!run.holdsGroup) return;
-    this.groupHolders.push([pool, run]);
-    this.giveBackHeldGroups();
+    if (!run.restsGroup) return;
+    this.groupResters.push([pool, run]);
+    this.giveBackRestingGroups();
   }
 
-  private giveBackHeldGroups(): void {
-    for (const [pool, holder] of this.groupHolders)
-      this.giveBack(pool, ({ job }) => job.group === holder.job.group);
+  private giveBackRestingGroups(): void {
+    for (const [pool, rester] of this.groupResters)
+      this.giveBack(pool, ({ job }) => job.group === rester.job.group);
   }
 
   private giveBackQueued(afterMs: number): void {
@@ -326,11 +326,12 @@ export class Scheduler {
     try {
       const final = await this.ports.table.release(runs.map((run) => run.report));
       this.finished.splice(0, runs.length);
-      for (const run of runs) this.held.delete(run);
+      for (const run of runs) this.claimed.delete(run);
       this.ports.announce(final);
       // A new rest ends at a time that the claiming loop does not know yet. A job of a group may have freed a
       // place under the group's concurrency, and a suspect has freed the one place for a suspect.
-      if (runs.some((run) => run.isPutOff || run.isSuspect || run.job.group !== undefined)) this.wake();
+      if (runs.some((run) => run.isPutOff || run.isSuspect || run.job.group !== undefined))
+        this.wake();
       return 0;
     } catch (error) {
       this.reportAt = 0;
@@ -343,12 +344,12 @@ export class Scheduler {
     const everyMs = Math.min(RENEW_EVERY_MS, this.options.leaseMs / 5);
     const askedAt = clock.now();
     // Runs that were claimed only just now are left out, since most runs end before they need a renewal.
-    const due = [...this.held].filter(({ lease }) => askedAt - lease.claimedAt > everyMs / 2);
+    const due = [...this.claimed].filter(({ lease }) => askedAt - lease.claimedAt > everyMs / 2);
     if (due.length === 0) return everyMs;
-    const holds = due.flatMap(({ heads, lease }) =>
+    const claims = due.flatMap(({ heads, lease }) =>
       heads.map(({ position }) => ({ position, token: lease.token })),
     );
-    const renewed = await table.renew(holds).catch((error) => {
+    const renewed = await table.renew(claims).catch((error) => {
       for (const run of due) run.metOutage = true;
       throw error;
     });

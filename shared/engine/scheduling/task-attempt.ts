@@ -102,10 +102,10 @@ export class TaskAttempt {
     let cancel: () => void;
     const look = (): void => {
       const now = clock.now();
-      if (now >= run.heldUntil) run.lose('This worker could not renew its claim on the task');
+      if (now >= run.claimedUntil) run.lose('This worker could not renew its claim on the task');
       if (now < timeoutAt) {
         cancel = clock.after(
-          Math.min(timeoutAt, run.isAborted ? Infinity : run.heldUntil) - now,
+          Math.min(timeoutAt, run.isAborted ? Infinity : run.claimedUntil) - now,
           look,
         );
         return;

@@ -68,7 +68,7 @@ export async function workOnTask(
 ): Promise<void> {
   if (passOver(run, terms)) return;
   const job = ports.operations.knows(run.job) ? run.job : await readJob(ports, run);
-  if (job && !run.isAborted && ports.clock.now() < run.heldUntil)
+  if (job && !run.isAborted && ports.clock.now() < run.claimedUntil)
     await new TaskAttempt(ports, run, terms).make(job, breaker);
 }
 

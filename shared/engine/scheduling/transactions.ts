@@ -111,7 +111,7 @@ export class Transactions {
       park: [],
       end: verdict ? [{ job: first, ending: verdict }] : [],
       epochs: new Map(),
-      claim: run.hold,
+      claim: run.claim,
       // A suspect does not wait for locks. If the worker died for another reason during such a wait, the
       // lapse would count against a job that had done nothing.
       lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,

@@ -2,11 +2,11 @@ import type { ClientBase } from 'pg';
 import { Problem, unavailable } from '../../platform/input/problem';
 import { Gatherer } from '../../platform/pacing/gatherer';
 import { withDeadline } from '../../platform/pacing/waits';
-import type { Database, Transaction } from '../../platform/postgres/connect';
+import type { Transaction } from '../../platform/postgres/connect';
 import { query, queryForUser } from '../../platform/postgres/connect';
 import type { QueuedJob, QueuedRequest } from '../jobs/job';
 import { isoTime } from '../jobs/times';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import type { Submission } from '../operations/submission';
 import { idempotencyKeyReused } from '../operations/submission';
 import { isSameRequest } from '../routing/ids';
@@ -76,7 +76,7 @@ export class TimerIntake {
     weigh: ({ size }) => size,
   });
 
-  constructor(private readonly parts: { db: Database; presence: Presence }) {}
+  constructor(private readonly parts: EngineParts) {}
 
   /** Resolves once the timer has committed. Jobs with the same `runAt` keep the order of the calls. */
   async add(submission: Submission): Promise<QueuedJob> {

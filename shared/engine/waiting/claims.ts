@@ -1,15 +1,14 @@
 import { query } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
+import { operationOfEntry } from '../jobs/notices';
 import type { JobRecord } from '../jobs/records';
-import type { Presence } from '../membership/presence';
+import type { EngineParts } from '../membership/parts';
 import type { Catalog } from '../operations/catalog';
 import type { RateLimit } from '../operations/operation';
 import { endingOf } from '../operations/stored-outcomes';
 import { routeOfId } from '../routing/ids';
 import type { Route } from '../routing/lanes';
-import type { Claim, Entry, Hold, LaneJob, Renewal, Want } from '../scheduling/ports';
-import type { Stores } from '../stores/stores';
-import { operationOfEntry } from '../jobs/notices';
+import type { Claim, Entry, EntryClaim, LaneJob, Renewal, Want } from '../scheduling/ports';
 
 /**
  * A start counts against a rate limit for a little longer than `perMs`. Calls take unequal times to reach
@@ -20,11 +19,6 @@ const RATE_MARGIN = { share: 0.02, ms: 10 };
 type Stop = Pick<JobRecord, 'status' | 'outcome'>;
 
 type About = Omit<Entry, 'jobs' | 'stopWith'> & { of: string; stopWith?: Stop };
-
-export type ClaimParts = Pick<Stores, 'db' | 'settings'> & {
-  presence: Presence;
-  operations: Catalog;
-};
 
 export function periodOf({ perMs }: RateLimit): number {
   return perMs * (1 + RATE_MARGIN.share) + RATE_MARGIN.ms;
@@ -49,7 +43,7 @@ function described(operations: Catalog, want: Want): object {
 }
 
 export async function claimEntries(
-  { db, settings, presence, operations }: ClaimParts,
+  { db, settings, presence, operations }: EngineParts,
   token: string,
   wants: Want[],
   suspects: number,
@@ -83,7 +77,7 @@ export async function claimEntries(
  * Undoes a claim that PostgreSQL may have granted, but whose reply never came. None of its jobs has run. So
  * if the claim has lapsed meanwhile, that lapse is taken back too.
  */
-export async function disclaim({ db }: ClaimParts, token: string): Promise<void> {
+export async function disclaim({ db }: EngineParts, token: string): Promise<void> {
   await query(
     db,
     `update keylane.waiting set state = 'ready', claim = null, until = null,
@@ -94,11 +88,14 @@ export async function disclaim({ db }: ClaimParts, token: string): Promise<void>
   );
 }
 
-export async function renewClaims({ db, settings }: ClaimParts, holds: Hold[]): Promise<Renewal[]> {
+export async function renewClaims(
+  { db, settings }: EngineParts,
+  claims: EntryClaim[],
+): Promise<Renewal[]> {
   const [row] = await query<{ held: (Omit<Renewal, 'stopWith'> & { stopWith: Stop | null })[] }>(
     db,
     'select keylane.renew(?, ?, ?) as held',
-    [holds.map(({ position }) => position), holds.map(({ token }) => token), settings.leaseMs],
+    [claims.map(({ position }) => position), claims.map(({ token }) => token), settings.leaseMs],
   );
   return (row?.held ?? []).map(({ stopWith, ...rest }) => ({
     ...rest,
@@ -110,7 +107,7 @@ export async function renewClaims({ db, settings }: ClaimParts, holds: Hold[]): 
  * Restarts the rate limit's period for the tasks of this claim. They were counted at the time of the claim,
  * but they started a little later, and the period must count from their real start.
  */
-export async function noteStarts({ db, operations }: ClaimParts, token: string): Promise<void> {
+export async function noteStarts({ db, operations }: EngineParts, token: string): Promise<void> {
   const periods = operations.names.flatMap((type) => {
     const limit = operations.taskOf({ type })?.rateLimit;
     return limit ? [[type, periodOf(limit)]] : [];

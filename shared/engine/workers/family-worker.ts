@@ -6,9 +6,9 @@ import { repeat } from '../../platform/pacing/repeat';
 import { pause, withDeadline } from '../../platform/pacing/waits';
 import type { TakenLane } from '../batches/fence';
 import { resetTakeovers, takeLane } from '../batches/fence';
+import { announce } from '../endings/announce';
 import { failingByHand, notedOf, withdraw } from '../endings/withdraw';
 import { serveOldFailRequests } from '../old-formats/fail-requests';
-import { announce } from '../queues/announce';
 import { laneKeys } from '../queues/keys';
 import { readNotes } from '../queues/notes';
 import { clearOrphanNotes } from '../queues/orphans';
@@ -19,7 +19,6 @@ import { DatabaseGuard } from './database-guard';
 import type { WorkerParts } from './parts';
 import { PostgresLanes } from './postgres-lanes';
 import { RedisQueues } from './redis-queues';
-import { batchPartsOf } from './settling';
 
 /**
  * How long a hand-over waits for the lane's batches. If a batch takes longer, the next owner runs its jobs
@@ -34,7 +33,7 @@ const ORPHANS_EVERY_MS = 2000;
  */
 const FLOOD = { depth: 4000, depthAlone: 60_000, jobs: 50 };
 
-interface HeldLane {
+interface OwnedLane {
   leaving: AbortController;
   finished: Promise<void>;
   epoch?: string;
@@ -42,7 +41,7 @@ interface HeldLane {
 
 /** Connects one family's lane scheduler to the stores, and keeps the family's lanes that this worker owns. */
 export class FamilyWorker {
-  readonly held = new Map<string, HeldLane>();
+  readonly owned = new Map<string, OwnedLane>();
   readonly database: DatabaseGuard;
   readonly scheduler: LaneScheduler;
   private readonly log: Logger;
@@ -60,7 +59,7 @@ export class FamilyWorker {
     this.scheduler = new LaneScheduler(
       {
         queues: this.queues,
-        store: new PostgresLanes(parts, batchPartsOf(parts, family, this.database.guard)),
+        store: new PostgresLanes({ ...parts, family, guard: this.database.guard }),
         operations,
         clock: realClock,
         lanes: () => presence.lanes as LaneMap,
@@ -75,24 +74,24 @@ export class FamilyWorker {
   }
 
   /** Works through the lane until the lease is lost or `release` is called. */
-  hold(lane: string, lease: Lease): void {
+  own(lane: string, lease: Lease): void {
     const leaving = new AbortController();
     lease.signal.addEventListener('abort', () => leaving.abort());
-    const finished = this.keep(lane, lease, leaving.signal).finally(() => this.held.delete(lane));
-    this.held.set(lane, { leaving, finished });
+    const finished = this.keep(lane, lease, leaving.signal).finally(() => this.owned.delete(lane));
+    this.owned.set(lane, { leaving, finished });
   }
 
   async release(lane: string): Promise<void> {
-    const held = this.held.get(lane);
-    held?.leaving.abort();
-    await held?.finished;
+    const owned = this.owned.get(lane);
+    owned?.leaving.abort();
+    await owned?.finished;
   }
 
   /** Hands over every lane, and finishes the transactions under way. */
   async stop(): Promise<void> {
     await Promise.all([
       this.scheduler.stop(),
-      ...[...this.held.keys()].map((lane) => this.release(lane)),
+      ...[...this.owned.keys()].map((lane) => this.release(lane)),
     ]);
     this.database.breaker.clear();
   }
@@ -100,7 +99,7 @@ export class FamilyWorker {
   private async keep(lane: string, lease: Lease, leaving: AbortSignal): Promise<void> {
     const taken = await this.take(lane, leaving);
     if (taken) {
-      (this.held.get(lane) as HeldLane).epoch = taken.epoch;
+      (this.owned.get(lane) as OwnedLane).epoch = taken.epoch;
       this.log.debug({ lane, epoch: taken.epoch }, 'Lane taken');
       this.queues.open(lane);
       this.scheduler.own(lane, taken.epoch, taken.takeovers);
@@ -145,7 +144,7 @@ export class FamilyWorker {
   }
 
   private async resetTakeovers(lane: string): Promise<void> {
-    const epoch = this.held.get(lane)?.epoch;
+    const epoch = this.owned.get(lane)?.epoch;
     if (epoch) await resetTakeovers(this.parts.db, lane, epoch).catch(() => undefined);
   }
 

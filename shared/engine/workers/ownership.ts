@@ -17,8 +17,8 @@ export class Ownership {
   /** The lanes that this worker owns, each with the state of its family's breaker. */
   get lanes(): Record<string, BreakerState> {
     return Object.fromEntries(
-      [...this.families.values()].flatMap(({ held, database }) =>
-        [...held.keys()].map((lane) => [lane, database.breaker.state]),
+      [...this.families.values()].flatMap(({ owned, database }) =>
+        [...owned.keys()].map((lane) => [lane, database.breaker.state]),
       ),
     );
   }
@@ -34,16 +34,16 @@ export class Ownership {
     const owners = assignLanes(presence.members);
     const own = presence.lanes.all.filter(({ name }) => owners.get(name) === presence.id);
     for (const worker of this.families.values())
-      for (const lane of worker.held.keys())
+      for (const lane of worker.owned.keys())
         if (!own.some(({ name }) => name === lane)) void worker.release(lane);
     await Promise.all(
       own.map(async ({ name, family }) => {
         const worker =
           this.families.get(family) ?? new FamilyWorker(this.parts, family, this.onFlood);
         this.families.set(family, worker);
-        if (worker.held.has(name)) return;
+        if (worker.owned.has(name)) return;
         const lease = await locks.tryAcquire(`keylane/lane/${name}`, settings.leaseMs);
-        if (lease) worker.hold(name, lease);
+        if (lease) worker.own(name, lease);
       }),
     );
   }

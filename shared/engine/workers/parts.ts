@@ -1,12 +1,7 @@
 import type { Locks } from '../../platform/locks/locks';
-import type { RecordingParts } from '../endings/decisions';
-import type { Activity } from '../jobs/activity';
-import type { Presence } from '../membership/presence';
-import type { Stores } from '../stores/stores';
+import type { EngineParts } from '../membership/parts';
 
 /** What a worker needs to serve the lanes and the waiting table. */
-export interface WorkerParts extends Stores, RecordingParts {
-  presence: Presence;
+export interface WorkerParts extends EngineParts {
   locks: Locks;
-  activity: Activity;
 }

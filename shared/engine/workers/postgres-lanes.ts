@@ -2,6 +2,7 @@ import { query } from '../../platform/postgres/connect';
 import { Connection } from '../../platform/postgres/connection';
 import { resolveKeys } from '../batches/hooks';
 import type { BatchParts } from '../batches/parts';
+import { settleBatch } from '../batches/settle';
 import type { QueuedRequest } from '../jobs/job';
 import { versionIdOf } from '../operations/version';
 import { routeOfId } from '../routing/ids';
@@ -11,8 +12,6 @@ import { readLaneNames } from '../stores/layout';
 import { readDueTimers } from '../timers/reads';
 import { bringBackTimers, setTimersAside } from '../timers/writes';
 import { readLines } from '../waiting/key-views';
-import type { WorkerParts } from './parts';
-import { settleBatch } from './settling';
 
 /** PostgreSQL, as one family's lanes use it. */
 export class PostgresLanes implements LaneStore {
@@ -22,17 +21,14 @@ export class PostgresLanes implements LaneStore {
    */
   private definitions?: string;
 
-  constructor(
-    private readonly worker: WorkerParts,
-    private readonly parts: BatchParts,
-  ) {}
+  constructor(private readonly parts: BatchParts) {}
 
   resolveKeys(jobs: LaneJob[]): ReturnType<LaneStore['resolveKeys']> {
     return resolveKeys(this.parts, jobs);
   }
 
   settle(batch: Batch): Promise<Settlement> {
-    return settleBatch(this.worker, this.parts, batch);
+    return settleBatch(this.parts, batch);
   }
 
   readLines(keys: string[]): Promise<Line[]> {
@@ -56,8 +52,7 @@ export class PostgresLanes implements LaneStore {
    * place in a line yet, so this breaks no order, and the job does not hold up its keys.
    */
   async dueTimers(): ReturnType<LaneStore['dueTimers']> {
-    const { db, family, guard } = this.parts;
-    const { presence, log } = this.worker;
+    const { db, family, guard, presence, log } = this.parts;
     const definitions = JSON.stringify(presence.members.map(({ work }) => work?.operations));
     if (definitions !== this.definitions && !(await guard(() => bringBackTimers(db, family))))
       this.definitions = definitions;
@@ -89,7 +84,7 @@ export class PostgresLanes implements LaneStore {
   }
 
   private async mayRun(request: QueuedRequest): Promise<boolean> {
-    const { operations, presence } = this.worker;
+    const { operations, presence } = this.parts;
     const { type, version = '', expiresAt = Infinity, namesId } = request;
     // An expired job only has to be recorded, which any worker can do once it is parked.
     if (operations.knows(request) || (expiresAt <= Date.now() && !namesId)) return true;

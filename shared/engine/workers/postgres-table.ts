@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { BatchParts } from '../batches/parts';
-import { loggable } from '../endings/log';
+import { settleBatch } from '../batches/settle';
+import { loggable, reportDecided } from '../endings/announce';
 import { releaseEntries } from '../endings/release';
 import { viewOf } from '../jobs/records';
+import { familyOf } from '../operations/operation';
 import type { Submission } from '../operations/submission';
+import type { Family } from '../routing/lanes';
 import type {
   Batch,
   Claim,
-  Hold,
+  EntryClaim,
   LaneJob,
   Renewal,
   Report,
@@ -18,7 +21,6 @@ import type {
 } from '../scheduling/ports';
 import { claimEntries, disclaim, noteStarts, renewClaims } from '../waiting/claims';
 import type { WorkerParts } from './parts';
-import { batchPartsOf, familyOfJob, reportDecided, settleBatch } from './settling';
 import { runNotice, runTask } from './user-code';
 
 /** The waiting table in PostgreSQL, and this worker's code for the jobs in it. */
@@ -43,8 +45,8 @@ export class PostgresTable implements WaitingTable {
     return claim;
   }
 
-  renew(holds: Hold[]): Promise<Renewal[]> {
-    return this.guard(() => renewClaims(this.parts, holds));
+  renew(claims: EntryClaim[]): Promise<Renewal[]> {
+    return this.guard(() => renewClaims(this.parts, claims));
   }
 
   noteStarts(token: string): Promise<void> {
@@ -70,9 +72,8 @@ export class PostgresTable implements WaitingTable {
   }
 
   settle(batch: Batch): Promise<Settlement> {
-    const { parts } = this;
-    const family = familyOfJob(parts, (batch.run[0] ?? batch.end[0]?.job) as LaneJob);
-    return settleBatch(parts, batchPartsOf(parts, family, this.guard), batch);
+    const family = this.familyOf((batch.run[0] ?? batch.end[0]?.job) as LaneJob);
+    return settleBatch({ family, guard: this.guard, ...this.parts }, batch);
   }
 
   runTask(...[job, attempt]: Parameters<WaitingTable['runTask']>): Promise<TaskResult> {
@@ -83,9 +84,13 @@ export class PostgresTable implements WaitingTable {
     return runNotice(this.parts.operations, job);
   }
 
+  private familyOf({ type }: LaneJob): Family {
+    return familyOf(this.parts.operations.find(type));
+  }
+
   private log({ job, error, stuck }: Report['troubles'][number]): void {
     const { id, type, lane, keys } = job;
-    const facts = { lane, type, ...loggable(familyOfJob(this.parts, job), id, keys[0]), error };
+    const facts = { lane, type, ...loggable(this.familyOf(job), id, keys[0]), error };
     // A background task, which has no lane, logs its own failures. A second warning here would repeat them.
     const level = lane === '' && !stuck ? 'debug' : 'warn';
     this.parts.log[level](facts, stuck ? 'Key parked' : 'Task failed; it will be tried again');

@@ -2,6 +2,9 @@ import type { Database, Transaction } from './connect';
 import { query } from './connect';
 import { Connection } from './connection';
 
+/** PostgreSQL ends a transaction that is idle for this long, which frees the locks of a frozen process. */
+export const IDLE_TIMEOUT_MS = 5000;
+
 /** Runs `work` in read committed, whatever the default, with settings that end with it. */
 export function transactionWith<T>(
   db: Database,

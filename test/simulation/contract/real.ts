@@ -12,7 +12,6 @@ import type { WorkerParts } from '../../../shared/engine/workers/parts';
 import { PostgresLanes } from '../../../shared/engine/workers/postgres-lanes';
 import { PostgresTable } from '../../../shared/engine/workers/postgres-table';
 import { RedisQueues } from '../../../shared/engine/workers/redis-queues';
-import { batchPartsOf } from '../../../shared/engine/workers/settling';
 import type { Database } from '../../../shared/platform/postgres/connect';
 import { query } from '../../../shared/platform/postgres/connect';
 import type { Guard } from '../postgres/session';
@@ -61,7 +60,7 @@ export async function realStores(
   await query(db, 'delete from keylane.lanes where name <> all(?::text[])', [lanes]);
   return {
     activity: parts.activity,
-    store: new PostgresLanes(parts, batchPartsOf(parts, defaultFamily, guard)),
+    store: new PostgresLanes({ ...parts, family: defaultFamily, guard }),
     table: new PostgresTable(parts, guard),
     newQueues() {
       const wakes: string[] = [];

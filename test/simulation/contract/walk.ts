@@ -100,7 +100,14 @@ export class Walk {
         position: undefined,
         jobs: jobs.map(nameOf).join(' '),
       }));
-      diary.push({ step, action, answer, wakes: wakes && action !== 'withdraw', rows, records: await stores.readRecords() });
+      diary.push({
+        step,
+        action,
+        answer,
+        wakes: wakes && action !== 'withdraw',
+        rows,
+        records: await stores.readRecords(),
+      });
     }
     return diary;
   }
@@ -232,7 +239,7 @@ export class Walk {
     const size = OPERATIONS[run.job.type]?.ledger ? this.dice.between(1, 3) : 1;
     const [first, second] = [0, size].map((from) => ({
       ...EMPTY_BATCH,
-      claim: run.hold,
+      claim: run.claim,
       run: run.jobs.slice(from, from + size),
     })) as [Batch, Batch];
     if (second.run.length > 0) first.next = second;

@@ -4,7 +4,7 @@ import type { TaskTerms } from '../../../shared/engine/operations/task';
 import type {
   Claim,
   Entry,
-  Hold,
+  EntryClaim,
   LaneJob,
   Renewal,
   Want,
@@ -252,8 +252,12 @@ export function disclaim({ table }: Database, token: string): void {
 }
 
 /** A lease is written anew only when a fifth of it has passed. */
-export function renew({ table, world }: Database, holds: Hold[], leaseMs: number): Renewal[] {
-  return holds.flatMap(({ position, token }) => {
+export function renew(
+  { table, world }: Database,
+  claims: EntryClaim[],
+  leaseMs: number,
+): Renewal[] {
+  return claims.flatMap(({ position, token }) => {
     const row = table.rows.get(position);
     if (row?.claim !== token || row.state !== 'claimed') return [];
     if ((row.until as number) < world.now + leaseMs * 0.8) row.until = world.now + leaseMs;

@@ -2,7 +2,7 @@ import type { Submission } from '../../../shared/engine/operations/submission';
 import type {
   Batch,
   Claim,
-  Hold,
+  EntryClaim,
   LaneJob,
   Renewal,
   Report,
@@ -54,8 +54,8 @@ export class ModelWaitingTable implements WaitingTable {
     return claim;
   }
 
-  renew(holds: Hold[]): Promise<Renewal[]> {
-    return this.ask(() => renew(this.session.database, holds, this.session.leaseMs));
+  renew(claims: EntryClaim[]): Promise<Renewal[]> {
+    return this.ask(() => renew(this.session.database, claims, this.session.leaseMs));
   }
 
   noteStarts(token: string): Promise<void> {
