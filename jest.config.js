@@ -7,14 +7,12 @@ const common = {
 // These drive a browser, install the package, or start many servers. `npm test` leaves them out, to keep CI
 // under twenty minutes on two cores. `npm run test:all` runs them too.
 const LONG = [
-  'test/docs/samples',
   'test/examples/storefront',
   'test/faults/(failover|logical-replication|scaling|topologies)',
   'test/package/tarball',
   'test/services/api/console/(browser|notices|on-call)',
   'test/services/cli/dev',
   'test/services/worker/sale',
-  'test/upgrade/docs',
 ];
 
 module.exports = {

@@ -1,22 +1,14 @@
+import { EventEmitter } from 'node:events';
 import { takeLane } from '../../shared/engine/batches/fence';
 import { resolveKeys } from '../../shared/engine/batches/hooks';
-import { commitBatch } from '../../shared/engine/batches/settle';
+import { settleBatch } from '../../shared/engine/batches/settle';
 import { cutIntoBatches } from '../../shared/engine/scheduling/batching';
 import { salesFamily } from '../../shared/features/shop/sales/family';
 
 /** Takes a sales lane, and gives a function that settles requests as one batch for each ledger, with no queue. */
 export async function batchSettler(deployment) {
-  const { db, operations, presence, recordBatch } = deployment;
-  const guard = (step) => step();
-  const parts = {
-    db,
-    operations,
-    recordBatch,
-    guard,
-    family: salesFamily,
-    isServed: () => true,
-    defaultTimeoutMs: 20_000,
-  };
+  const { db, operations, presence } = deployment;
+  const parts = { ...deployment, guard: (step) => step(), family: salesFamily };
   const epochs = new Map([
     ['sales-0', (await takeLane(db, 'sales-0', presence.binding.queues)).epoch],
   ]);
@@ -29,11 +21,12 @@ export async function batchSettler(deployment) {
       imposed: new Map(),
       batchSize: 2000,
     };
+    // Only this event tells the jobs that are decided now from the repeats.
     const byId = new Map();
-    for (const cut of cutIntoBatches(jobs, rules)) {
-      const batch = { ...cut, epochs, lockWaitMs: 1000, brief: false };
-      for (const record of (await commitBatch(parts, batch)).decided) byId.set(record.id, record);
-    }
+    const note = (settled) => settled.jobs.forEach((job) => byId.set(job.id, job));
+    parts.activity = new EventEmitter().on('settled', note);
+    for (const cut of cutIntoBatches(jobs, rules))
+      await settleBatch(parts, { ...cut, epochs, lockWaitMs: 1000, brief: false });
     return { decided: jobs.flatMap(({ id }) => byId.get(id) ?? []) };
   };
 }

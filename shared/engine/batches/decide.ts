@@ -85,10 +85,8 @@ export class Decider {
     const { ledger } = operation;
     if ('changes' in ledger) {
       const endings = this.decideEach(state, jobs);
-      if (!this.own) return { endings, writes: ledger.changes(state) };
-      const changes = [...ledger.changes(state)];
-      for (const { sql } of changes) assertNoControl(sql);
-      return { endings, writes: [...changes, CLEAN_UP] };
+      const changes = ledger.changes(state);
+      return { endings, writes: this.own ? ownWrites(changes) : changes };
     }
     const lent = this.lend();
     const endings = await lent.run(async (trx) => {
@@ -162,6 +160,11 @@ export async function runHandler(
  */
 export function errorKindOf(error: unknown): 'defect' | 'blocked' {
   return (databaseErrorKind(error) ?? 'defect') === 'defect' ? 'defect' : 'blocked';
+}
+
+function* ownWrites(changes: Iterable<Statement>): Generator<Statement | string> {
+  for (const { sql, values } of changes) yield { sql: assertNoControl(sql), values };
+  yield CLEAN_UP;
 }
 
 function assertNoControl(sql: string): string {

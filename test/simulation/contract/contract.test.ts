@@ -178,8 +178,8 @@ describe.each([
       for (let ticks = 0; ticks < LEASE_TICKS; ticks += 1) await stores.tick();
       const second = await claim('notify');
       expect(second.entries).toMatchObject([{ lapses: 1 }]);
-      expect((await stores.table.release([succeedIn(first)])).final).toEqual([]);
-      expect((await stores.table.release([succeedIn(second)])).final.map(nameOf)).toEqual(['j1']);
+      expect(await stores.table.release([succeedIn(first)])).toEqual([]);
+      expect((await stores.table.release([succeedIn(second)])).map(nameOf)).toEqual(['j1']);
     });
 
     test('a job that was cancelled under a claim that then lapsed is known to have ended', async () => {

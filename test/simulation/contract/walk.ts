@@ -104,7 +104,8 @@ export class Walk {
         step,
         action,
         answer,
-        wakes: wakes && action !== 'withdraw',
+        // A real withdrawal always wakes the scheduler, which the models leave out.
+        wakes: wakes && action !== 'withdraw' && action !== 'expire',
         rows,
         records: await stores.readRecords(),
       });
@@ -297,9 +298,9 @@ export class Walk {
 
   private async renew(): Promise<object> {
     const runs = this.runs.slice(-4);
-    const renewals = await this.stores.table.renew(runs.map(({ hold }) => hold));
+    const renewals = await this.stores.table.renew(runs.map(({ claim }) => claim));
     return renewals.map(({ position, leftMs, stopWith }) => ({
-      job: runs.filter(({ hold }) => hold.position === position).map(({ job }) => nameOf(job)),
+      job: runs.filter(({ claim }) => claim.position === position).map(({ job }) => nameOf(job)),
       leftTicks: Math.round(leftMs / TICK_MS),
       stopWith: stopWith?.status,
     }));

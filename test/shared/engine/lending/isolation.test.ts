@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/node-postgres';
@@ -255,4 +256,43 @@ test('different keys run at once, up to half the pool', async () => {
   const jobs = Promise.all(range(12).map((n) => keylane.run(wait, { key: `${n}` })));
   await until(async () => running === 4 && (await countParked(t.stack)) === 12).finally(open);
   expect([tally(await jobs), most]).toEqual([{ succeeded: 12 }, 4]);
+});
+
+describe('a ledger whose changes are a generator', () => {
+  /** It is so large that it is sent before the next statement is made. */
+  const large = (n) => ({
+    sql: 'insert into notes select ?::integer where length(?) > 0',
+    values: [n, 'x'.repeat(100_000)],
+  });
+
+  test.each([
+    ['throws', () => assert.fail('No more'), 'No more'],
+    [
+      'gives a COMMIT',
+      () => ({ sql: 'commit', values: [] }),
+      'must not begin, commit or roll back',
+    ],
+    ['gives a statement that fails', () => large('one'), 'invalid input syntax'],
+  ])('keeps none of the writes that were sent before it %s', async (_, spoil, error) => {
+    const operation = defineOperation({
+      name: 'note',
+      schema: z.object({ n: z.int() }),
+      keys: () => 'one',
+      ledger: {
+        read: async () => [],
+        *changes(numbers) {
+          for (const n of numbers) {
+            yield large(n);
+            if (n === 2) yield spoil();
+          }
+        },
+      },
+      decide: (numbers, { input }) => (numbers.push(input.n), succeed()),
+    });
+    const keylane = await embed(t.stack, { operations: [operation], batchSize: 2 });
+    const jobs = await Promise.all(range(5).map((n) => keylane.run(operation, { n })));
+    expect(tally(jobs)).toEqual({ succeeded: 4, failed: 1 });
+    expect(jobs[2]).toMatchObject({ error: expect.stringContaining(error) });
+    expect(await notes()).toEqual([0, 1, 3, 4]);
+  });
 });

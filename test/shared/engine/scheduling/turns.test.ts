@@ -77,6 +77,28 @@ test('only jobs that share a key with a flood wait for it, and each of its jobs 
   await expectCleanAudit(t.stack);
 });
 
+test("a flood that is in nobody's way is settled in its lane, in order", async () => {
+  await t.stack.open();
+  const { db } = t.stack.stores;
+  const keylane = await embed(t.stack);
+  await keylane.run('item.create', { sku: 'hot', stock: 9000 });
+  await db.raw(`create table parked_types (type text);
+    create function note_parking() returns trigger language plpgsql as $$ begin
+      insert into public.parked_types values (new.type); return new; end $$;
+    create trigger note_parking after insert on keylane.waiting for each row
+    execute function note_parking()`);
+  await setPaused(db, true);
+  const crowd = await Promise.all(
+    range(10_000).map((userId) => keylane.submit('purchase', { sku: 'hot', userId })),
+  );
+  await setPaused(db, false);
+  const jobs = await Promise.all(crowd.map(({ id }) => keylane.wait(id)));
+  expect(jobs.findIndex(({ status }) => status !== 'succeeded')).toBe(9000);
+  expect(tally(jobs)).toEqual({ succeeded: 9000, sold_out: 1000 });
+  expect(await db('parked_types').where({ type: 'purchase' })).toEqual([]);
+  await expectCleanAudit(t.stack);
+});
+
 test('a flood that could be settled in its lane is passed all the same', async () => {
   const { keylane } = await flood(30_000);
   const near = await keylane.submit('purchase', { sku: NEAR, userId: 'x' });

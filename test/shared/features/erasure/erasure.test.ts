@@ -124,14 +124,9 @@ test('a user id leaves both stores, and the stock, the coupons and other users s
   await api.accept('/v1/lanes/resume');
   await api.settled(failed);
   await until(() => hooks.messages.filter(({ type }) => type === 'order.confirmed').length === 232);
-  expect(await search('민지')).toEqual([
-    'claims',
-    'event_batches',
-    'holdings',
-    'jobs',
-    'orders',
-    'outbox',
-  ]);
+  // The failed job's envelope may still be in its lane for a moment.
+  const tables = ['claims', 'event_batches', 'holdings', 'jobs', 'orders', 'outbox'];
+  await until(async () => expect(await search('민지')).toEqual(tables));
   const shop = () =>
     Promise.all(
       ['items', 'coupons', 'orders?userId=bo', 'carts/bo'].map((path) => api.get(`/v1/${path}`)),

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { describeOutcome } from '../../../../services/cli/drill/judge';
 import { ListModel } from '../../../../services/cli/drill/list-model';
 import { describeLines } from '../../../../services/cli/drill/model-lines';
-import { viewOf } from '../../../../shared/engine/jobs/records';
 import { submissionOf } from '../../../../shared/engine/operations/submission';
 import { checks } from '../../../../shared/features';
 import { findItems } from '../../../../shared/features/shop/inventory/items';
@@ -155,7 +154,7 @@ class Show {
     this.seeds.set(this.sku, draw?.seed);
     const rows = await stack.sql('delete from keylane.event_batches returning events');
     const events = rows.flatMap((row) => row.events.split('\n')).map((text) => JSON.parse(text));
-    for (const [index, job] of decided.map(viewOf).entries()) {
+    for (const [index, job] of decided.entries()) {
       const { type, input, acceptedAt } = requests[index];
       const offers = events.filter((e) => e.jobId === job.id && e.type === 'waitlist.offered');
       const expected = this.model.apply({

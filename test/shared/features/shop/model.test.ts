@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describeOutcome } from '../../../../services/cli/drill/judge';
 import { ListModel } from '../../../../services/cli/drill/list-model';
-import { viewOf } from '../../../../shared/engine/jobs/records';
 import { submissionOf } from '../../../../shared/engine/operations/submission';
 import { freshId } from '../../../../shared/engine/routing/ids';
 import { findItem } from '../../../../shared/features/shop/inventory/items';
@@ -167,7 +166,7 @@ test('however the line is cut into batches, outcomes are those of one request at
         if (then === 'more' && index < opening.length + steps.length - 1) continue;
 
         const { decided } = await settleBatch(batch);
-        for (const [position, job] of decided.map(viewOf).entries()) {
+        for (const [position, job] of decided.entries()) {
           const { type, input, acceptedAt } = batch[position];
           const facts = {
             acceptedAt,

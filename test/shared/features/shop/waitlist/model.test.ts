@@ -1,6 +1,5 @@
 import crypto, { createHmac } from 'node:crypto';
 import fc from 'fast-check';
-import { viewOf } from '../../../../../shared/engine/jobs/records';
 import { submissionOf } from '../../../../../shared/engine/operations/submission';
 import { checks } from '../../../../../shared/features';
 import { findEntry } from '../../../../../shared/features/shop/waitlist/listing';
@@ -186,7 +185,7 @@ test('however the line is cut into batches, offers and positions are those of th
         for (const row of await stack.sql('select * from keylane.waitlist_draws'))
           seeds.set(`${row.sku} ${row.number}`, row.seed);
         const before = model.orders.length;
-        const outcomes = decided.map(viewOf).map((job) => job.reason ?? job.status);
+        const outcomes = decided.map((job) => job.reason ?? job.status);
         expect(outcomes).toEqual(batch.map((each) => model.apply(each)));
         const rows = await stack.sql('delete from keylane.event_batches returning events');
         const events = rows
@@ -253,7 +252,7 @@ async function settleAt(acceptedAt, ...steps) {
     ...submissionOf(deployment.operations.get(type), input).request,
     acceptedAt,
   }));
-  return (await settleBatch(requests)).decided.map(viewOf);
+  return (await settleBatch(requests)).decided;
 }
 
 const joining = (sku, userId) => ['waitlist.join', { sku, userId, quantity: 1, holdSeconds: 600 }];
