@@ -88,22 +88,18 @@ export class BatchBounds {
   /** Sends the writes, the fence and COMMIT. If any statement fails or cannot be made, nothing commits. */
   commit(connection: Connection, writes: Iterable<Statement | string>): Promise<Reply[]> {
     const sent: Promise<Reply[]>[] = [];
-    let [unsent, isLarge] = [[] as (Statement | string)[], false];
+    let least = SEND_AT_ONCE_CHARS.first;
     for (const write of writes) {
-      unsent.push(write);
-      if (charsOf(write) < SEND_AT_ONCE_CHARS[isLarge ? 'later' : 'first']) continue;
-      const sending = connection.sendAll(unsent);
+      const sending = connection.sendAll([write]);
       // If a later write throws, nobody awaits this one, and its rejection must not end the process.
       sending.catch(() => undefined);
       sent.push(sending);
+      if (charsOf(write) < least) continue;
       connection.flush();
-      [unsent, isLarge] = [[], true];
+      least = SEND_AT_ONCE_CHARS.later;
     }
     const end = { sql: 'select keylane.end_batch(?, ?, ?)', values: this.fence };
-    sent.push(connection.sendAll([...unsent, end, 'COMMIT']));
-    // A large batch's outcomes are announced while PostgreSQL does the next batch's reads, so its answer must
-    // not wait for those reads.
-    if (isLarge) connection.flush();
+    sent.push(connection.sendAll([end, 'COMMIT']));
     return Promise.all(sent).then(
       (replies) => replies.flat(),
       (error: DatabaseError) => {
@@ -118,7 +114,10 @@ export class BatchBounds {
 
 function charsOf(write: Statement | string): number {
   const values = typeof write === 'string' ? [] : write.values;
-  return values.reduce<number>((sum, value) => sum + (typeof value === 'string' ? value.length : 0), 0);
+  return values.reduce<number>(
+    (sum, value) => sum + (typeof value === 'string' ? value.length : 0),
+    0,
+  );
 }
 
 function rethrowFromFence(error: unknown): never {

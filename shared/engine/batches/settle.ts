@@ -226,6 +226,9 @@ class BatchTransaction {
   private async beginNext(batch: Batch, committing: Promise<unknown>): Promise<void> {
     const connection = this.connection as Connection;
     const next = new BatchTransaction(this.parts, batch);
+    // Only a handler's transaction begins in the very packet that commits. Any other batch may wait for locks,
+    // which must not delay this batch's answer. And its reads must follow a BEGIN even if this COMMIT fails.
+    if (!batch.run[0] || this.parts.operations.ledgerOf(batch.run[0])) connection.flush();
     next.beginning = next.begin(connection);
     next.beginning.catch(() => undefined);
     await committing;

@@ -123,7 +123,9 @@ export class LaneReader {
     const isCrowd = envelopes.length > 1 || Number(envelopes[0]?.jobs.length) > 1;
     this.arrivals = { fresh: 0, last: isCrowd ? this.arrivals.fresh : 0 };
     // While a crowd is sending, the next read takes its envelopes. Waiting for each costs several round trips.
-    if (feed && this.arrivals.last > 0) this.onChange();
+    // An envelope that was taken just after the list was made needs another read too.
+    const isListed = (id: string): boolean => listed.includes(id);
+    if (feed && (this.arrivals.last > 0 || ![...kept.keys()].every(isListed))) this.onChange();
     void feed?.takeAhead(notKept().length, this.arrivals.last === 0);
     return { envelopes, isWhole: end < 0 && listed.length < MAX_LISTED };
   }

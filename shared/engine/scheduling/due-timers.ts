@@ -39,7 +39,7 @@ export class DueTimers {
     this.lookAt = areAll ? Math.min(this.lookAt, now + LOOK_EVERY_MS.inUse) : 0;
     const marks = await queues.mark(this.lanesOf(jobs));
     const envelope = { id: TIMERS, lane: TIMERS, number: 0, marks, jobs };
-    return (this.head = { envelopes: [envelope], isWhole: true });
+    return (this.head = { envelopes: [envelope], isWhole: areAll });
   }
 
   forget(): void {

@@ -260,18 +260,17 @@ export class LaneScheduler {
   private async floodedKeys(jobs: LaneJob[]): Promise<string[]> {
     const { flood, family } = this.options;
     const { byLane } = this.heads;
-    this.isSwamped = false;
     const isAll = [...byLane.values()].every(({ isWhole }) => isWhole);
-    if (jobs.length < flood.jobs || (isAll && jobs.length <= flood.depth)) return [];
+    const mayBeFlood = jobs.length >= flood.jobs && (!isAll || jobs.length > flood.depth);
     const lanes = this.ports.lanes().ofFamily(family);
-    const loads = await this.ports.queues.measure(lanes.map(({ name }) => name));
+    const loads = mayBeFlood ? await this.ports.queues.measure(lanes.map(({ name }) => name)) : [];
     const isAlone = loads.reduce((sum, { keys }) => sum + keys, 0) <= 1 && !byLane.has(TIMERS);
     const deep = loads.filter((load) => load.jobs > (isAlone ? flood.depthAlone : flood.depth));
     this.isSwamped = !isAlone && deep.some((load) => load.jobs > SWAMPED_AT * flood.depth);
-    return crowdedKeys(
-      jobs.filter((job) => deep.some(({ lane }) => lane === job.lane)),
-      flood.jobs,
-    );
+    // Nobody counts the due timers. They are taken as a flood if one read could not fetch them all.
+    const isInDeepLane = (job: LaneJob): boolean =>
+      job.timer ? !byLane.get(TIMERS)?.isWhole : deep.some(({ lane }) => lane === job.lane);
+    return crowdedKeys(jobs.filter(isInDeepLane), flood.jobs);
   }
 
   private async settle(batch: Batch): Promise<void> {

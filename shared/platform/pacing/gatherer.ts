@@ -16,7 +16,7 @@ export interface GatherLimits<Item> {
   sourceOf?: (item: Item) => unknown;
   /**
    * For groups that are costly. After a group of several items, the next group waits this long for more,
-   * since the items are coming from a crowd. A caller who is alone never waits.
+   * since the items are coming from a crowd. After a group of one item, nothing waits.
    */
   lingerMs?: number;
 }
