@@ -319,10 +319,10 @@ begin
       update keylane.waiting set state = back.next, claim = null,
         until = case when back.next = 'resting' then clock_timestamp() + back."restMs" * interval '1 millisecond' end,
         tries = tries + coalesce(back.failed::integer, 0),
-        -- A try that ended clears the lapses. Otherwise the worker's own report decides. The worker is alive,
-        -- so the lapse that wake_entries may have counted is taken back. One lapse is added if the worker
-        -- says that it stalled, even if wake_entries never noticed.
-        lapses = case when back.tried then 0
+        -- A try that ended clears the lapses, unless the schema refused the job, which then never ran. Otherwise
+        -- the worker's own report decides. The worker is alive, so the lapse that wake_entries may have counted
+        -- is taken back. One lapse is added if the worker says that it stalled, even if wake_entries never noticed.
+        lapses = case when back.tried and back."refusedBy" is null then 0
                       else greatest(lapses - (state <> 'claimed')::integer, 0) + coalesce(back.stalled::integer, 0) end,
         error = case when back.tried then back.error else error end,
         stuck = case when back.tried then coalesce(back.stuck, false) else stuck end,

@@ -1,4 +1,5 @@
 // Every test here runs on the simulation's models and on Redis and PostgreSQL, so the two cannot drift apart.
+import { unreadable } from '../../../shared/engine/scheduling/retries';
 import { succeed } from '../../../shared/engine/operations/outcome';
 import { stackPerTest } from '../../support/stack';
 import { range, until } from '../../support/until';
@@ -180,6 +181,17 @@ describe.each([
       expect(second.entries).toMatchObject([{ lapses: 1 }]);
       expect(await stores.table.release([succeedIn(first)])).toEqual([]);
       expect((await stores.table.release([succeedIn(second)])).map(nameOf)).toEqual(['j1']);
+    });
+
+    test('a worker whose schema refuses a job does not clear its lapses', async () => {
+      await settle({ park: [job('report', 'a')] });
+      await claim('report');
+      for (let ticks = 0; ticks < LEASE_TICKS; ticks += 1) await stores.tick();
+      const { token, entries } = await claim('report');
+      const [{ position, jobs }] = entries;
+      const release = { position, claim: token, tried: true, ...unreadable(jobs[0]) };
+      await stores.table.release([{ releases: [release], done: [], ended: [], troubles: [] }]);
+      expect(await stores.readRows()).toMatchObject([{ state: 'ready', stuck: true, lapses: 1 }]);
     });
 
     test('a job that was cancelled under a claim that then lapsed is known to have ended', async () => {

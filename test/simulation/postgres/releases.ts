@@ -48,7 +48,8 @@ function giveBack(database: Database, release: Release, version: string): boolea
     return false;
   }
   const hasLapsed = row.state !== 'claimed';
-  row.lapses = tried ? 0 : Math.max(row.lapses - Number(hasLapsed), 0) + (stalled ? 1 : 0);
+  const hasRun = tried && !release.refused;
+  row.lapses = hasRun ? 0 : Math.max(row.lapses - Number(hasLapsed), 0) + (stalled ? 1 : 0);
   row.state = next;
   row.claim = undefined;
   row.until = next === 'resting' ? until : undefined;
