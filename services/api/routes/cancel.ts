@@ -40,7 +40,13 @@ export function cancelEndpoint(
       authorize(request, route ?? 'admin');
       const note = Object.assign(adminNoteOf(request), { job });
       const answer = async (): Promise<Reply> => {
-        const body = await cancelJob(api, intake, job, preferredWaitMs(request), new HttpCaller(request));
+        const body = await cancelJob(
+          api,
+          intake,
+          job,
+          preferredWaitMs(request),
+          new HttpCaller(request),
+        );
         const isRepeat = body.cancelled === true && job.status !== 'queued';
         if (isRepeat) {
           markRepeat(request);

@@ -65,7 +65,7 @@ export class LaneFeed implements Feed {
   /** Waits until one envelope arrives. That causes a read, which takes all further envelopes together. */
   private async waitForEnvelope(): Promise<void> {
     if (this.waitingSince !== undefined) return;
-    for (let found = false; !found && this.room > 0; ) {
+    for (let found = false; !found && this.room > 0;) {
       this.waitingSince = performance.now();
       found = await this.takeOne(true).catch(() => pause(POLL_MS).then(() => true));
       if (found) this.onChange();

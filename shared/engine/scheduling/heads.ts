@@ -56,9 +56,7 @@ export class HeadReader implements Heads {
     if (!head) return false;
     const mark = envelope.marks[lane] as number;
     if (head.envelopes.some(({ number }) => number > mark)) return true;
-    return (
-      head.isWhole && (this.readIn.get(lane) as number) > (envelope.firstSeenIn as number)
-    );
+    return head.isWhole && (this.readIn.get(lane) as number) > (envelope.firstSeenIn as number);
   }
 
   private note(lane: string, head: LaneHead): void {

@@ -23,7 +23,10 @@ export function wakeFor(activity: Activity, replies: Reply[]): void {
  * lane.
  */
 export function parkWithoutLane(family: Family, requests: QueuedRequest[]): Statement[] {
-  return parkJobs(family, requests.map((request) => ({ ...request, lane: '' })));
+  return parkJobs(
+    family,
+    requests.map((request) => ({ ...request, lane: '' })),
+  );
 }
 
 /** A row for `keylane.set_timers`. */

@@ -79,8 +79,6 @@ export class Worker extends Member {
     this.ownership = new Ownership(session, deployment.leases, queues, this.laneScheduler);
   }
 
-
-
   freeze(ms: number): void {
     this.noteCasualty('a fault');
     this.process.freeze(ms);

@@ -93,7 +93,11 @@ function* sales({ newOrders }: Shop, stock: Stock[]): Generator<Statement> {
   const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
     [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
   );
-  for (let at = 0; at < newOrders.length || movements.length + moves.length > 0; at += ORDERS_PER_WRITE) {
+  for (
+    let at = 0;
+    at < newOrders.length || movements.length + moves.length > 0;
+    at += ORDERS_PER_WRITE
+  ) {
     const ofStock = [movements, moves].map((rows) => JSON.stringify(rows.splice(0)));
     const values = [...ofStock, ...rowsOf(newOrders.slice(at, at + ORDERS_PER_WRITE))];
     yield { sql: 'select keylane.sell(?, ?, ?, ?)', values };
@@ -142,7 +146,11 @@ export function* inventoryChanges(shop: Shop): Generator<Statement> {
   yield* writeRows(CREATE_STOCK, created);
   yield* sales(shop, stock);
   yield* seatChanges(stock);
-  yield* writeRows(SAVE_COUNTS, counted, counted.map(({ sku }) => sku));
+  yield* writeRows(
+    SAVE_COUNTS,
+    counted,
+    counted.map(({ sku }) => sku),
+  );
   yield* orderChanges([...shop.changedOrders]);
   yield* couponChanges(shop.coupons);
 }

@@ -22,7 +22,7 @@ test('after a group of several, items from different turns share the next group'
   const { groups, addAll } = gathererOf(500);
   await addAll(['a', 'b']);
   const first = addAll(['c']);
-  for (const _ of range(3)) await nextTurn();
+  for (let turn = 0; turn < 3; turn += 1) await nextTurn();
   await Promise.all([first, addAll(['d'])]);
   expect(groups).toEqual([
     ['a', 'b'],
