@@ -113,6 +113,8 @@ test('old jobs are pruned by a schedule; orders, and the audit, are unharmed', a
     from generate_series(1, 5000)`);
   await api.run('/v1/purchases', { sku: 'a', userId: 'eve' });
   await t.stack.sql(`update keylane.schedules set through = through - interval '1 hour'`);
+  // A worker reads that time only as it starts. The running worker would wait for the next full minute.
+  await t.stack.worker();
   await until(async () => (await count()) === 1);
   expect((await api.get('/v1/orders')).data).toHaveLength(3);
   await expectCleanAudit(t.stack);
