@@ -1,6 +1,6 @@
 import type { Request } from 'express';
 import { z } from 'zod';
-import { HttpCaller } from '../../../shared/engine/endpoints/caller';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { actorOf, traceHeadersOf } from '../../../shared/engine/endpoints/endpoint';
 import type { Intake } from '../../../shared/engine/intake/intake';
@@ -98,7 +98,7 @@ export function jobListEndpoint(
         ordered,
         waitMs: preferredWaitMs(request),
         lingerMs: preferredMs(request, 'linger'),
-        caller: new HttpCaller(request, jobs.length),
+        caller: callerOf(request, jobs.length),
         onQueued: () => admission.leave(request),
       });
       const data = answers.map(({ job, error, isRepeat }) =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { adminNoteOf } from '../../../shared/engine/endpoints/admin-call';
-import { HttpCaller } from '../../../shared/engine/endpoints/caller';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint, Reply } from '../../../shared/engine/endpoints/endpoint';
 import { found, markRepeat } from '../../../shared/engine/endpoints/endpoint';
 import { cancelJob } from '../../../shared/engine/intake/cancel';
@@ -40,13 +40,7 @@ export function cancelEndpoint(
       authorize(request, route ?? 'admin');
       const note = Object.assign(adminNoteOf(request), { job });
       const answer = async (): Promise<Reply> => {
-        const body = await cancelJob(
-          api,
-          intake,
-          job,
-          preferredWaitMs(request),
-          new HttpCaller(request),
-        );
+        const body = await cancelJob(api, intake, job, preferredWaitMs(request), callerOf(request));
         const isRepeat = body.cancelled === true && job.status !== 'queued';
         if (isRepeat) {
           markRepeat(request);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { adminNoteOf } from '../../../shared/engine/endpoints/admin-call';
-import { HttpCaller } from '../../../shared/engine/endpoints/caller';
+import { callerOf } from '../../../shared/engine/endpoints/caller';
 import type { Endpoint } from '../../../shared/engine/endpoints/endpoint';
 import { endpoint, found, jobReply } from '../../../shared/engine/endpoints/endpoint';
 import type { JobView } from '../../../shared/engine/jobs/job';
@@ -89,7 +89,7 @@ function resubmitEndpoint(db: Database, operations: Catalog): Endpoint {
       const job =
         earlier && earlier.status !== 'queued'
           ? earlier
-          : (await intake.enqueue(submission, { waitMs, caller: new HttpCaller(request) })).job;
+          : (await intake.enqueue(submission, { waitMs, caller: callerOf(request) })).job;
       if (earlier) note.refusal = 'already_resubmitted';
       const reply = jobReply(request, { job, isRepeat: false }, waitMs);
       return { ...reply, headers: { ...reply.headers, 'Keylane-Repeat': String(!!earlier) } };
@@ -108,7 +108,7 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize, show: ShowJo
       reply: shownJob,
       params,
       async handle({ params, request }) {
-        const job = await intake.read(params.id, preferredWaitMs(request), new HttpCaller(request));
+        const job = await intake.read(params.id, preferredWaitMs(request), callerOf(request));
         return show(request, found(job, 'job'));
       },
     }),
@@ -146,7 +146,7 @@ export function jobEndpoints(api: ApiContext, authorize: Authorize, show: ShowJo
           throw new Problem(409, 'already_final', 'The job has already been decided.');
         }
         await withdraw(api, [id], { ...failingByHand, noted: notedOf(job) });
-        return (await intake.read(id, preferredWaitMs(request), new HttpCaller(request))) ?? job;
+        return (await intake.read(id, preferredWaitMs(request), callerOf(request))) ?? job;
       },
     }),
     resubmitEndpoint(db, api.operations),

@@ -11,7 +11,7 @@ import type { Trace } from '../../platform/tracing/tracing';
 import type { Answered, Intake } from '../intake/intake';
 import type { Operation } from '../operations/operation';
 import { readTime } from '../operations/times';
-import { HttpCaller } from './caller';
+import { callerOf } from './caller';
 
 const ANSWER_DEADLINE_MS = 5000;
 
@@ -158,7 +158,7 @@ export function jobEndpoint(
         actor,
         ...traceHeadersOf(request),
         waitMs,
-        caller: new HttpCaller(request),
+        caller: callerOf(request),
         runAt: readTime(request.headers['keylane-run-at'], 'Keylane-Run-At'),
         expiresAt: readTime(request.headers['keylane-expires-at'], 'Keylane-Expires-At'),
       });

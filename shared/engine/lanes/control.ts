@@ -10,6 +10,11 @@ const PAUSE_WAIT_MS = 4000;
 /** A worker may have claimed tasks that it has not started yet. It starts them soon, or not at all. */
 const ANY_CLAIMED = `select from keylane.waiting where state = 'claimed' and keys <> '{}' limit 1`;
 
+async function isCountChanging(db: Database): Promise<boolean> {
+  const { next, last } = await readLayout(db);
+  return (next ?? last) !== undefined;
+}
+
 /**
  * Pauses or resumes one lane, or all lanes, and gives their names. It waits for any commit that is under
  * way, so no batch decides a job of a paused lane after it returns. A paused lane still accepts requests.
@@ -17,8 +22,7 @@ const ANY_CLAIMED = `select from keylane.waiting where state = 'claimed' and key
 export async function setPaused(db: Database, paused: boolean, lane?: string): Promise<string[]> {
   const names = (await readLaneNames(db)).filter((name) => name === (lane ?? name));
   if (names.length === 0) throw notFound('lane');
-  const { next, last } = await readLayout(db);
-  if (lane && (next ?? last)) {
+  if (lane && (await isCountChanging(db))) {
     const detail =
       'The lane count is changing, so keys are moving between lanes. Try again in a moment.';
     throw new Problem(409, 'in_use', detail);

@@ -93,12 +93,9 @@ function* sales({ newOrders }: Shop, stock: Stock[]): Generator<Statement> {
   const moves = stock.flatMap(({ sku, variant, moves = [] }) =>
     [...moves].map(([at, units]) => ({ sku, variant, moved_at: isoTime(at), units })),
   );
-  for (
-    let at = 0;
-    at < newOrders.length || movements.length + moves.length > 0;
-    at += ORDERS_PER_WRITE
-  ) {
-    const ofStock = [movements, moves].map((rows) => JSON.stringify(rows.splice(0)));
+  if (movements.length + moves.length + newOrders.length === 0) return;
+  for (let at = 0; at < Math.max(newOrders.length, 1); at += ORDERS_PER_WRITE) {
+    const ofStock = [movements, moves].map((rows) => JSON.stringify(at === 0 ? rows : []));
     const values = [...ofStock, ...rowsOf(newOrders.slice(at, at + ORDERS_PER_WRITE))];
     yield { sql: 'select keylane.sell(?, ?, ?, ?)', values };
   }
