@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { freePort } from '../../services/cli/local/ports';
 import { Scratch } from '../../services/cli/local/scratch';
 import { createLogger } from '../../shared/platform/logs/logger';
@@ -86,6 +88,26 @@ describe('Redis with a certificate of its own, for localhost', () => {
     const outcome = until(() => connectionFault(client)?.message ?? client.ping());
     expect(await outcome.finally(() => client.disconnect())).toContain(answer);
   });
+});
+
+test('a connection that is closed while its certificate is being refused does not end the process', async () => {
+  const port = await freePort();
+  await scratch.redis({ password, config: redisTls(port) });
+  const program = `
+    const { connectRedis } = require('./dist/shared/platform/redis/connect');
+    const { setImmediate } = require('node:timers/promises');
+    (async () => {
+      for (let round = 0; round < 60; round += 1) {
+        const client = connectRedis(process.argv[1]);
+        for (let turn = 0; turn < round % 6; turn += 1) await setImmediate();
+        client.disconnect();
+        await new Promise((resolve) => setTimeout(resolve, 5));
+      }
+      console.log('survived');
+    })();`;
+  const url = `rediss://:${password}@127.0.0.1:${port}?sslrootcert=${cert}`;
+  const { stdout } = await promisify(execFile)(process.execPath, ['-e', program, url]);
+  expect(stdout).toBe('survived\n');
 });
 
 test('a cluster that names its nodes by address works with a certificate that names hosts', async () => {

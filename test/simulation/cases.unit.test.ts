@@ -1,6 +1,8 @@
 // Situations that random seeds reach only now and then, each cut down to the jobs that it takes.
 import { CANCELLED } from '../../shared/engine/operations/outcome';
+import { BatchError } from '../../shared/engine/scheduling/ports';
 import { requestOf } from './deployment/operations';
+import { ModelWaitingTable } from './postgres/waiting-table';
 import { withdraw } from './postgres/withdrawals';
 import { schedule, send } from './scenario/clients';
 import { crowd } from './scenario/crowd';
@@ -57,6 +59,30 @@ describe('a job that kills workers', () => {
       history.sent.get(killer.id).wasCancelled = true;
       await withdraw(database, killer, { ending: CANCELLED });
     }));
+
+  test.each([
+    ['a lost reply', () => new BatchError('blocked', 'The reply was lost')],
+    ['an outage', () => new Outage('The request was lost')],
+  ])('stays a suspect when its run meets %s before reaching it', async (_, errorOf) => {
+    await expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {
+      const jobs = [job('report', 'a'), job('report', 'a'), job('report', 'a', kills)];
+      const deaths = () => deployment.history.casualties.get(jobs[2].id)?.length ?? 0;
+      const { settle } = ModelWaitingTable.prototype;
+      let hasMetError = false;
+      const spy = jest
+        .spyOn(ModelWaitingTable.prototype, 'settle')
+        .mockImplementation(function (batch) {
+          if (hasMetError || deaths() < 5 || batch.run[0]?.id !== jobs[1].id)
+            return settle.call(this, batch);
+          hasMetError = true;
+          return Promise.reject(errorOf());
+        });
+      await send(jobs);
+      await sleep(20_000);
+      spy.mockRestore();
+      expect({ hasMetError, deaths: deaths() }).toEqual({ hasMetError: true, deaths: 6 });
+    });
+  });
 
   test('takes no stuck job with it that came along in the same claim', () =>
     expectNoFindings(storm, {}, async ({ deployment, job, send, sleep }) => {

@@ -26,7 +26,6 @@ function unprivilegedAccount(): { uid: number; gid: number } | undefined {
 /** A private PostgreSQL on loopback. It can be started again on its data. */
 export class LocalPostgres extends LocalService {
   private readonly account = unprivilegedAccount();
-  private frozen: number[] = [];
 
   constructor(readonly options: LocalServerOptions) {
     super();
@@ -96,41 +95,21 @@ export class LocalPostgres extends LocalService {
     const backends = await this.query<{ pid: number }>(
       'select pid from pg_stat_activity where pid <> pg_backend_pid()',
     );
-    this.child?.signal('SIGSTOP');
-    this.frozen = backends.map(({ pid }) => pid);
-    this.signalFrozen('SIGSTOP');
-  }
-
-  override thaw(): void {
-    this.signalFrozen('SIGCONT');
-    this.frozen = [];
-    this.child?.signal('SIGCONT');
+    this.child?.freeze(backends.map(({ pid }) => pid));
   }
 
   /** Ends the server as a power cut would, except that the operating system's cache is not lost. */
   override async kill(): Promise<void> {
     await this.freeze();
-    this.signalFrozen('SIGKILL');
-    this.frozen = [];
     // The postmaster is woken so that it reaps the killed backends. As zombies they would hold up
     // the next start.
     this.child?.signal('SIGQUIT');
-    this.child?.signal('SIGCONT');
+    this.child?.thaw('SIGKILL');
     await this.child?.exited;
   }
 
   private handOver(file: string): void {
     if (this.account) fs.chownSync(file, this.account.uid, this.account.gid);
-  }
-
-  private signalFrozen(signal: NodeJS.Signals): void {
-    for (const pid of this.frozen) {
-      try {
-        process.kill(pid, signal);
-      } catch {
-        // That backend had already left.
-      }
-    }
   }
 
   /**

@@ -7,11 +7,11 @@ export abstract class LocalService {
   abstract start(): Promise<this>;
 
   freeze(): Promise<void> {
-    return Promise.resolve(this.child?.signal('SIGSTOP'));
+    return Promise.resolve(this.child?.freeze());
   }
 
   thaw(): void {
-    this.child?.signal('SIGCONT');
+    this.child?.thaw();
   }
 
   async kill(): Promise<void> {
@@ -19,7 +19,6 @@ export abstract class LocalService {
   }
 
   async stop(): Promise<void> {
-    this.thaw();
     await this.child?.stop();
   }
 }

@@ -130,6 +130,10 @@ export class Run {
     for (const id of ids) this.done.add(id);
   }
 
+  forgetProgress(): void {
+    this.done.clear();
+  }
+
   /** Notes the job's ending, which is recorded when the run is given back. */
   end(ended: Ended): void {
     // The claim drew a sequence number only for the first job. Other jobs get theirs as they are recorded.

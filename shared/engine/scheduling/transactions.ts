@@ -31,7 +31,8 @@ export class Transactions {
    * meanwhile, because the next claim would have to start the search again.
    */
   private searching = false;
-  private threwAlone?: string;
+  /** The job that is having its second try. */
+  private triedAgain?: string;
   /** Set if too many workers have died in this run. The first job that is not settled gets this ending. */
   private readonly verdict?: JobEnding;
   /** Set when a job has thrown or taken too long. The next batch records this ending for that job. */
@@ -77,6 +78,9 @@ export class Transactions {
         this.size = 1;
       }
     }
+    // If a suspect's run is cut short, its progress would clear the lapses too. The next claim finds out which
+    // jobs are settled.
+    if (run.isSuspect && this.jobs.length > 0) run.forgetProgress();
     return undefined;
   }
 
@@ -154,14 +158,16 @@ export class Transactions {
 
   /**
    * Deals with a job whose batch failed with no other job in it. A job that throws is tried once more before
-   * it fails, because a temporary fault can look like a defect.
+   * it fails, because a temporary fault can look like a defect. In a suspect's run, a job is also tried once
+   * more before it counts as stuck. Otherwise one lost reply would clear the lapses.
    */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
-    if (kind === 'blocked') this.stick(job, message);
+    const mayPass = kind === 'defect' || (kind === 'blocked' && this.run.isSuspect);
+    if (mayPass && this.triedAgain !== job.id) this.triedAgain = job.id;
+    else if (kind === 'blocked') this.stick(job, message);
     // The job had only a short time, because other keys were waiting. As a retry it gets a run of its own,
     // and its full time limit.
     else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
-    else if (kind === 'defect' && this.threwAlone !== job.id) this.threwAlone = job.id;
     else this.failure = { status: 'failed', error: message };
   }
 

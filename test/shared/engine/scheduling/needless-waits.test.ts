@@ -24,7 +24,8 @@ test('a scheduled job passes a flood of scheduled jobs on another key', async ()
   expect(before).toBeLessThan(15_000);
 });
 
-test('an envelope that is taken just after the lane was listed is settled at once', async () => {
+test('an envelope that is taken just after the lane was listed is settled without the idle look', async () => {
+  jest.spyOn(LaneFeed.prototype, 'look').mockImplementation(() => undefined);
   await t.stack.open();
   const keylane = await embed(t.stack);
   await keylane.run('item.create', { sku: 'hot', stock: 10 });
@@ -44,7 +45,5 @@ test('an envelope that is taken just after the lane was listed is settled at onc
   });
   await Promise.all([buy('a'), buy('b')]);
   await sent.opened;
-  const startedAt = performance.now();
-  await keylane.wait((await late).id);
-  expect(performance.now() - startedAt).toBeLessThan(500);
+  expect((await keylane.wait((await late).id)).status).toBe('succeeded');
 });
