@@ -1,7 +1,7 @@
 // Breaks the real schedulers in one way at a time, to show that each check can fail.
+import { Admission } from '../../shared/engine/scheduling/admission';
 import { Breaker } from '../../shared/engine/scheduling/breaker';
 import { HeadReader } from '../../shared/engine/scheduling/heads';
-import { LaneScheduler } from '../../shared/engine/scheduling/lane-scheduler';
 import { ParkedKeys } from '../../shared/engine/scheduling/parked-keys';
 import { Pool } from '../../shared/engine/scheduling/pool';
 import { Scheduler } from '../../shared/engine/scheduling/scheduler';
@@ -49,7 +49,17 @@ test.each([
     'an envelope is completed though its batch failed',
     /^kept: .* no outcome/,
     storm,
-    () => replace(LaneScheduler, 'settle', (_scheduler, real) => real().catch(() => undefined)),
+    () => replace(Admission, 'settle', (_admission, real) => real().catch(() => undefined)),
+  ],
+  [
+    'a pass is stored though the overlapped pass before it failed',
+    /^order: .* overtook/,
+    storm,
+    () =>
+      replace(Admission, 'admit', (admission, real) => {
+        admission.storing = admission.storing.catch(() => undefined);
+        return real();
+      }),
   ],
   [
     'a type has one slot too many',
@@ -69,7 +79,7 @@ test.each([
     storm,
     () =>
       replace(Transactions, 'blame', (transactions, real, job) => {
-        transactions.threwAlone = job.id;
+        transactions.triedAgain = job.id;
         real();
       }),
   ],
@@ -86,7 +96,7 @@ test.each([
     'a flood is never parked',
     /^fairness: /,
     crowd,
-    () => replace(LaneScheduler, 'floodedKeys', () => []),
+    () => replace(Admission, 'floodedKeys', () => []),
   ],
   [
     'one type may take every slot',

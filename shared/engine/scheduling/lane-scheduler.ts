@@ -1,56 +1,22 @@
-import type { Family, Lane } from '../routing/lanes';
-import type { Parts } from './batching';
-import { crowdedKeys, cutIntoBatches, parkAll } from './batching';
+import type { Lane } from '../routing/lanes';
+import type { LaneOptions } from './admission';
+import { Admission } from './admission';
 import { DueTimers, TIMERS } from './due-timers';
-import { FloodParking } from './flood';
 import { HeadReader } from './heads';
 import { Loop } from './loop';
 import { forgetDroppedLanes } from './marks';
 import { mergeHeads } from './merge';
-import { ParkedKeys } from './parked-keys';
-import type {
-  Batch,
-  Envelope,
-  Epochs,
-  Imposed,
-  LaneHead,
-  LaneJob,
-  LanePorts,
-  Queues,
-  Settlement,
-} from './ports';
+import type { Envelope, Epochs, LaneHead, LanePorts, Queues } from './ports';
 import { BatchError } from './ports';
-import { LANE_LOCK_WAIT_MS } from './retries';
 
 const IDLE_MS = 1000;
 const PAUSED_MS = 100;
 /** The longest rest while a lane waits for envelopes that another worker is settling. */
 const MAX_WAIT_REST_MS = 20;
-/** What is left of a pass after this long is parked, so that new arrivals get their turn. */
-const PASS_MS = 750;
 /** After this many takeovers of a lane with no progress, the jobs at its head are parked as suspects. */
 const TAKEOVERS_BEFORE_SUSPICION = 3;
 
-/** A lane is swamped when it is this many times as deep as a flood must be. */
-const SWAMPED_AT = 4;
-
-const FROM_A_LANE = { lockWaitMs: LANE_LOCK_WAIT_MS, brief: true };
-
-export interface LaneOptions {
-  family: Family;
-  batchSize: number;
-  /**
-   * A key has a flood if its lane holds more than `depth` jobs, and at least `jobs` of those at the head are
-   * on that key. While the family has no job on any other key, `depthAlone` applies in place of `depth`. A
-   * pass that has to park at least `jobs` jobs, for any reason, also treats them as a flood.
-   */
-  flood: { depth: number; depthAlone: number; jobs: number };
-}
-
-/**
- * Empties a family's lanes into PostgreSQL. Jobs are settled at once where that is quick, and
- * parked where it is not, so that no job holds up its lane.
- */
+/** Reads the heads of the lanes that this worker owns in one family, and merges them into passes. */
 export class LaneScheduler {
   /** This map is replaced and never changed in place, so a batch keeps the epochs that it was planned under. */
   private epochs: Epochs = new Map();
@@ -60,13 +26,9 @@ export class LaneScheduler {
   private readonly unproven = new Map<string, number>();
   private readonly heads: HeadReader;
   private readonly timers: DueTimers;
-  private readonly parkedKeys: ParkedKeys;
-  private readonly flood: FloodParking;
+  private readonly admission: Admission;
   private readonly loop: Loop;
-  /** Ends when the envelopes of the current pass have been settled or parked. */
-  private current?: Promise<void>;
   private waits = 0;
-  private isSwamped = false;
   /**
    * Set when a batch was refused because of a pause. The passes then do nothing while all lanes are paused.
    * If only some are paused, their jobs are parked, so that they hold up no other lane.
@@ -83,16 +45,11 @@ export class LaneScheduler {
     private readonly ports: LanePorts,
     private readonly options: LaneOptions,
   ) {
-    this.flood = new FloodParking(
-      async ({ jobs, envelopes, epochs }) => {
-        await this.settle({ run: [], park: jobs, end: [], epochs, ...FROM_A_LANE });
-        ports.queues.complete(envelopes);
-      },
-      (envelopes) => envelopes.forEach(({ lane }) => this.wake(lane)),
+    this.admission = new Admission(ports, options, (envelopes) =>
+      envelopes.forEach(({ lane }) => this.wake(lane)),
     );
-    this.heads = new HeadReader(ports.queues, (envelope) => this.flood.has(envelope));
+    this.heads = new HeadReader(ports.queues, (envelope) => this.admission.has(envelope));
     this.timers = new DueTimers(ports);
-    this.parkedKeys = new ParkedKeys(ports, options.batchSize);
     this.loop = new Loop(ports, () => this.pass());
   }
 
@@ -108,8 +65,7 @@ export class LaneScheduler {
   async disown(lane: string): Promise<void> {
     this.epochs = new Map([...this.epochs].filter(([name]) => name !== lane));
     this.unproven.delete(lane);
-    await Promise.allSettled([this.current]);
-    await this.flood.untilIdle();
+    await this.admission.untilIdle();
   }
 
   /** Makes the next pass read the lane, and starts that pass at once. */
@@ -126,7 +82,7 @@ export class LaneScheduler {
 
   async stop(): Promise<void> {
     await this.loop.stop();
-    await this.flood.untilIdle();
+    await this.admission.untilIdle();
   }
 
   /** The owner of this lane also sees to the family's timers. */
@@ -148,6 +104,7 @@ export class LaneScheduler {
       ports.onPass();
       return restMs;
     } catch (error) {
+      await this.admission.reset();
       for (const lane of own) this.awake.add(lane);
       this.timers.forget();
       this.timers.lookNow();
@@ -171,7 +128,7 @@ export class LaneScheduler {
     mayRead: (lane: string) => Promise<boolean>,
   ): Promise<number> {
     const { heads, ports } = this;
-    if (!this.flood.accepts(epochs)) await this.flood.finish();
+    await this.admission.prepare(epochs);
     const hasTimers = epochs.has(this.firstLane);
     if (!hasTimers) this.timers.forget();
     const due = hasTimers ? await this.timers.read() : undefined;
@@ -183,7 +140,16 @@ export class LaneScheduler {
       unknown.some((job) => envelope.jobs.includes(job));
     const sources = due ? [...own, TIMERS] : own;
     const envelopes = mergeHeads(heads, sources, unreadable).slice(0, this.passSize);
-    if (envelopes.length > 0) await (this.current = this.admit(envelopes, failed, epochs));
+    const tookTimers = envelopes.some(({ lane }) => lane === TIMERS);
+    const hasBacklog = own.some((lane) => !heads.byLane.get(lane)?.isWhole);
+    // After a takeover or an error, this pass must know whether its batches went well.
+    const isInDoubt = this.unproven.size > 0 || envelopes.length >= this.passSize;
+    await this.admission.admit({
+      ...{ heads: heads.byLane, envelopes, failed, epochs },
+      parkAsSuspects: Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION,
+      mayOverlap: hasBacklog && !isInDoubt && !tookTimers,
+    });
+    if (tookTimers) this.timers.forget();
     this.passSize *= 2;
 
     const taken = new Set(envelopes);
@@ -203,102 +169,6 @@ export class LaneScheduler {
     this.waits = envelopes.length > 0 || left.length === 0 ? 0 : this.waits + 1;
     if (this.awake.size > 0) return Math.min(this.waits, MAX_WAIT_REST_MS);
     return hasTimers ? this.timers.msUntilLook : IDLE_MS;
-  }
-
-  private async admit(envelopes: Envelope[], failed: Imposed[], epochs: Epochs): Promise<void> {
-    const { operations, queues } = this.ports;
-    const jobs = envelopes.flatMap((envelope) => envelope.jobs);
-    const [newlyFlooded] = await Promise.all([
-      this.floodedKeys(jobs),
-      this.parkedKeys.refresh(jobs.filter((job) => operations.ledgerOf(job))),
-    ]);
-    this.parkedKeys.add(newlyFlooded);
-    const parkAsSuspects = Math.max(...this.unproven.values()) >= TAKEOVERS_BEFORE_SUSPICION;
-    const flooded = this.flood.keys;
-    const isFlooded = ({ keys }: LaneJob): boolean => keys.some((key) => flooded.has(key));
-    const batches = cutIntoBatches(jobs, {
-      ledgerOf: (job) => operations.ledgerOf(job),
-      mustPark: (job) =>
-        parkAsSuspects ||
-        !operations.knows(job) ||
-        this.parkedKeys.holdUp(job) ||
-        isFlooded(job) ||
-        // The commit deletes a timer's row. If the worker then died before `afterCommit`, nothing would bring
-        // the job back. An entry stays until `afterCommit` is done, so the job is parked.
-        (job.timer === true && operations.hasAfterCommit(job)),
-      imposed: new Map(failed.map(({ job, ending }) => [job.id, ending])),
-      batchSize: this.options.batchSize,
-    });
-    const hasTimers = envelopes.some(({ lane }) => lane === TIMERS);
-    const { park } = batches.at(-1) as Parts;
-    const isFlood = park.length >= this.options.flood.jobs || park.some(isFlooded);
-    const parkLater = isFlood && !hasTimers && !parkAsSuspects ? park.splice(0) : [];
-    if (park.some(isFlooded)) await this.flood.finish();
-    await this.settleInTurn(batches, { ...FROM_A_LANE, epochs, parkAsSuspects });
-    if (hasTimers) this.timers.forget();
-    if (parkLater.length > 0) this.flood.add({ jobs: parkLater, envelopes, epochs });
-    else queues.complete(envelopes.filter(({ lane }) => lane !== TIMERS));
-  }
-
-  private async settleInTurn(all: Parts[], terms: Omit<Batch, keyof Parts>): Promise<void> {
-    const { clock } = this.ports;
-    const endAt = clock.now() + PASS_MS;
-    const batches: Batch[] = all
-      .filter(({ run, park, end }) => run.length + park.length + end.length > 0)
-      .map((parts) => ({ ...terms, ...parts }));
-    for (let batch = batches.shift(); batch; batch = batches.shift()) {
-      if (clock.now() > endAt) batch = { ...terms, ...parkAll([batch, ...batches.splice(0)]) };
-      batch.next = batches[0];
-      await this.settle(batch);
-    }
-  }
-
-  /**
-   * The keys that have a flood. Parking their jobs, many to an entry, is several times quicker than deciding
-   * them, so the lane stays short. But it is extra work, so a flood that is in nobody's way may grow longer.
-   */
-  private async floodedKeys(jobs: LaneJob[]): Promise<string[]> {
-    const { flood, family } = this.options;
-    const { byLane } = this.heads;
-    const isAll = [...byLane.values()].every(({ isWhole }) => isWhole);
-    const mayBeFlood = jobs.length >= flood.jobs && (!isAll || jobs.length > flood.depth);
-    const lanes = this.ports.lanes().ofFamily(family);
-    const loads = mayBeFlood ? await this.ports.queues.measure(lanes.map(({ name }) => name)) : [];
-    const isAlone = loads.reduce((sum, { keys }) => sum + keys, 0) <= 1 && !byLane.has(TIMERS);
-    const deep = loads.filter((load) => load.jobs > (isAlone ? flood.depthAlone : flood.depth));
-    this.isSwamped = !isAlone && deep.some((load) => load.jobs > SWAMPED_AT * flood.depth);
-    // Nobody counts the due timers. They are taken as a flood if one read could not fetch them all.
-    const isInDeepLane = (job: LaneJob): boolean =>
-      job.timer ? !byLane.get(TIMERS)?.isWhole : deep.some(({ lane }) => lane === job.lane);
-    return crowdedKeys(jobs.filter(isInDeepLane), flood.jobs);
-  }
-
-  private async settle(batch: Batch): Promise<void> {
-    const { final, parkedKeys, unfinished } = await this.settleOrPark(batch);
-    this.ports.announce(final);
-    if (batch.run.length > 0) this.parkedKeys.add(parkedKeys);
-    if (unfinished.length > 0) {
-      const park = unfinished.map(({ job }) => job);
-      await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });
-    }
-    if (batch.park.length >= this.options.flood.jobs)
-      this.ports.onFlood(this.isSwamped ? 'swamped' : 'flood');
-  }
-
-  /**
-   * Settles the batch. If a lane is paused or a job causes an error, the whole batch is parked instead. The
-   * scheduler of the waiting table then finds the job at fault.
-   */
-  private async settleOrPark(batch: Batch): Promise<Settlement> {
-    const { store } = this.ports;
-    try {
-      return await store.settle(batch);
-    } catch (error) {
-      if (!(error instanceof BatchError) || error.kind === 'fenced' || batch.run.length === 0)
-        throw error;
-      const parked = await store.settle({ ...batch, ...parkAll([batch]) });
-      return { ...parked, parkedKeys: batch.run.flatMap(({ keys }) => keys) };
-    }
   }
 
   /**

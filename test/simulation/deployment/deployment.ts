@@ -1,4 +1,4 @@
-import type { LaneOptions } from '../../../shared/engine/scheduling/lane-scheduler';
+import type { LaneOptions } from '../../../shared/engine/scheduling/admission';
 import type { SchedulerOptions } from '../../../shared/engine/scheduling/scheduler';
 import { assignLanes } from '../../../shared/engine/workers/assignment';
 import { History } from '../history';
