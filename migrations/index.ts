@@ -19,6 +19,7 @@ import { waiting } from './018-waiting';
 import { concerts } from './019-concerts';
 import { refusedSends } from './020-refused-sends';
 import { batchReplies } from './021-batch-replies';
+import { claimColumns } from './022-claim-columns';
 
 export interface Migration {
   name: string;
@@ -48,4 +49,5 @@ export const migrations: Migration[] = [
   { name: '019-concerts', sql: concerts },
   { name: '020-refused-sends', sql: refusedSends },
   { name: '021-batch-replies', sql: batchReplies },
+  { name: '022-claim-columns', sql: claimColumns },
 ];

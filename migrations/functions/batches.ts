@@ -62,10 +62,10 @@ begin
   end if;
 end $$;
 
--- Does all that comes before a ledger's reads. A batch from a lane passes its keys and their stripes, which
--- are locked. A batch from the waiting table passes its claim instead. It needs no key locks, because later
--- jobs on its keys are parked behind it. Every setting is local to the transaction, so that poolers accept
--- it.
+-- Does all that comes before a ledger's reads. A batch from a lane passes the stripes of all its keys, which
+-- are locked, and the keys of the jobs that it wants to run. A batch from the waiting table passes its claim
+-- instead. It needs no key locks, because later jobs on its keys are parked behind it. Every setting is local
+-- to the transaction, so that poolers accept it.
 create or replace function keylane.begin_batch(
   of_family text, owned text[], epochs bigint[], deciding text[], stripes integer[], keys text[],
   entry bigint, token uuid, ids uuid[], idempotencies uuid[], sequences integer,
@@ -82,7 +82,8 @@ begin
           pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('family ' || of_family));
   if token is not null then
     perform pg_advisory_xact_lock_shared(${LOCK_CLASS}, keylane.lock_named('claim ' || token))
-    from keylane.waiting where position = entry and claim = token and state = 'claimed';
+    from (select claim, state from keylane.waiting where position = entry offset 0) w
+    where claim = token and state = 'claimed';
     if not found then raise sqlstate 'KL003' using message = 'lost'; end if;
   else
     perform keylane.check_binding(null);

@@ -134,11 +134,15 @@ begin
 end $$;
 
 -- Claims entries for each want. The groups of a type take turns, and within a group the entry that has been
--- ready longest goes first. The result has a row for each entry. Its last row has no requests, and says where
--- each search stopped and when to ask again.
+-- ready longest goes first. The result has a row for each entry. Its last row has only a body, which says
+-- where each search stopped and when to ask again.
 create or replace function keylane.claim(
   of_queues uuid, wants jsonb, token uuid, lease_ms integer, suspects integer
-) returns table (about json, body text) ${KEPT_PLANS} as $$
+) returns table (
+  wanted text, entry float8, was text, tries integer, lapses integer, error text, stop_with json,
+  waited_ms float8, sequence float8, known text, must_not_run uuid[], after float8[], body text
+) ${KEPT_PLANS} as $$
+#variable_conflict use_column
 declare
   paused integer[] := array(select code from keylane.lanes l where l.paused);
   lanes integer := (select lane_count from keylane.deployment);
@@ -231,16 +235,15 @@ begin
                   of_type, case when want->'groupRate' is null then '' else turn.name end);
         end if;
         return query
-        select json_strip_nulls(json_build_object('of', of_type, 'position', position, 'state', of_state,
-          'tries', tries, 'lapses', lapses, 'error', error, 'stopWith', stop_with, 'mustNotRun', ${MUST_NOT_RUN},
-          'waitedMs', extract(epoch from clock_timestamp() - since) * 1000,
-          'sequence', case when want->'isTask' = 'true' then nextval('keylane.decisions') end,
-          'known', case when want->'isTask' = 'true' then (
-                          select ${KNOWN_OF_TASK} from keylane.waiting_jobs own where own.id = ids[1])
-                        -- The first job was withdrawn during its last try. The worker must only remove that
-                        -- job, so that the next job is not blamed for the lock or the lapse of that try.
-                        when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1])
-                        then 'ended' end)), requests
+        select of_type, position::float8, of_state, tries, lapses, error, stop_with,
+          date_part('epoch', clock_timestamp() - since) * 1000,
+          case when want->'isTask' = 'true' then nextval('keylane.decisions')::float8 end,
+          case when want->'isTask' = 'true' then (
+                 select ${KNOWN_OF_TASK} from keylane.waiting_jobs own where own.id = ids[1])
+               -- The first job was withdrawn during its last try. The worker must only remove that job, so that
+               -- the next job is not blamed for the lock or the lapse of that try.
+               when (stuck or lapses > 0) and (select withdrawn from keylane.jobs where id = ids[1]) then 'ended' end,
+          ${MUST_NOT_RUN}, null::float8[], requests
         from keylane.waiting where position = any(taken.positions) order by since, position;
       end loop;
     end loop;
@@ -248,17 +251,18 @@ begin
     if bytes >= ${MAX_BYTES_PER_TYPE} then ask_again := now(); end if;
     if heads <> '{}' and want->'followers' is not null and bytes < ${MAX_BYTES_PER_TYPE} then
       return query
-      select json_strip_nulls(json_build_object('of', of_type, 'position', entry, 'state', 'behind',
-        'after', after, 'tries', 0, 'lapses', 0, 'mustNotRun', ${MUST_NOT_RUN})), requests
+      select of_type, entry::float8, 'behind', 0, 0, null, null::json, null::float8, null::float8, null,
+        ${MUST_NOT_RUN}, after::float8[], requests
       from keylane.followers(heads, want, paused, lanes),
-        lateral (select ids, requests from keylane.waiting where position = entry offset 0) w order by entry;
+        lateral (select ids, requests from keylane.waiting where position = entry offset 0) w order by 2;
     end if;
   end loop;
 
   ask_again := least(ask_again, (select min(until) from keylane.waiting),
                      (select min(until) from keylane.task_starts where until > now()));
-  return query select json_build_object('cursors', cursors,
-    'askAgainInMs', extract(epoch from ask_again - clock_timestamp()) * 1000), null;
+  body := json_build_object('cursors', cursors,
+    'askAgainInMs', extract(epoch from ask_again - clock_timestamp()) * 1000);
+  return next;
 end $$;
 
 -- Renews claims, and gives those that still hold. To save writes, a lease is extended only after a fifth of
@@ -271,28 +275,30 @@ begin
   update keylane.waiting set until = clock_timestamp() + lease where position = any(array(
     select position from unnest(positions, tokens) mine(entry, token), lateral (
       select position from keylane.waiting where position = entry and claim = token
-        and state = 'claimed' and until < now() + lease * 0.8 for update skip locked) w));
+        -- Written this way, the condition cannot be served by the index of states or by that of times.
+        and (state = 'claimed' and until < now() + lease * 0.8) is true for update skip locked) w));
   return (
     select coalesce(json_agg(json_build_object('position', entry, 'stopWith', stop_with,
       'leftMs', extract(epoch from until - now()) * 1000)), '[]')
     from unnest(positions, tokens) mine(entry, token), lateral (
-      select stop_with, until from keylane.waiting
-      where position = entry and claim = token and state = 'claimed' offset 0) w);
+      select stop_with, until, claim, state from keylane.waiting where position = entry offset 0) w
+    where claim = token and state = 'claimed');
 end $$;
 
--- Gives entries back, removes the jobs in "done" from them, and says whether there may be more to claim now.
--- If a worker brings an outcome for a claim that it has lost, the function fails and names those entries.
-create or replace function keylane.release(of_queues uuid, given json, done uuid[]) returns boolean
-${KEPT_PLANS} as $$
+-- Gives back the entries at "positions", removes the jobs in "done" from them, and says whether there may be
+-- more to claim now. "given" says what becomes of the entries that stay. "tokens" has the claim of each entry
+-- for which the worker brings an outcome. If such a claim is lost, the function fails and names those entries.
+create or replace function keylane.release(
+  of_queues uuid, positions bigint[], tokens uuid[], done uuid[], given json
+) returns boolean ${KEPT_PLANS} as $$
 declare
-  positions bigint[] := array(select position from json_to_recordset(given) as g(position bigint));
   lost json;
   freed boolean;
   back record;
 begin
   perform keylane.begin_durably(of_queues), keylane.lock_entries(positions);
-  select json_agg(g.position) into lost from json_to_recordset(given) as g(position bigint, claim uuid, ends boolean)
-  where ends and g.claim is distinct from (select claim from keylane.waiting where position = g.position);
+  select json_agg(entry) into lost from unnest(positions, tokens) mine(entry, token)
+  where token is not null and token is distinct from (select claim from keylane.waiting where position = entry);
   if lost is not null then raise sqlstate 'KL003' using message = 'lost', detail = lost::text; end if;
 
   -- A claim counts one start against the rate limit for each task. For a task that was never called, such as

@@ -60,12 +60,13 @@ export class BatchBounds {
     const { claim } = batch;
     // A batch from the waiting table locks no keys. Any new job on its keys is parked behind its jobs, so
     // no other batch can decide on those keys meanwhile.
-    const keys = claim ? [] : [...new Set(jobs.flatMap((job) => job.keys))];
+    const keysOf = (some: LaneJob[]): string[] =>
+      claim ? [] : [...new Set(some.flatMap((job) => job.keys))];
     const deciding = [...batch.run, ...batch.end.map(({ job }) => job)];
     const ids = jobs.map(({ id }) => id);
     const idempotencies = deciding.flatMap(({ idempotency }) => idempotency ?? []);
     const values = [
-      ...[family.name, ...this.fence, stripesOf(family, keys), keys],
+      ...[family.name, ...this.fence, stripesOf(family, keysOf(jobs)), keysOf(batch.run)],
       ...[claim?.position ?? null, claim?.token ?? null],
       ...[`{${ids.join()}}`, `{${idempotencies.join()}}`, deciding.length],
       ...[timeouts.idleMs, batch.lockWaitMs, timeouts.statementMs],

@@ -1,6 +1,6 @@
 import type { DatabaseError } from 'pg';
 import { describeError } from '../../platform/logs/logger';
-import type { Database } from '../../platform/postgres/connect';
+import type { Database, Statement } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { databaseErrorKind } from '../../platform/postgres/errors';
 import { BEGIN, inTransaction } from '../../platform/postgres/transaction';
@@ -81,12 +81,39 @@ async function decisionsOn(
   });
 }
 
+function releaseOf({ operations, presence }: EngineParts, reports: Report[]): Statement {
+  const releases = reports.flatMap((report) => report.releases);
+  // An outcome counts only under its claim, so PostgreSQL checks the claims of the reports that have one.
+  const tokens = reports.flatMap(({ releases, ended }) =>
+    releases.map(({ claim }) => (ended.length > 0 && claim) || 'null'),
+  );
+  // Most entries leave after their task was called. Nothing more need be said of those.
+  const details = releases
+    .filter(({ leaves, started }) => !(leaves && started))
+    .map((release) => ({
+      ...release,
+      refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
+    }));
+  const lists = [
+    releases.map(({ position }) => position),
+    tokens,
+    reports.flatMap(({ done }) => done),
+  ];
+  return {
+    sql: 'select keylane.release(?, ?, ?, ?, ?) as ready',
+    values: [
+      presence.binding.queues ?? null,
+      ...lists.map((list) => `{${list.join()}}`),
+      JSON.stringify(details),
+    ],
+  };
+}
+
 async function write(
   parts: EngineParts,
   reports: Report[],
   afterRace: boolean,
 ): Promise<JobRecord[]> {
-  const { db, operations, presence } = parts;
   const ended = reports.flatMap((report) => report.ended);
   const decisions = await decisionsOn(
     parts,
@@ -94,18 +121,9 @@ async function write(
     afterRace,
   );
   const records = decisions.filter(leavesRecord).map((decision) => recordOf(parts, decision));
-  const given = reports.flatMap(({ releases, ended: [first] }) =>
-    releases.map((release) =>
-      Object.assign(release, {
-        ends: first && release.claim !== undefined,
-        refusedBy: release.refused && (operations.versionOf(release.refused)?.id ?? ''),
-      }),
-    ),
-  );
   // A job that was cancelled meanwhile gets no decision here, so its follow-ups must not be stored either.
   const decided = new Set(decisions.map(({ request }) => request.id));
   const standing = ended.filter(({ job }) => job.notice ?? decided.has(job.id));
-  const done = `{${reports.flatMap((report) => report.done).join()}}`;
   const writes = [
     ...insertRecords(records),
     ...consequencesOf(parts, decisions),
@@ -114,12 +132,8 @@ async function write(
       ended.flatMap(({ job, followUps }) => (followUps?.length ? [] : (job.notice?.jobId ?? []))),
     ),
   ];
-  const release = {
-    sql: 'select keylane.release(?, ?, ?) as ready',
-    values: [presence.binding.queues ?? null, JSON.stringify(given), done],
-  };
-  const replies = await inTransaction(db, (connection) =>
-    connection.sendAll([BEGIN, release, ...writes, 'COMMIT']),
+  const replies = await inTransaction(parts.db, (connection) =>
+    connection.sendAll([BEGIN, releaseOf(parts, reports), ...writes, 'COMMIT']),
   );
   wakeFor(parts.activity, replies);
   return records;

@@ -199,7 +199,7 @@ export class Admission {
   private async settle(batch: Batch): Promise<void> {
     const { final, parkedKeys, unfinished } = await this.settleOrPark(batch);
     this.ports.announce(final);
-    if (batch.run.length > 0) this.parkedKeys.add(parkedKeys);
+    this.parkedKeys.add(parkedKeys);
     if (unfinished.length > 0) {
       const park = unfinished.map(({ job }) => job);
       await this.ports.store.settle({ ...batch, run: [], park, end: [], parkSettled: true });

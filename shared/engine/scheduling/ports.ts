@@ -88,7 +88,7 @@ export interface Batch {
 export interface Settlement {
   /** Decided now or by an earlier transaction. */
   final: FinalJob[];
-  /** The keys of the batch that already had parked jobs when it began. */
+  /** The keys of the batch's `run` that already had parked jobs when it began. */
   parkedKeys: string[];
   /** Settled jobs whose work after the commit failed, and the error. */
   unfinished: { job: LaneJob; error: string }[];
@@ -211,6 +211,8 @@ export interface Release {
   position: number;
   /** Absent for an entry that only came along behind a claimed one. */
   claim?: string;
+  /** Every job of the entry is in the report's `done`, so the entry leaves. */
+  leaves?: boolean;
   /** The entry's next state. Absent if the state does not change. */
   state?: 'ready' | 'retry' | 'resting';
   restMs?: number;

@@ -179,9 +179,12 @@ export class Run {
       if (state === 'behind') return ids.length > 0 || rest ? [{ position, ...rest }] : [];
       const back: Partial<Release> = ids.length > 0 ? { state: 'ready', tried: true } : { state };
       const lapse = this.lapse && { [this.lapse]: true };
-      return [
-        { position, claim: this.lease.token, started: this.hasStarted, ...back, ...lapse, ...rest },
+      const [claim, started, leaves] = [
+        this.lease.token,
+        this.hasStarted,
+        ids.length === jobs.length,
       ];
+      return [{ position, claim, started, leaves, ...back, ...lapse, ...rest }];
     });
     return { releases, done, ended: this.ended, troubles: this.troubles };
   }

@@ -7,7 +7,7 @@ import type { Catalog } from '../operations/catalog';
 import type { RateLimit } from '../operations/operation';
 import { endingOf } from '../operations/stored-outcomes';
 import { routeOfId } from '../routing/ids';
-import type { Route } from '../routing/lanes';
+import type { LaneMap, Route } from '../routing/lanes';
 import type { Claim, Entry, EntryClaim, LaneJob, Renewal, Want } from '../scheduling/ports';
 
 /**
@@ -18,7 +18,22 @@ const RATE_MARGIN = { share: 0.02, ms: 10 };
 
 type Stop = Pick<JobRecord, 'status' | 'outcome'>;
 
-type About = Omit<Entry, 'jobs' | 'stopWith'> & { of: string; stopWith?: Stop };
+/** A row that `keylane.claim` gives. */
+interface Claimed {
+  wanted: string;
+  entry: number;
+  was: Entry['state'];
+  tries: number;
+  lapses: number;
+  error: string | null;
+  stop_with: Stop | null;
+  waited_ms: number | null;
+  sequence: number | null;
+  known: Entry['known'] | null;
+  must_not_run: string[] | null;
+  after: number[] | null;
+  body: string;
+}
 
 export function periodOf({ perMs }: RateLimit): number {
   return perMs * (1 + RATE_MARGIN.share) + RATE_MARGIN.ms;
@@ -42,6 +57,26 @@ function described(operations: Catalog, want: Want): object {
   };
 }
 
+function entryOf(row: Claimed, lanes?: LaneMap): Entry {
+  const jobs = JSON.parse(`[${row.body.replaceAll('\n', ',')}]`) as LaneJob[];
+  const lane = lanes?.of(routeOfId((jobs[0] as LaneJob).id) as Route)?.name ?? '';
+  for (const job of jobs) job.lane = lane;
+  return {
+    position: row.entry,
+    state: row.was,
+    after: row.after ?? undefined,
+    jobs,
+    tries: row.tries,
+    lapses: row.lapses,
+    error: row.error ?? undefined,
+    waitedMs: row.waited_ms ?? undefined,
+    stopWith: row.stop_with ? endingOf(row.stop_with) : undefined,
+    sequence: row.sequence ?? undefined,
+    known: row.known ?? undefined,
+    mustNotRun: row.must_not_run ?? undefined,
+  };
+}
+
 export async function claimEntries(
   { db, settings, presence, operations }: EngineParts,
   token: string,
@@ -50,7 +85,7 @@ export async function claimEntries(
 ): Promise<Claim> {
   const byType = Object.fromEntries(wants.map((want) => [want.type, described(operations, want)]));
   const rows = await Connection.using(db, (sql) =>
-    query<{ about: About; body: string }>(sql, 'select * from keylane.claim(?, ?, ?, ?, ?)', [
+    query<Claimed>(sql, 'select * from keylane.claim(?, ?, ?, ?, ?)', [
       presence.binding.queues ?? null,
       JSON.stringify(byType),
       token,
@@ -58,17 +93,11 @@ export async function claimEntries(
       suspects,
     ]),
   );
-  const { cursors, askAgainInMs } = rows.pop()?.about as unknown as Claim;
+  const { cursors, askAgainInMs } = JSON.parse((rows.pop() as Claimed).body) as Claim;
   const entries = new Map<string, Entry[]>();
-  for (const { about, body } of rows) {
-    const jobs = JSON.parse(`[${body.replaceAll('\n', ',')}]`) as LaneJob[];
-    const lane = presence.lanes?.of(routeOfId((jobs[0] as LaneJob).id) as Route)?.name ?? '';
-    for (const job of jobs) job.lane = lane;
-    const entry = Object.assign(about, {
-      jobs,
-      stopWith: about.stopWith && endingOf(about.stopWith),
-    });
-    if (!entries.get(about.of)?.push(entry)) entries.set(about.of, [entry]);
+  for (const row of rows) {
+    const entry = entryOf(row, presence.lanes);
+    if (!entries.get(row.wanted)?.push(entry)) entries.set(row.wanted, [entry]);
   }
   return { token, entries, cursors, askAgainInMs: askAgainInMs ?? undefined };
 }

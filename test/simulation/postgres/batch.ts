@@ -126,7 +126,7 @@ export class BatchModel {
       ))
     )
       throw new Outage('Its keys stayed locked');
-    const begun = this.read(keys);
+    const begun = this.read(keys.filter((key) => batch.run.some((job) => job.keys.includes(key))));
     // A ledger's read is sent before the worker knows which of the jobs are still open.
     const reading = batch.run.some(({ type }) => OPERATIONS[type]?.ledger)
       ? batch.run
