@@ -100,17 +100,17 @@ begin
   end loop;
 end $$;
 
--- Finds the followers of the claimed entries in "heads": the entries next in line, which may run under the
+-- Finds the followers of the claimed entries in "leaders": the entries next in line, which may run under the
 -- same claim. Followers stay "behind", so no other worker takes them. "after" names the entries just before a
 -- follower. The worker runs a follower only if it also has all of those entries.
-create or replace function keylane.followers(heads bigint[], want jsonb, paused integer[], lanes integer)
+create or replace function keylane.followers(leaders bigint[], want jsonb, paused integer[], lanes integer)
 returns table (entry bigint, after bigint[]) ${KEPT_PLANS} as $$
 declare
   version text := want->>'version';
   types text[] := array(select jsonb_array_elements_text(want->'followerTypes'));
-  of_family text := (select family from keylane.waiting where position = heads[1]);
+  of_family text := (select family from keylane.waiting where position = leaders[1]);
   followed text[];
-  found_entries bigint[] := heads;
+  found_entries bigint[] := leaders;
 begin
   -- The second round also follows the other keys of the entries that the first round found.
   for round in 1..2 loop
@@ -156,7 +156,7 @@ declare
   room integer;
   share integer;
   bytes bigint;
-  heads bigint[];
+  leaders bigint[];
   taken record;
 begin
   perform keylane.begin_durably(of_queues);
@@ -181,7 +181,7 @@ begin
     end if;
     room := least((want->'room')::integer,
                   keylane.allowance(of_type, '', (want->'typeRate')::integer, (want->'perMs')::float8));
-    heads := '{}';
+    leaders := '{}';
     bytes := 0;
 
     for of_state, share in select value->>0, least((value->1)::integer, room) from jsonb_array_elements(want->'states') loop
@@ -224,7 +224,7 @@ begin
           count(*) filter (where lapses >= ${SUSPECT_AFTER_LAPSES}) as suspects into taken from claimed;
         continue when taken.count = 0;
 
-        heads := heads || taken.positions;
+        leaders := leaders || taken.positions;
         room := room - taken.count;
         bytes := bytes + taken.size;
         suspects := suspects - taken.suspects;
@@ -249,11 +249,11 @@ begin
     end loop;
 
     if bytes >= ${MAX_BYTES_PER_TYPE} then ask_again := now(); end if;
-    if heads <> '{}' and want->'followers' is not null and bytes < ${MAX_BYTES_PER_TYPE} then
+    if leaders <> '{}' and want->'followers' is not null and bytes < ${MAX_BYTES_PER_TYPE} then
       return query
       select of_type, entry::float8, 'behind', 0, 0, null, null::json, null::float8, null::float8, null,
         ${MUST_NOT_RUN}, after::float8[], requests
-      from keylane.followers(heads, want, paused, lanes),
+      from keylane.followers(leaders, want, paused, lanes),
         lateral (select ids, requests from keylane.waiting where position = entry offset 0) w order by 2;
     end if;
   end loop;

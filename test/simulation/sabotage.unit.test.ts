@@ -3,7 +3,7 @@ import { Admission } from '../../shared/engine/scheduling/admission';
 import { Breaker } from '../../shared/engine/scheduling/breaker';
 import { HeadReader } from '../../shared/engine/scheduling/heads';
 import { ParkedKeys } from '../../shared/engine/scheduling/parked-keys';
-import { Pool } from '../../shared/engine/scheduling/pool';
+import { Claimer } from '../../shared/engine/scheduling/claimer';
 import { Scheduler } from '../../shared/engine/scheduling/scheduler';
 import { Slots } from '../../shared/engine/scheduling/slots';
 import { Transactions } from '../../shared/engine/scheduling/transactions';
@@ -40,7 +40,7 @@ test.each([
     /^once: .* second to use/,
     storm,
     () =>
-      replace(Pool, 'add', (_pool, real, _lease, entries) => {
+      replace(Claimer, 'add', (_claimer, real, _lease, entries) => {
         for (const entry of entries) entry.known = undefined;
         return real();
       }),
@@ -65,7 +65,7 @@ test.each([
     'a type has one slot too many',
     /^limits: .* concurrency/,
     crowd,
-    () => replace(Pool, 'free', (_pool, real) => real() + 1),
+    () => replace(Claimer, 'free', (_claimer, real) => real() + 1),
   ],
   [
     'a breaker never opens',

@@ -1,5 +1,5 @@
 import { termsOf } from '../../shared/engine/operations/task';
-import { Run } from '../../shared/engine/scheduling/run';
+import { Portion } from '../../shared/engine/scheduling/portion';
 import { TaskAttempt } from '../../shared/engine/scheduling/task-attempt';
 import { requestOf } from './deployment/operations';
 import { Process } from './world/process';
@@ -13,13 +13,17 @@ async function hang(timeoutMs) {
   const clock = Object.assign(new Process(world, 'worker', { loss: 0 }), { random: () => 0 });
   const job = requestOf('j1', 'notify', { keys: ['a'] });
   const entry = { position: 1, state: 'ready', jobs: [job], tries: 0, lapses: 0 };
-  const run = new Run({ token: 'token', claimedAt: 0, leaseMs: LEASE_MS }, [entry]);
+  const portion = new Portion({ token: 'token', claimedAt: 0, leaseMs: LEASE_MS }, [entry]);
   let abortedAt;
-  run.signal.addEventListener('abort', () => (abortedAt = world.now));
+  portion.signal.addEventListener('abort', () => (abortedAt = world.now));
   const ports = { clock, table: { runTask: () => new Promise(() => {}) }, onAttempt() {} };
-  const attempt = new TaskAttempt(ports, run, termsOf({ attempts: 2, backoffMs: 10, timeoutMs }));
-  await world.run(attempt.make(job, { state: 'closed', guard: (step) => step() }));
-  return { abortedAt, endedAt: world.now, release: run.report.releases[0] };
+  const attempt = new TaskAttempt(
+    ports,
+    portion,
+    termsOf({ attempts: 2, backoffMs: 10, timeoutMs }),
+  );
+  await world.portion(attempt.make(job, { state: 'closed', guard: (step) => step() }));
+  return { abortedAt, endedAt: world.now, release: portion.report.releases[0] };
 }
 
 test('a task whose claim is not renewed is told to stop before another worker may start it', async () => {

@@ -26,7 +26,7 @@ async function resubmissionOf(failed: JobRecord, operations: Catalog): Promise<S
   };
   // The schema may have changed since the job failed, and `keys` and `group` need today's form of the input.
   const schema = operations.versionOf(failed.type);
-  const isCurrent = !schema || stored.version?.startsWith(schema.id);
+  const isCurrent = !schema || operations.knows({ type: failed.type, ...stored });
   const current = isCurrent ? stored : ((await parseAgain(operation, schema, stored)) ?? stored);
   const submission = submissionOf(operation, current.input, {
     idempotencyKey: idempotencyKeyOf(failed),

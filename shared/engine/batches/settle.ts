@@ -78,7 +78,7 @@ export async function settleBatch(parts: BatchParts, batch: Batch): Promise<Sett
 
   const waiting = final.filter(({ id }) => pending.has(id));
   const errors = await runAfterCommit(parts.operations, waiting, transaction.limitMs);
-  const unfinished = [...batch.run, ...batch.park, ...batch.end.map(({ job }) => job)]
+  const unfinished = transaction.bounds.jobs
     .filter(({ id }) => errors.has(id))
     .map((job) => ({ job, error: errors.get(job.id) as string }));
   return { final, parkedKeys, unfinished };
@@ -86,10 +86,10 @@ export async function settleBatch(parts: BatchParts, batch: Batch): Promise<Sett
 
 /**
  * One batch's transaction: one round trip to begin and read, and one to write and commit. The next
- * batch of a run begins in that second round trip, on the same connection.
+ * batch may begin in that second round trip, on the same connection.
  */
 class BatchTransaction {
-  private readonly bounds: BatchBounds;
+  readonly bounds: BatchBounds;
   private readonly own: boolean;
   readonly limitMs: number;
   /**

@@ -10,7 +10,7 @@ import { Presence } from '../membership/presence';
 import type { NewGauge } from '../metrics/state';
 import { Catalog } from '../operations/catalog';
 import type { Operation } from '../operations/operation';
-import { scheduledRun } from '../schedules/recurring';
+import { scheduledJob } from '../schedules/recurring';
 import type { Sweep } from '../schedules/sweeps';
 import { sweepTask } from '../schedules/sweeps';
 import type { EngineSettings } from '../stores/settings';
@@ -78,7 +78,7 @@ export async function joinDeployment(
     operations.add(sweeps.map((sweep) => sweepTask(parts, sweep)));
     // This throws if a schedule's input does not fit its schema. The mistake then stops the deploy, and
     // does not wait until the schedule is first due.
-    for (const operation of operations.scheduled) scheduledRun(operations, operation);
+    for (const operation of operations.scheduled) scheduledJob(operations, operation);
     await untilConnected(intakeRedis, FIRST_LOOK_MS);
     const looking = withDeadline(dispatcher.guard.faults(), FIRST_LOOK_MS, 'Redis');
     const faults = await looking.catch(() => undefined);

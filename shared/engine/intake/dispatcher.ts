@@ -23,7 +23,7 @@ const MAX_ENVELOPE_CHARS = 128 * 1024;
 /** The most requests for one lane that may wait in this process to be put into an envelope. */
 const MAX_UNSENT = 100_000;
 /** An envelope costs Redis and both processes about as much as twenty of its requests do. */
-const LINGER_MS = 2;
+const CROWD_WAIT_MS = 2;
 const SWITCH_LOOK_MS = 2;
 
 interface Target {
@@ -130,7 +130,7 @@ export class Dispatcher {
         maxWeight: MAX_ENVELOPE_CHARS,
         weigh: (submission) => submission.size,
         sourceOf: ({ route }) => route.keyHash,
-        lingerMs: LINGER_MS,
+        crowdWaitMs: CROWD_WAIT_MS,
       });
     const target: Target = {
       lane,

@@ -3,7 +3,7 @@ import { pause } from '../../platform/pacing/waits';
 import type { Database } from '../../platform/postgres/connect';
 import { query } from '../../platform/postgres/connect';
 import { betweenBatches } from '../batches/fence';
-import { MAX_QUEUED_MS } from '../scheduling/run';
+import { MAX_QUEUED_MS } from '../scheduling/portion';
 import { readLaneNames, readLayout } from '../stores/layout';
 
 const PAUSE_WAIT_MS = 4000;

@@ -8,7 +8,7 @@ export function isFromEarlierRelease({ version }: Pick<QueuedRequest, 'version'>
 }
 
 export function hasSameOldSchema(
-  request: QueuedRequest,
+  request: Pick<QueuedRequest, 'version'>,
   { inputId }: { inputId: string },
 ): boolean {
   return isFromEarlierRelease(request) && request.version?.startsWith(inputId) === true;

@@ -95,7 +95,7 @@ export class Catalog {
   }
 
   /** Whether this process has the job's operation, with the very schema that accepted the job. */
-  knows(request: QueuedRequest): boolean {
+  knows(request: Pick<QueuedRequest, 'type' | 'version'>): boolean {
     const schema = this.versionOf(request.type);
     if (!schema) return this.has(request.type);
     return request.version?.startsWith(schema.id) || hasSameOldSchema(request, schema);

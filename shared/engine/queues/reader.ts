@@ -46,9 +46,10 @@ export class LaneReader {
   private readonly kept = new Map<string, Kept>();
   /** The envelopes that are being completed. PostgreSQL already has their jobs, so a read skips them. */
   private readonly completing = new Map<string, Promise<void>>();
-  private sizeWhenRead = 0;
-  /** How many envelopes have come since the last read, and how many had come before that read. */
-  private arrivals = { fresh: 0, last: 0 };
+  /** What has been kept since the last read. */
+  private fresh = { envelopes: 0, size: 0 };
+  /** How many new envelopes the next read expects. It is 0 unless a crowd is sending. */
+  private expected = 0;
 
   constructor(
     private readonly redis: RedisClient,
@@ -61,7 +62,7 @@ export class LaneReader {
   get load(): { envelopes: number; size: number; freshSize: number } {
     let size = 0;
     for (const each of this.kept.values()) size += each.size;
-    return { envelopes: this.kept.size, size, freshSize: size - this.sizeWhenRead };
+    return { envelopes: this.kept.size, size, freshSize: this.fresh.size };
   }
 
   /** Keeps an active job for the next read, and gives its size. */
@@ -84,7 +85,8 @@ export class LaneReader {
     const { number, marks, size } = data;
     const jobs = data.requests as LaneJob[];
     for (const each of jobs) each.lane = lane;
-    this.arrivals.fresh += 1;
+    this.fresh.envelopes += 1;
+    this.fresh.size += size;
     const firstKeys = jobs.map(({ keys }) => keys[0] as string);
     this.kept.set(id, { job, envelope: { id, lane, number, marks, jobs }, size, firstKeys });
     return size;
@@ -98,7 +100,7 @@ export class LaneReader {
     sendTogether(this.redis);
     const [listed] = await Promise.all([
       queue.getRanges(IN_LANE, 0, MAX_LISTED - 1, true),
-      feed?.take(this.arrivals.last),
+      feed?.take(this.expected),
     ]);
     for (const id of before) if (!listed.includes(id)) kept.delete(id);
     let ids = listed.filter((id) => !passed.has(id));
@@ -119,14 +121,14 @@ export class LaneReader {
     const envelopes = ids
       .slice(0, end < 0 ? undefined : end)
       .map((id) => (kept.get(id) as Kept).envelope);
-    this.sizeWhenRead = this.load.size;
     const isCrowd = envelopes.length > 1 || Number(envelopes[0]?.jobs.length) > 1;
-    this.arrivals = { fresh: 0, last: isCrowd ? this.arrivals.fresh : 0 };
+    this.expected = isCrowd ? this.fresh.envelopes : 0;
+    this.fresh = { envelopes: 0, size: 0 };
     // While a crowd is sending, the next read takes its envelopes. Waiting for each costs several round trips.
     // An envelope that was taken just after the list was made needs another read too.
     const isListed = (id: string): boolean => listed.includes(id);
-    if (feed && (this.arrivals.last > 0 || ![...kept.keys()].every(isListed))) this.onChange();
-    void feed?.takeAhead(notKept().length, this.arrivals.last === 0);
+    if (feed && (this.expected > 0 || ![...kept.keys()].every(isListed))) this.onChange();
+    void feed?.takeAhead(notKept().length, this.expected === 0);
     return { envelopes, isWhole: end < 0 && listed.length < MAX_LISTED };
   }
 
@@ -150,10 +152,9 @@ export class LaneReader {
     const ending = completed.then(forget, () =>
       pause(AFTER_ERROR_MS).then(forget).then(this.onChange),
     );
-    for (const { envelope, size } of all) {
+    for (const { envelope } of all) {
       this.kept.delete(envelope.id);
       this.completing.set(envelope.id, ending);
-      this.sizeWhenRead -= size;
     }
   }
 

@@ -23,7 +23,7 @@ const LOOK_EVERY_MS = 100;
 const BACKGROUND_EXPIRY_MS = 3_600_000;
 
 /** Makes the job for one time of a schedule. Throws if the schedule's input does not fit the schema. */
-export function scheduledRun(operations: Catalog, operation: Operation): Submission {
+export function scheduledJob(operations: Catalog, operation: Operation): Submission {
   const { name, schedule } = operation;
   const expiresAt = familyOf(operation).laneless
     ? new Date(Date.now() + BACKGROUND_EXPIRY_MS)
@@ -66,7 +66,7 @@ export function startSchedules(parts: EngineParts): Stoppable {
 
   const fire = (due: Operation[], now: number): Promise<void> =>
     inTransaction(db, async (connection) => {
-      const runs = due.map((operation) => scheduledRun(operations, operation));
+      const jobs = due.map((operation) => scheduledJob(operations, operation));
       // After downtime, a schedule may have been due several times. Only one job is enqueued for all of
       // them.
       const turns = due.map((operation, index) => ({
@@ -75,7 +75,7 @@ export function startSchedules(parts: EngineParts): Stoppable {
           operation.name,
           new Date(nextAt.get(operation) as number),
           new Date(now),
-          runs[index]?.request.id,
+          jobs[index]?.request.id,
         ],
       }));
       const opening = {
@@ -83,7 +83,7 @@ export function startSchedules(parts: EngineParts): Stoppable {
         values: [presence.binding.queues ?? null, 'idle_in_transaction_session_timeout', '2s'],
       };
       const [, , ...replies] = await connection.sendAll([BEGIN, opening, ...turns]);
-      const won = runs.filter((_, index) => replies[index]?.rows[0]?.taken);
+      const won = jobs.filter((_, index) => replies[index]?.rows[0]?.taken);
       wakeFor(activity, await connection.sendAll([...enqueueSubmissions(won), 'COMMIT']));
     });
 

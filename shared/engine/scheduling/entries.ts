@@ -14,16 +14,16 @@ export function inOrder(entries: Entry[]): Entry[] {
 }
 
 /**
- * Gives the claimed entries (`heads`), and then the followers that can run after them. A follower is included
+ * Gives the claimed entries (`leaders`), and then the followers that can run after them. A follower is included
  * only if every entry just before it, on each of its keys, is included too.
  */
-export function withFollowers(heads: Entry[], followers: Entry[]): Entry[] {
-  const positions = new Set(heads.map(({ position }) => position));
+export function withFollowers(leaders: Entry[], followers: Entry[]): Entry[] {
+  const positions = new Set(leaders.map(({ position }) => position));
   const reached = followers.filter(({ position, after = [] }) => {
     const isReached = after.length > 0 && after.every((before) => positions.has(before));
     return isReached && positions.add(position);
   });
-  return [...heads, ...reached];
+  return [...leaders, ...reached];
 }
 
 /** Cuts entries into the smallest sets that share no key with each other. */

@@ -247,7 +247,7 @@ export interface Ended {
   sequence?: number;
 }
 
-/** How a run went. The jobs in `ended` are recorded only if no other worker has claimed their entry since. */
+/** How a portion went. The jobs in `ended` are recorded only if no other worker has claimed their entry since. */
 export interface Report {
   releases: Release[];
   /** The ids of the jobs that leave the waiting table. */

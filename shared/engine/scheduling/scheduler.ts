@@ -3,10 +3,10 @@ import type { FinalJob } from '../jobs/job';
 import { noticeTypeOf } from '../jobs/notices';
 import { Announcer } from './announcer';
 import { Loop } from './loop';
-import { Pool } from './pool';
+import { Claimer } from './claimer';
 import type { Pressure, WaitingPorts, Want } from './ports';
-import type { Run } from './run';
-import { MAX_QUEUED_MS } from './run';
+import type { Portion } from './portion';
+import { MAX_QUEUED_MS } from './portion';
 import { Slots } from './slots';
 import { workOnNotice, workOnTask } from './tasks';
 import { Transactions } from './transactions';
@@ -30,7 +30,7 @@ const REPORTS_PER_TRANSACTION = 500;
  */
 const DURING_FLOOD = { ms: 300, batchSize: 250 };
 /**
- * While the lanes are swamped, a long run waits, so that the flood is parked at full speed and the other keys
+ * While the lanes are swamped, a long portion waits, so that the flood is parked at full speed and the other keys
  * of its lane are reached sooner. The wait has a limit, so the flood's own key never stands still for long.
  */
 const WHILE_SWAMPED = { ms: 500, mostMs: 2000, lookMs: 20 };
@@ -53,9 +53,9 @@ export interface SchedulerOptions {
  * goes behind the other keys that are ready.
  */
 export class Scheduler {
-  readonly pools: Pool[];
-  /** Every run from its claim until its report is stored. */
-  private readonly claimed = new Set<Run>();
+  readonly claimers: Claimer[];
+  /** Every portion from its claim until its report is stored. */
+  private readonly claimed = new Set<Portion>();
   private readonly transactions = new Set<Promise<void>>();
   private readonly slots: Slots;
   private readonly announcer: Announcer;
@@ -63,17 +63,17 @@ export class Scheduler {
   /** Reports have their own loop, so PostgreSQL can store a report while this process handles a claim. */
   private readonly reporting: Loop;
   private readonly renewing: Loop;
-  private readonly finished: Run[] = [];
+  private readonly finished: Portion[] = [];
   /**
-   * Runs whose tasks have told their whole group to wait. A claim that was sent before such a run's report
-   * was stored may still bring tasks of that group, and those must be given back. So a run stays in this list
+   * Portions whose tasks have told their whole group to wait. A claim that was sent before such a portion's report
+   * was stored may still bring tasks of that group, and those must be given back. So a portion stays in this list
    * until a claim is sent after its report was stored.
    */
-  private groupResters: [Pool, Run][] = [];
+  private groupResters: [Claimer, Portion][] = [];
   private reportAt = Infinity;
   private claimAt = 0;
   /** The types that may have more entries to claim. Such a type claims again as soon as it has room. */
-  private readonly mayHaveMore = new Set<Pool>();
+  private readonly mayHaveMore = new Set<Claimer>();
   private floodUntil = 0;
   private swampedUntil = 0;
   private claiming = false;
@@ -89,8 +89,8 @@ export class Scheduler {
       this.wake();
     };
     const { names, withNotices } = ports.operations;
-    this.pools = [...names, ...withNotices.map(noticeTypeOf)].map(
-      (type) => new Pool(type, { ...ports, onBreaker }, this.slots, options.batchSize),
+    this.claimers = [...names, ...withNotices.map(noticeTypeOf)].map(
+      (type) => new Claimer(type, { ...ports, onBreaker }, this.slots, options.batchSize),
     );
     this.announcer = new Announcer(ports);
     this.loop = new Loop(ports, () => this.pass());
@@ -117,8 +117,8 @@ export class Scheduler {
   async stop(): Promise<void> {
     this.stopping = true;
     this.giveBackQueued(0);
-    const abortAll = (runs: Run[]): void =>
-      runs.forEach((run) => run.abort('The worker is stopping'));
+    const abortAll = (portions: Portion[]): void =>
+      portions.forEach((portion) => portion.abort('The worker is stopping'));
     abortAll([...this.claimed].filter(({ job }) => !this.ports.operations.taskOf(job)));
     await this.untilNoneClaimed(this.options.stopGraceMs);
     abortAll([...this.claimed]);
@@ -126,7 +126,8 @@ export class Scheduler {
     await this.untilNoneClaimed(STOP.abortMs);
     await Promise.all([this.loop, this.reporting, this.renewing].map((loop) => loop.stop()));
     this.announcer.flush();
-    for (const { breakers } of this.pools) for (const breaker of breakers.values()) breaker.clear();
+    for (const { breakers } of this.claimers)
+      for (const breaker of breakers.values()) breaker.clear();
   }
 
   private async untilNoneClaimed(ms: number): Promise<void> {
@@ -142,10 +143,10 @@ export class Scheduler {
     this.fill();
     if (clock.now() >= this.claimAt) {
       this.claimAt = clock.now() + LOOK_EVERY_MS;
-      for (const pool of this.pools) this.mayHaveMore.add(pool);
+      for (const claimer of this.claimers) this.mayHaveMore.add(claimer);
     }
-    const wants = [...this.mayHaveMore].flatMap((pool) =>
-      clock.now() < pool.claimAt && pool.free(false) <= 0 ? [] : (pool.want() ?? []),
+    const wants = [...this.mayHaveMore].flatMap((claimer) =>
+      clock.now() < claimer.claimAt && claimer.free(false) <= 0 ? [] : (claimer.want() ?? []),
     );
     if (wants.length > 0 && !this.stopping) {
       this.claiming = true;
@@ -159,18 +160,18 @@ export class Scheduler {
 
   private async claim(wants: Want[]): Promise<void> {
     const { table, clock } = this.ports;
-    const suspects = [...this.claimed].some((run) => run.isSuspect) ? 0 : 1;
+    const suspects = [...this.claimed].some((portion) => portion.isSuspect) ? 0 : 1;
     const claimedAt = clock.now();
-    this.groupResters = this.groupResters.filter(([, run]) => this.claimed.has(run));
+    this.groupResters = this.groupResters.filter(([, portion]) => this.claimed.has(portion));
     const { token, entries, cursors, askAgainInMs = Infinity } = await table.claim(wants, suspects);
     this.claimAt = Math.min(this.claimAt, clock.now() + Math.max(askAgainInMs, MIN_LOOK_MS));
     const lease = { token, claimedAt, leaseMs: this.options.leaseMs };
     for (const { type, states } of wants) {
-      const pool = this.pools.find((each) => each.type === type) as Pool;
+      const claimer = this.claimers.find((each) => each.type === type) as Claimer;
       for (const [state] of states)
-        pool.cursors[state] = cursors[`${type} ${state}`] ?? (pool.cursors[state] as string);
+        claimer.cursors[state] = cursors[`${type} ${state}`] ?? (claimer.cursors[state] as string);
       const given = entries.get(type) ?? [];
-      this.track(pool.add(lease, given));
+      this.track(claimer.add(lease, given));
       // A claim that gave less than was asked for usually means that the table has no more. That is not so
       // with groups: each gets an equal share, so one group may have more while another left its share
       // unused.
@@ -178,78 +179,79 @@ export class Scheduler {
         ([wanted, most]) =>
           most > 0 && given.filter(({ state }) => state === wanted).length >= most,
       );
-      if (!wasFilled && !given[0]?.jobs[0]?.group) this.mayHaveMore.delete(pool);
+      if (!wasFilled && !given[0]?.jobs[0]?.group) this.mayHaveMore.delete(claimer);
     }
     if (this.stopping) return this.giveBackQueued(0);
     this.giveBackRestingGroups();
     this.fill();
-    if (this.pools.some(({ type, terms }) => terms?.rateLimit && entries.has(type)))
+    if (this.claimers.some(({ type, terms }) => terms?.rateLimit && entries.has(type)))
       await table.noteStarts(token);
   }
 
   /**
-   * Starts queued runs. The type with the fewest runs under way goes first. Among equals, the type whose last
+   * Starts queued portions. The type with the fewest portions under way goes first. Among equals, the type whose last
    * start is longest ago goes first.
    */
   private fill(): void {
     this.giveBackQueued(MAX_QUEUED_MS);
-    const waiting = this.pools.filter(({ queued }) => queued.length > 0);
+    const waiting = this.claimers.filter(({ queued }) => queued.length > 0);
     while (waiting.length > 0) {
-      const [pool] = waiting.sort(
+      const [claimer] = waiting.sort(
         (a, b) => a.running - b.running || a.lastStartAt - b.lastStartAt,
-      ) as [Pool];
-      const run = pool.next();
-      if (run) this.start(pool, run);
+      ) as [Claimer];
+      const portion = claimer.next();
+      if (portion) this.start(claimer, portion);
       else waiting.shift();
     }
   }
 
-  private start(pool: Pool, run: Run): void {
+  private start(claimer: Claimer, portion: Portion): void {
     const { clock } = this.ports;
-    const count = run.isRetry ? 'retrying' : 'running';
-    const startedAt = (pool.lastStartAt = clock.now());
-    pool[count] += 1;
-    const working = this.work(pool, run).then((halves) => {
+    const count = portion.isRetry ? 'retrying' : 'running';
+    const startedAt = (claimer.lastStartAt = clock.now());
+    claimer[count] += 1;
+    const working = this.work(claimer, portion).then((halves) => {
       this.transactions.delete(working);
-      pool[count] -= 1;
-      pool.lastRunMs = clock.now() - startedAt;
-      if (halves) this.replace(pool, run, halves);
-      else this.finish(pool, run);
-      // All types share the slots for retries. Another type may have been waiting for the slot that this run
+      claimer[count] -= 1;
+      claimer.lastPortionMs = clock.now() - startedAt;
+      if (halves) this.replace(claimer, portion, halves);
+      else this.finish(claimer, portion);
+      // All types share the slots for retries. Another type may have been waiting for the slot that this portion
       // has just freed, so claim again at once.
-      if (run.isRetry) this.claimAt = 0;
+      if (portion.isRetry) this.claimAt = 0;
       if (this.stopping) this.giveBackQueued(0);
       this.fill();
       this.loop.wake();
     });
-    if (!pool.terms) this.transactions.add(working);
+    if (!claimer.terms) this.transactions.add(working);
   }
 
-  /** Never rejects. Gives the halves of a run that was cut in two. */
-  private async work(pool: Pool, run: Run): Promise<Run[] | void> {
+  /** Never rejects. Gives the halves of a portion that was cut in two. */
+  private async work(claimer: Claimer, portion: Portion): Promise<Portion[] | void> {
     const { ports, announcer } = this;
-    const { terms } = pool;
+    const { terms } = claimer;
     if (terms)
-      return pool.withBreaker(run.job.group ?? '', (breaker) =>
-        workOnTask(ports, run, terms, breaker),
+      return claimer.withBreaker(portion.job.group ?? '', (breaker) =>
+        workOnTask(ports, portion, terms, breaker),
       );
-    if (run.job.notice) return workOnNotice(ports, run);
+    if (portion.job.notice) return workOnNotice(ports, portion);
 
-    const slot = run.isRetry ? this.slots.takeForRetry() : this.slots.take();
-    if (ports.clock.now() < this.swampedUntil && run.jobs.length > DURING_FLOOD.batchSize)
+    const slot = portion.isRetry ? this.slots.takeForRetry() : this.slots.take();
+    if (ports.clock.now() < this.swampedUntil && portion.jobs.length > DURING_FLOOD.batchSize)
       await this.giveWayToLanes();
     const onEnded = (jobs: FinalJob[]): void => {
       announcer.add(jobs);
-      if (jobs.length > 1 || (pool.queued.length === 0 && !run.hasFollowers)) announcer.flush();
+      if (jobs.length > 1 || (claimer.queued.length === 0 && !portion.hasFollowers))
+        announcer.flush();
     };
     const most = ports.clock.now() < this.floodUntil ? DURING_FLOOD.batchSize : Infinity;
     const batchSize = Math.min(this.options.batchSize, most);
-    const halves = await new Transactions(ports, run, {
+    const halves = await new Transactions(ports, portion, {
       batchSize,
       onEnded,
       lockWaitMs: slot.lockWaitMs,
     }).work();
-    slot.giveBack(run.isRetry && run.report.done.length === 0);
+    slot.giveBack(portion.isRetry && portion.report.done.length === 0);
     return halves;
   }
 
@@ -260,50 +262,56 @@ export class Scheduler {
       await sleep(clock, WHILE_SWAMPED.lookMs);
   }
 
-  private replace(pool: Pool, run: Run, halves: Run[]): void {
-    this.claimed.delete(run);
+  private replace(claimer: Claimer, portion: Portion, halves: Portion[]): void {
+    this.claimed.delete(portion);
     this.track(halves);
-    pool.queued.unshift(...halves);
+    claimer.queued.unshift(...halves);
   }
 
-  private track(runs: Run[]): void {
+  private track(portions: Portion[]): void {
     const now = this.ports.clock.now();
-    for (const run of runs) {
-      run.queuedAt = now;
-      this.claimed.add(run);
+    for (const portion of portions) {
+      portion.queuedAt = now;
+      this.claimed.add(portion);
     }
   }
 
-  private finish(pool: Pool, run: Run): void {
-    // While enough other runs are queued, the next job of this key is not needed at once.
-    const canWait = pool.queued.length > (pool.running + pool.retrying) / 2 && !run.restsGroup;
+  private finish(claimer: Claimer, portion: Portion): void {
+    // While enough other portions are queued, the next job of this key is not needed at once.
+    const canWait =
+      claimer.queued.length > (claimer.running + claimer.retrying) / 2 && !portion.restsGroup;
     this.reportWithin(canWait ? GATHER_MS : 0);
-    this.finished.push(run);
-    if (!run.restsGroup) return;
-    this.groupResters.push([pool, run]);
+    this.finished.push(portion);
+    if (!portion.restsGroup) return;
+    this.groupResters.push([claimer, portion]);
     this.giveBackRestingGroups();
   }
 
   private giveBackRestingGroups(): void {
-    for (const [pool, rester] of this.groupResters)
-      this.giveBack(pool, ({ job }) => job.group === rester.job.group);
+    for (const [claimer, rester] of this.groupResters)
+      this.giveBack(claimer, ({ job }) => job.group === rester.job.group);
   }
 
   private giveBackQueued(afterMs: number): void {
     const now = this.ports.clock.now();
-    for (const pool of this.pools) {
-      if (!this.giveBack(pool, ({ queuedAt }) => now - queuedAt >= afterMs)) continue;
-      pool.lastRunMs = Infinity;
-      if (pool.free(false) <= 0 && !pool.terms) pool.claimAt = now + LOOK_EVERY_MS;
+    const isOverdue = ({ queuedAt }: Portion): boolean => now - queuedAt >= afterMs;
+    for (const claimer of this.claimers) {
+      const [first] = claimer.queued;
+      if (!first) continue;
+      // Thousands of tasks may be queued. They are in the order of their claims, so the first tells for all.
+      if (claimer.terms && !isOverdue(first)) continue;
+      if (!this.giveBack(claimer, isOverdue)) continue;
+      claimer.lastPortionMs = Infinity;
+      if (claimer.free(false) <= 0 && !claimer.terms) claimer.claimAt = now + LOOK_EVERY_MS;
     }
   }
 
-  /** Gives back the queued runs for which `fits` is true, and says whether there were any. */
-  private giveBack(pool: Pool, fits: (run: Run) => boolean): boolean {
-    if (!pool.queued.some(fits)) return false;
-    const runs = pool.queued.filter(fits);
-    pool.queued = pool.queued.filter((run) => !fits(run));
-    this.finished.push(...runs);
+  /** Gives back the queued portions for which `fits` is true, and says whether there were any. */
+  private giveBack(claimer: Claimer, fits: (portion: Portion) => boolean): boolean {
+    if (!claimer.queued.some(fits)) return false;
+    const portions = claimer.queued.filter(fits);
+    claimer.queued = claimer.queued.filter((portion) => !fits(portion));
+    this.finished.push(...portions);
     this.reportWithin(0);
     return true;
   }
@@ -315,22 +323,26 @@ export class Scheduler {
   }
 
   /**
-   * Stores the reports of finished runs. After an error they are kept for the next try. Gives how long to
+   * Stores the reports of finished portions. After an error they are kept for the next try. Gives how long to
    * rest.
    */
   private async report(): Promise<number> {
     const restMs = this.reportAt - this.ports.clock.now();
     if (restMs > 0) return Math.min(restMs, LOOK_EVERY_MS);
-    const runs = this.finished.slice(0, REPORTS_PER_TRANSACTION);
-    if (runs.length === this.finished.length) this.reportAt = Infinity;
+    const portions = this.finished.slice(0, REPORTS_PER_TRANSACTION);
+    if (portions.length === this.finished.length) this.reportAt = Infinity;
     try {
-      const final = await this.ports.table.release(runs.map((run) => run.report));
-      this.finished.splice(0, runs.length);
-      for (const run of runs) this.claimed.delete(run);
+      const final = await this.ports.table.release(portions.map((portion) => portion.report));
+      this.finished.splice(0, portions.length);
+      for (const portion of portions) this.claimed.delete(portion);
       this.ports.announce(final);
       // A new rest ends at a time that the claiming loop does not know yet. A job of a group may have freed a
       // place under the group's concurrency, and a suspect has freed the one place for a suspect.
-      if (runs.some((run) => run.isPutOff || run.isSuspect || run.job.group !== undefined))
+      if (
+        portions.some(
+          (portion) => portion.isPutOff || portion.isSuspect || portion.job.group !== undefined,
+        )
+      )
         this.wake();
       return 0;
     } catch (error) {
@@ -343,18 +355,18 @@ export class Scheduler {
     const { table, clock } = this.ports;
     const everyMs = Math.min(RENEW_EVERY_MS, this.options.leaseMs / 5);
     const askedAt = clock.now();
-    // Runs that were claimed only just now are left out, since most runs end before they need a renewal.
+    // Portions that were claimed only just now are left out, since most portions end before they need a renewal.
     const due = [...this.claimed].filter(({ lease }) => askedAt - lease.claimedAt > everyMs / 2);
     if (due.length === 0) return everyMs;
-    const claims = due.flatMap(({ heads, lease }) =>
-      heads.map(({ position }) => ({ position, token: lease.token })),
+    const claims = due.flatMap(({ leaders, lease }) =>
+      leaders.map(({ position }) => ({ position, token: lease.token })),
     );
     const renewed = await table.renew(claims).catch((error) => {
-      for (const run of due) run.metOutage = true;
+      for (const portion of due) portion.metOutage = true;
       throw error;
     });
     const renewals = new Map(renewed.map((each) => [each.position, each]));
-    for (const run of due) run.noteRenewal(askedAt, renewals.get(run.first.position));
+    for (const portion of due) portion.noteRenewal(askedAt, renewals.get(portion.first.position));
     return everyMs;
   }
 }

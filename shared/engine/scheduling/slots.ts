@@ -13,7 +13,7 @@ const PATIENT_LOCK_WAIT_MS = 2000;
  */
 const RETRY_REST_MS = 50;
 
-/** A connection that one run of transactions may use. */
+/** A connection that one portion of transactions may use. */
 export interface Slot {
   lockWaitMs: number;
   giveBack(stillStuck: boolean): void;
@@ -42,7 +42,7 @@ export class Slots {
     this.forRetries = poolSize >= 10 ? 2 : 1;
   }
 
-  /** How many more runs a type may start, given how many of its runs are under way. */
+  /** How many more portions a type may start, given how many of its portions are under way. */
   freeFor(running: number): number {
     return Math.max(this.shared - this.inUse, Number(running === 0 && this.inUse < this.most));
   }

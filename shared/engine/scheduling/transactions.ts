@@ -5,9 +5,9 @@ import { splitWaiting } from './batching';
 import type { Batch, LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
 import { endingAfterLapses, isFailedForLapses, stuck, unreadable } from './retries';
-import type { Run } from './run';
+import type { Portion } from './portion';
 
-/** After this long a run is given back, so that other keys of its type get the slot. */
+/** After this long a portion is given back, so that other keys of its type get the slot. */
 const SLICE_MS = 500;
 
 export interface TransactionTerms {
@@ -18,8 +18,8 @@ export interface TransactionTerms {
 }
 
 /**
- * Settles a run of jobs that have a ledger or a handler. When a batch fails, the job at fault is found in two
- * steps. First the run is cut into halves that share no key, for as long as that is possible. Then the next
+ * Settles a portion of jobs that have a ledger or a handler. When a batch fails, the job at fault is found in two
+ * steps. First the portion is cut into halves that share no key, for as long as that is possible. Then the next
  * batch has one job, and each success doubles the size, until a job fails alone.
  */
 export class Transactions {
@@ -27,38 +27,39 @@ export class Transactions {
   private readonly fullSize: number;
   private size: number;
   /**
-   * A batch has failed, and the job at fault has not been dealt with yet. The run goes on past `SLICE_MS`
+   * A batch has failed, and the job at fault has not been dealt with yet. The portion goes on past `SLICE_MS`
    * meanwhile, because the next claim would have to start the search again.
    */
   private searching = false;
   /** The job that is having its second try. */
   private triedAgain?: string;
-  /** Set if too many workers have died in this run. The first job that is not settled gets this ending. */
+  /** Set if too many workers have died in this portion. The first job that is not settled gets this ending. */
   private readonly verdict?: JobEnding;
   /** Set when a job has thrown or taken too long. The next batch records this ending for that job. */
   private failure?: JobEnding;
 
   constructor(
     private readonly ports: Pick<WaitingPorts, 'table' | 'operations' | 'clock' | 'onPass'>,
-    private readonly run: Run,
+    private readonly portion: Portion,
     private readonly terms: TransactionTerms,
   ) {
-    if (run.first.known === 'ended') run.finish([run.job.id]);
-    this.jobs = run.first.known === 'ended' ? [] : run.jobs;
-    this.fullSize = ports.operations.ledgerOf(run.job) && !run.isSuspect ? terms.batchSize : 1;
-    this.size = run.isRetry ? 1 : this.fullSize;
-    this.verdict = endingAfterLapses(run.first.lapses);
+    if (portion.first.known === 'ended') portion.finish([portion.job.id]);
+    this.jobs = portion.first.known === 'ended' ? [] : portion.jobs;
+    this.fullSize =
+      ports.operations.ledgerOf(portion.job) && !portion.isSuspect ? terms.batchSize : 1;
+    this.size = portion.isRetry ? 1 : this.fullSize;
+    this.verdict = endingAfterLapses(portion.first.lapses);
   }
 
-  /** Never rejects. Gives the halves that are to take the run's place, if it was cut in two. */
-  async work(): Promise<Run[] | undefined> {
-    const { run, ports } = this;
-    // A suspect's run has no time limit. Giving it back after some progress would clear its lapses, although
+  /** Never rejects. Gives the halves that are to take the portion's place, if it was cut in two. */
+  async work(): Promise<Portion[] | undefined> {
+    const { portion, ports } = this;
+    // A suspect's portion has no time limit. Giving it back after some progress would clear its lapses, although
     // the job that kills the workers may still be among those that are left.
-    const endAt = ports.clock.now() + (run.isSuspect ? Infinity : SLICE_MS);
+    const endAt = ports.clock.now() + (portion.isSuspect ? Infinity : SLICE_MS);
     const hasTime = (): boolean => this.searching || ports.clock.now() < endAt;
     let next: Batch | undefined;
-    while (this.jobs.length > 0 && !run.isAborted && (next || hasTime())) {
+    while (this.jobs.length > 0 && !portion.isAborted && (next || hasTime())) {
       const jobs = next?.run ?? (await this.nextJobs());
       if (jobs.length === 0) continue;
       const batch = next ?? this.batchOf(jobs);
@@ -71,16 +72,16 @@ export class Transactions {
         if (!(error instanceof BatchError)) ports.onPass(error);
         if (!(error instanceof BatchError) || error.kind === 'paused' || error.kind === 'lost')
           break;
-        const halves = jobs.length > 1 ? run.halves() : undefined;
+        const halves = jobs.length > 1 ? portion.halves() : undefined;
         if (halves) return halves;
         this.searching = true;
         if (jobs.length === 1) this.blame(jobs[0] as LaneJob, error);
         this.size = 1;
       }
     }
-    // If a suspect's run is cut short, its progress would clear the lapses too. The next claim finds out which
+    // If a suspect's portion is cut short, its progress would clear the lapses too. The next claim finds out which
     // jobs are settled.
-    if (run.isSuspect && this.jobs.length > 0) run.forgetProgress();
+    if (portion.isSuspect && this.jobs.length > 0) portion.forgetProgress();
     return undefined;
   }
 
@@ -106,7 +107,7 @@ export class Transactions {
   }
 
   private batchOf(jobs: LaneJob[]): Batch {
-    const { run } = this;
+    const { portion } = this;
     const verdict = this.failure ?? this.verdict;
     const first = jobs[0] as LaneJob;
     this.failure = undefined;
@@ -115,12 +116,12 @@ export class Transactions {
       park: [],
       end: verdict ? [{ job: first, ending: verdict }] : [],
       epochs: new Map(),
-      claim: run.claim,
+      claim: portion.claim,
       // A suspect does not wait for locks. If the worker died for another reason during such a wait, the
       // lapse would count against a job that had done nothing.
-      lockWaitMs: run.isSuspect ? 1 : this.terms.lockWaitMs,
+      lockWaitMs: portion.isSuspect ? 1 : this.terms.lockWaitMs,
       brief:
-        run.wouldHoldUpOthers(first) ||
+        portion.wouldHoldUpOthers(first) ||
         jobs.some(({ keys }) => keys.some((key) => !first.keys.includes(key))),
     };
   }
@@ -148,8 +149,8 @@ export class Transactions {
     if (isVerdict) this.searching = false;
     this.terms.onEnded(final);
     const pending = new Set(unfinished.map(({ job }) => job.id));
-    this.run.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
-    // The job that killed the workers has now failed. The run ends here, so that its report clears the
+    this.portion.finish(jobs.map(({ id }) => id).filter((id) => !pending.has(id)));
+    // The job that killed the workers has now failed. The portion ends here, so that its report clears the
     // lapses. Otherwise one more death would fail the next job too.
     this.jobs = this.verdict && final.some(isFailedForLapses) ? [] : this.jobs.slice(jobs.length);
     for (const { job, error } of unfinished) this.stick(job, error);
@@ -158,31 +159,32 @@ export class Transactions {
 
   /**
    * Deals with a job whose batch failed with no other job in it. A job that throws is tried once more before
-   * it fails, because a temporary fault can look like a defect. In a suspect's run, a job is also tried once
+   * it fails, because a temporary fault can look like a defect. In a suspect's portion, a job is also tried once
    * more before it counts as stuck. Otherwise one lost reply would clear the lapses.
    */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
-    const mayPass = kind === 'defect' || (kind === 'blocked' && this.run.isSuspect);
+    const mayPass = kind === 'defect' || (kind === 'blocked' && this.portion.isSuspect);
     if (mayPass && this.triedAgain !== job.id) this.triedAgain = job.id;
     else if (kind === 'blocked') this.stick(job, message);
-    // The job had only a short time, because other keys were waiting. As a retry it gets a run of its own,
+    // The job had only a short time, because other keys were waiting. As a retry it gets a portion of its own,
     // and its full time limit.
-    else if (kind === 'timeout' && this.run.wouldHoldUpOthers(job)) this.putOff(job, { restMs: 0 });
+    else if (kind === 'timeout' && this.portion.wouldHoldUpOthers(job))
+      this.putOff(job, { restMs: 0 });
     else this.failure = { status: 'failed', error: message };
   }
 
   private stick(job: LaneJob, error: string): void {
-    this.putOff(job, stuck(error, this.run.entryOf(job.id), this.ports.clock));
+    this.putOff(job, stuck(error, this.portion.entryOf(job.id), this.ports.clock));
   }
 
-  /** Drops the job from this run, together with every job that must follow it on some key. */
+  /** Drops the job from this portion, together with every job that must follow it on some key. */
   private putOff(job: LaneJob, how: Omit<Release, 'position'>): void {
     this.failure = undefined;
     this.searching = false;
-    this.run.putOff(job, how);
+    this.portion.putOff(job, how);
     [this.jobs] = splitWaiting(this.jobs, ({ id }) => id === job.id, new Set(job.keys));
-    // A suspect's run stops here. If it went on and a later job killed this worker, the next claim would
+    // A suspect's portion stops here. If it went on and a later job killed this worker, the next claim would
     // blame the job that was put off, because that is the first job that is not settled.
-    if (this.run.isSuspect) this.jobs = [];
+    if (this.portion.isSuspect) this.jobs = [];
   }
 }

@@ -52,7 +52,7 @@ export class TableWorker implements Stoppable {
 
   /** For each type of task, how many of its groups have a breaker that is not closed. */
   get openBreakers(): Record<string, number> {
-    const tasks = this.scheduler.pools.filter(({ terms }) => terms);
+    const tasks = this.scheduler.claimers.filter(({ terms }) => terms);
     return Object.fromEntries(
       tasks.map(({ type, breakers }) => [
         type,

@@ -1,6 +1,6 @@
 import { pause } from './waits';
 
-/** A group of this many items is large enough, so it does not linger. */
+/** A group of this many items is large enough, so it does not wait for more. */
 const LARGE_GROUP = 64;
 
 interface Entry<Item, Answer> {
@@ -18,7 +18,7 @@ export interface GatherLimits<Item> {
    * For groups that are costly. After a group of several items, the next group waits this long for more,
    * since the items are coming from a crowd. After a group of one item, nothing waits.
    */
-  lingerMs?: number;
+  crowdWaitMs?: number;
 }
 
 /**
@@ -57,8 +57,8 @@ export class Gatherer<Item, Answer> {
 
   private async drain(): Promise<void> {
     while (this.count > 0) {
-      const { lingerMs, maxWeight } = this.limits;
-      if (lingerMs && this.lastSize > 1 && this.count < LARGE_GROUP) await pause(lingerMs);
+      const { crowdWaitMs, maxWeight } = this.limits;
+      if (crowdWaitMs && this.lastSize > 1 && this.count < LARGE_GROUP) await pause(crowdWaitMs);
       const group = this.takeGroup(maxWeight);
       this.lastSize = group.length;
       try {

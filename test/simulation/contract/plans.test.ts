@@ -1,6 +1,6 @@
 // PostgreSQL keeps a function's plans. Those that it made for tiny tables must also suit huge ones.
 import { succeed } from '../../../shared/engine/operations/outcome';
-import { Run } from '../../../shared/engine/scheduling/run';
+import { Portion } from '../../../shared/engine/scheduling/portion';
 import { endRests } from '../../../shared/engine/waiting/rests';
 import { query } from '../../../shared/platform/postgres/connect';
 import { stackPerTest } from '../../support/stack';
@@ -38,7 +38,7 @@ test.each([
       const states = [['ready', room]];
       const want = { type, room, states, cursors: { ready: '' }, breakers: {}, followers };
       const { token, entries } = await stores.table.claim([{ ...want, followerTypes: [type] }], 1);
-      return new Run({ token, claimedAt: 0, leaseMs: 0 }, entries.get(type));
+      return new Portion({ token, claimedAt: 0, leaseMs: 0 }, entries.get(type));
     };
 
     const parkOthers = (length) =>

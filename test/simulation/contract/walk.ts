@@ -13,7 +13,7 @@ import type {
   Want,
 } from '../../../shared/engine/scheduling/ports';
 import { BatchError } from '../../../shared/engine/scheduling/ports';
-import { Run } from '../../../shared/engine/scheduling/run';
+import { Portion } from '../../../shared/engine/scheduling/portion';
 import { OPERATIONS } from '../deployment/operations';
 import { routeOf } from '../jobs';
 import { anyKeys, range } from '../scenario/scenario';
@@ -70,7 +70,7 @@ export class Walk {
   private readonly dice: World;
   private readonly types: string[];
   private readonly jobs: LaneJob[] = [];
-  private readonly runs: Run[] = [];
+  private readonly portions: Portion[] = [];
   private readonly epochs = new Map<string, string>();
   private lastReports: Report[] = [];
   private unlock?: () => unknown;
@@ -183,9 +183,9 @@ export class Walk {
     await stores.table.noteStarts(token);
     for (const given of [...entries.values()]) {
       const followers = given.filter(({ state }) => state === 'behind');
-      for (const head of given.filter(({ state }) => state !== 'behind'))
-        this.runs.push(
-          new Run({ token, claimedAt: 0, leaseMs: 0 }, withFollowers([head], followers)),
+      for (const leader of given.filter(({ state }) => state !== 'behind'))
+        this.portions.push(
+          new Portion({ token, claimedAt: 0, leaseMs: 0 }, withFollowers([leader], followers)),
         );
     }
     const describeEntry = ({
@@ -212,36 +212,39 @@ export class Walk {
   }
 
   /** Mostly one of the latest claims, so that not all have lapsed. */
-  private takeRun(): Run | undefined {
-    const { dice, runs } = this;
-    return runs.splice(dice.chance(0.7) ? -1 : dice.between(0, runs.length - 1), 1)[0];
+  private takePortion(): Portion | undefined {
+    const { dice, portions } = this;
+    return portions.splice(dice.chance(0.7) ? -1 : dice.between(0, portions.length - 1), 1)[0];
   }
 
   private async work(): Promise<object | undefined> {
-    const run = this.takeRun();
-    if (!run) return undefined;
-    const settled = run.job.task || run.job.notice ? this.endTask(run) : await this.settleSome(run);
-    return { settled, released: await this.release([run.report]) };
+    const portion = this.takePortion();
+    if (!portion) return undefined;
+    const settled =
+      portion.job.task || portion.job.notice
+        ? this.endTask(portion)
+        : await this.settleSome(portion);
+    return { settled, released: await this.release([portion.report]) };
   }
 
-  private endTask(run: Run): undefined {
+  private endTask(portion: Portion): undefined {
     const { dice } = this;
-    const { job, first } = run;
-    run.hasStarted = dice.chance(0.7);
-    if (job.notice || first.known === 'key-used') run.end({ job });
+    const { job, first } = portion;
+    portion.hasStarted = dice.chance(0.7);
+    if (job.notice || first.known === 'key-used') portion.end({ job });
     else if (dice.chance(0.8))
-      run.end({ job, ending: dice.pick([succeed(), reject('no'), FAILED]) });
-    else run.end({ job, ending: succeed(), followUps: [followUpOf(this.newJob('refund'))] });
+      portion.end({ job, ending: dice.pick([succeed(), reject('no'), FAILED]) });
+    else portion.end({ job, ending: succeed(), followUps: [followUpOf(this.newJob('refund'))] });
     return undefined;
   }
 
   /** Two batches, the second of which may be begun ahead. */
-  private async settleSome(run: Run): Promise<object[]> {
-    const size = OPERATIONS[run.job.type]?.ledger ? this.dice.between(1, 3) : 1;
+  private async settleSome(portion: Portion): Promise<object[]> {
+    const size = OPERATIONS[portion.job.type]?.ledger ? this.dice.between(1, 3) : 1;
     const [first, second] = [0, size].map((from) => ({
       ...EMPTY_BATCH,
-      claim: run.claim,
-      run: run.jobs.slice(from, from + size),
+      claim: portion.claim,
+      run: portion.jobs.slice(from, from + size),
     })) as [Batch, Batch];
     if (second.run.length > 0) first.next = second;
     const answers = [];
@@ -249,40 +252,40 @@ export class Walk {
       const answer = await describe(this.stores.table.settle(batch));
       answers.push(answer);
       if ('error' in answer)
-        run.putOff(batch.run[0] as LaneJob, {
+        portion.putOff(batch.run[0] as LaneJob, {
           error: 'Stuck',
           stuck: true,
           failed: true,
           restMs: TICK_MS,
         });
       if ('error' in answer) break;
-      run.finish(batch.run.map(({ id }) => id));
+      portion.finish(batch.run.map(({ id }) => id));
     }
     return answers;
   }
 
-  /** A run that did not end its job, for any of the reasons that there are. */
+  /** A portion that did not end its job, for any of the reasons that there are. */
   private async giveBack(): Promise<object | undefined> {
     const { dice } = this;
-    const run = this.takeRun();
-    if (!run) return undefined;
+    const portion = this.takePortion();
+    if (!portion) return undefined;
     const restMs = dice.between(1, 3) * TICK_MS;
     dice.pick([
       () => undefined,
-      () => run.lose('Frozen'),
-      () => Object.assign(run, { metOutage: true }).lose('Cut off'),
-      () => run.putOff(run.job, { restMs, error: 'Threw', failed: true }),
-      () => run.putOff(run.job, { restMs, error: 'Stuck', failed: true, stuck: true }),
-      () => run.putOff(run.job, { restMs, restsAll: run.job.task }),
+      () => portion.lose('Frozen'),
+      () => Object.assign(portion, { metOutage: true }).lose('Cut off'),
+      () => portion.putOff(portion.job, { restMs, error: 'Threw', failed: true }),
+      () => portion.putOff(portion.job, { restMs, error: 'Stuck', failed: true, stuck: true }),
+      () => portion.putOff(portion.job, { restMs, restsAll: portion.job.task }),
       () =>
-        run.putOff(run.job, {
+        portion.putOff(portion.job, {
           state: 'ready',
           error: 'Unread',
           stuck: true,
-          refused: run.job.type,
+          refused: portion.job.type,
         }),
     ])();
-    return this.release([run.report]);
+    return this.release([portion.report]);
   }
 
   private async release(reports: Report[]): Promise<object> {
@@ -297,10 +300,12 @@ export class Walk {
   }
 
   private async renew(): Promise<object> {
-    const runs = this.runs.slice(-4);
-    const renewals = await this.stores.table.renew(runs.map(({ claim }) => claim));
+    const portions = this.portions.slice(-4);
+    const renewals = await this.stores.table.renew(portions.map(({ claim }) => claim));
     return renewals.map(({ position, leftMs, stopWith }) => ({
-      job: runs.filter(({ claim }) => claim.position === position).map(({ job }) => nameOf(job)),
+      job: portions
+        .filter(({ claim }) => claim.position === position)
+        .map(({ job }) => nameOf(job)),
       leftTicks: Math.round(leftMs / TICK_MS),
       stopWith: stopWith?.status,
     }));
@@ -309,7 +314,7 @@ export class Walk {
   /** The renewal shows whether a running task has been told to stop. */
   private async withdraw(): Promise<object> {
     const { dice } = this;
-    const running = this.runs.at(-1)?.job;
+    const running = this.portions.at(-1)?.job;
     const job = dice.pick([
       running?.notice ? undefined : running,
       dice.pick(this.jobs),

@@ -82,18 +82,20 @@ export class Claiming {
     const limit = this.claimant.termsOf(want.type)?.rateLimit;
     const typeRate = limit?.perGroup ? undefined : limit;
     const room = Math.min(want.room, this.allowance(want.type, '', typeRate));
-    const heads: Entry[] = [];
+    const leaders: Entry[] = [];
     for (const [state, most] of want.states) {
-      const share = Math.min(most, room - heads.length);
+      const share = Math.min(most, room - leaders.length);
       const turns = share > 0 ? this.nextGroups(want, state, share) : [];
       for (const turn of turns) {
         this.cursors[`${want.type} ${state}`] = turn.group;
         const rows = this.choose(want.type, state, turn, Math.floor(share / turns.length));
-        heads.push(...rows.map((row) => this.take(row, state)));
+        leaders.push(...rows.map((row) => this.take(row, state)));
         if (limit && rows.length > 0) this.countStarts(want.type, turn.group, rows.length, limit);
       }
     }
-    return heads.length > 0 && want.followers ? [...heads, ...this.followers(heads, want)] : heads;
+    return leaders.length > 0 && want.followers
+      ? [...leaders, ...this.followers(leaders, want)]
+      : leaders;
   }
 
   private allowance(type: string, group: string, limit?: RateLimit): number {
@@ -212,9 +214,9 @@ export class Claiming {
       : undefined;
   }
 
-  private followers(heads: Entry[], { followers = 0, followerTypes = [] }: Want): Entry[] {
+  private followers(leaders: Entry[], { followers = 0, followerTypes = [] }: Want): Entry[] {
     const { table } = this.database;
-    let found = heads.map(({ position }) => table.rows.get(position) as Row);
+    let found = leaders.map(({ position }) => table.rows.get(position) as Row);
     for (let round = 1; round <= 2; round += 1) {
       const keys = new Set(found.flatMap((row) => row.keys));
       const perKey = Math.min(2 + Math.floor(followers / keys.size), MAX_FOLLOWERS_PER_KEY);

@@ -5,14 +5,14 @@ import { range } from '../../../support/until';
 /** A test that waited this long would run out of time. */
 const FOR_EVER_MS = 600_000;
 
-function gathererOf(lingerMs) {
+function gathererOf(crowdWaitMs) {
   const groups = [];
   const send = async (items) => (groups.push(items), items);
-  const gatherer = new Gatherer(send, { maxWeight: 1000, lingerMs });
+  const gatherer = new Gatherer(send, { maxWeight: 1000, crowdWaitMs });
   return { groups, addAll: (items) => Promise.all(items.map((item) => gatherer.add(item))) };
 }
 
-test('a caller who is alone never lingers', async () => {
+test('a caller who is alone never waits for more', async () => {
   const { groups, addAll } = gathererOf(FOR_EVER_MS);
   for (const item of 'abc') await addAll([item]);
   expect(groups).toEqual([['a'], ['b'], ['c']]);
@@ -30,7 +30,7 @@ test('after a group of several, items from different turns share the next group'
   ]);
 });
 
-test('a large group does not linger', async () => {
+test('a large group does not wait for more', async () => {
   const { groups, addAll } = gathererOf(FOR_EVER_MS);
   await addAll(['a', 'b']);
   await nextTurn();

@@ -3,14 +3,14 @@ import type { TaskTerms } from '../operations/task';
 import { Breaker } from './breaker';
 import { tiedTogether, withFollowers } from './entries';
 import type { Entry, WaitingPorts, Want } from './ports';
-import type { ClaimTerms } from './run';
-import { Run } from './run';
+import type { ClaimTerms } from './portion';
+import { Portion } from './portion';
 import type { Slots } from './slots';
 
 const MAX_PER_CLAIM = 500;
 /**
- * Quick runs are claimed about `ms` before a slot is free for them, so that no slot stands empty. No more
- * than `perSlot` runs are claimed ahead for each slot.
+ * Quick portions are claimed about `ms` before a slot is free for them, so that no slot stands empty. No more
+ * than `perSlot` portions are claimed ahead for each slot.
  */
 const CLAIM_AHEAD = { ms: 150, perSlot: 24 };
 /**
@@ -19,22 +19,22 @@ const CLAIM_AHEAD = { ms: 150, perSlot: 24 };
  */
 const FOLLOWERS = { batches: 4, jobs: 500 };
 const CAUSES_TO_OPEN = 10;
-/** A pool keeps the breakers of this many groups. The failures of any further group are forgotten at once. */
+/** A claimer keeps the breakers of this many groups. The failures of any further group are forgotten at once. */
 const MAX_BREAKERS = 10_000;
 
 /** What one worker has claimed of one type, and what it asks for next. */
-export class Pool {
+export class Claimer {
   readonly terms?: TaskTerms;
   /** Claimed, and waiting for a slot. */
-  queued: Run[] = [];
+  queued: Portion[] = [];
   /** First tries and retries that are under way. */
   running = 0;
   retrying = 0;
   lastStartAt = 0;
-  lastRunMs = Infinity;
+  lastPortionMs = Infinity;
   /**
-   * Set when runs were given back because they found no slot. Until this time, or until a slot is free, the
-   * pool claims nothing and leaves the entries to other workers.
+   * Set when portions were given back because they found no slot. Until this time, or until a slot is free, the
+   * claimer claims nothing and leaves the entries to other workers.
    */
   claimAt = 0;
   readonly cursors: Record<string, string> = { ready: '', retry: '' };
@@ -65,7 +65,7 @@ export class Pool {
     }
   }
 
-  /** How many more runs may start now. A task's retries get half of its slots at most. */
+  /** How many more portions may start now. A task's retries get half of its slots at most. */
   free(forRetry: boolean): number {
     const { terms, slots, running, retrying } = this;
     if (!terms) return forRetry ? slots.freeForRetries(retrying) : slots.freeFor(running);
@@ -73,23 +73,28 @@ export class Pool {
     return forRetry ? Math.min(free, Math.ceil(terms.concurrency / 2) - retrying) : free;
   }
 
-  /** What to ask for in the next claim. Undefined if the pool has enough runs for now. */
+  /** What to ask for in the next claim. Undefined if the claimer has enough portions for now. */
   want(): Want | undefined {
     const { queued, terms } = this;
     const open = [...this.breakers].filter(([, { state }]) => state !== 'closed');
     // A rate limit or a group's concurrency counts a task from the moment of its claim. So a task with such a
     // limit must start at once, and is not claimed ahead.
     const mayWait = !this.isLedger && !terms?.rateLimit && !terms?.groupConcurrency;
-    const perSlot = mayWait ? Math.min(CLAIM_AHEAD.ms / this.lastRunMs, CLAIM_AHEAD.perSlot) : 0;
+    const perSlot = mayWait
+      ? Math.min(CLAIM_AHEAD.ms / this.lastPortionMs, CLAIM_AHEAD.perSlot)
+      : 0;
     const ahead = Math.floor((terms?.concurrency ?? this.running + this.free(false)) * perSlot);
-    const queuedRetries = queued.filter((run) => run.isRetry).length;
+    if (terms && queued.length > ahead / 2) return undefined;
+    const queuedRetries = queued.filter((portion) => portion.isRetry).length;
     const retries = Math.max(this.free(true) - queuedRetries, 0);
-    // A type that has no slot claims one run all the same, so that it gets the next free slot.
+    // A type that has no slot claims one portion all the same, so that it gets the next free slot.
     const free = Math.max(this.free(false), Number(!terms && this.running === 0));
     const waiting = queued.length - (terms ? 0 : queuedRetries);
     // Few large claims cost less than many small ones.
-    const runs = waiting > ahead / 2 ? 0 : Math.min(free + ahead - waiting, MAX_PER_CLAIM);
-    const room = terms ? runs : (this.isLedger && runs > 0 ? this.batchSize : runs) + retries;
+    const portions = waiting > ahead / 2 ? 0 : Math.min(free + ahead - waiting, MAX_PER_CLAIM);
+    const room = terms
+      ? portions
+      : (this.isLedger && portions > 0 ? this.batchSize : portions) + retries;
     if (room <= 0) return undefined;
     const states: Want['states'] = [
       ['ready', terms ? room : room - retries],
@@ -105,31 +110,31 @@ export class Pool {
     };
   }
 
-  /** Cuts what a claim gave into runs, and queues them. */
-  add(lease: ClaimTerms, entries: Entry[]): Run[] {
-    const heads = entries.filter(({ state }) => state !== 'behind');
+  /** Cuts what a claim gave into portions, and queues them. */
+  add(lease: ClaimTerms, entries: Entry[]): Portion[] {
+    const leaders = entries.filter(({ state }) => state !== 'behind');
     const followers = entries.filter(({ state }) => state === 'behind');
     const isAlone = ({ state, lapses, jobs }: Entry): boolean =>
       Boolean(this.terms || state === 'retry' || lapses >= SUSPECT_AFTER_LAPSES || jobs[0]?.notice);
     const together = withFollowers(
-      heads.filter((head) => !isAlone(head)),
+      leaders.filter((leader) => !isAlone(leader)),
       followers,
     );
-    const runs = [
-      ...heads.filter(isAlone).map((head) => withFollowers([head], followers)),
+    const portions = [
+      ...leaders.filter(isAlone).map((leader) => withFollowers([leader], followers)),
       ...(this.isLedger ? [together] : tiedTogether(together)),
-    ].flatMap((each) => (each.length > 0 ? new Run(lease, each) : []));
+    ].flatMap((each) => (each.length > 0 ? new Portion(lease, each) : []));
     // First tries and retries take turns at being served first.
-    this.retriesFirst = !heads.some(({ state }) => state === 'retry');
-    this.queued.push(...runs);
-    return runs;
+    this.retriesFirst = !leaders.some(({ state }) => state === 'retry');
+    this.queued.push(...portions);
+    return portions;
   }
 
-  /** The next queued run for which a slot is free. */
-  next(): Run | undefined {
+  /** The next queued portion for which a slot is free. */
+  next(): Portion | undefined {
     const [first, retry] = [this.free(false) > 0, this.free(true) > 0];
     if (!first && !retry) return undefined;
-    const index = this.queued.findIndex((run) => (run.isRetry ? retry : first));
+    const index = this.queued.findIndex((portion) => (portion.isRetry ? retry : first));
     return index < 0 ? undefined : this.queued.splice(index, 1)[0];
   }
 

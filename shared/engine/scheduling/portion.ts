@@ -7,13 +7,13 @@ import type { Ended, Entry, EntryClaim, LaneJob, Release, Renewal, Report } from
 const LEASE_MARGIN = 0.2;
 
 /**
- * A run that has waited this long for a slot is given back, so that other workers can claim it. This is
+ * A portion that has waited this long for a slot is given back, so that other workers can claim it. This is
  * therefore also the longest time from a task's claim to its start. Pausing the lanes waits this long, so
  * that no task starts after the pause has returned.
  */
 export const MAX_QUEUED_MS = 400;
 
-/** What the runs of one claim have in common. */
+/** What the portions of one claim have in common. */
 export interface ClaimTerms {
   token: string;
   /** Read before the claim was sent, so the real lease never ends earlier than this worker expects. */
@@ -22,13 +22,13 @@ export interface ClaimTerms {
 }
 
 /** Entries that one slot works through in order, from their claim until they are given back. */
-export class Run {
+export class Portion {
   /** The claimed entries. The others came along behind them. */
-  readonly heads: Entry[];
+  readonly leaders: Entry[];
   readonly first: Entry;
   queuedAt: number;
   claimedUntil: number;
-  /** How the run's task is to end, once the task has been told to stop. */
+  /** How the portion's task is to end, once the task has been told to stop. */
   stopWith?: JobEnding;
   /** Why the claim ran out, if it did. */
   lapse?: 'stalled' | 'excused';
@@ -47,7 +47,7 @@ export class Run {
     readonly entries: Entry[],
     private readonly done = new Set<string>(),
   ) {
-    this.heads = entries.filter(({ state }) => state !== 'behind');
+    this.leaders = entries.filter(({ state }) => state !== 'behind');
     this.first = entries[0] as Entry;
     this.stopWith = this.first.stopWith;
     this.queuedAt = lease.claimedAt;
@@ -80,7 +80,7 @@ export class Run {
   }
 
   get hasFollowers(): boolean {
-    return this.entries.length > this.heads.length;
+    return this.entries.length > this.leaders.length;
   }
 
   get isPutOff(): boolean {
@@ -99,10 +99,10 @@ export class Run {
 
   /**
    * Whether a slow try of this job would delay jobs on other keys. Such jobs need not follow this job, but no
-   * other worker can take them until the run is given back.
+   * other worker can take them until the portion is given back.
    */
   wouldHoldUpOthers({ id, keys }: LaneJob): boolean {
-    if (this.heads.length === 1 && this.first.jobs.some((job) => job.id === id)) return false;
+    if (this.leaders.length === 1 && this.first.jobs.some((job) => job.id === id)) return false;
     this.keyCount ??= new Set(this.entries.flatMap(({ jobs }) => (jobs[0] as LaneJob).keys)).size;
     return this.keyCount > keys.length;
   }
@@ -134,7 +134,7 @@ export class Run {
     this.done.clear();
   }
 
-  /** Notes the job's ending, which is recorded when the run is given back. */
+  /** Notes the job's ending, which is recorded when the portion is given back. */
   end(ended: Ended): void {
     // The claim drew a sequence number only for the first job. Other jobs get theirs as they are recorded.
     const sequence = ended.job.id === this.job.id ? this.first.sequence : undefined;
@@ -142,7 +142,7 @@ export class Run {
     this.done.add(ended.job.id);
   }
 
-  /** The job stays at the head of its entry, and the run goes on without that entry. */
+  /** The job stays at the head of its entry, and the portion goes on without that entry. */
   putOff(job: LaneJob, how: Omit<Release, 'position'>): void {
     const entry = this.entryOf(job.id);
     if (this.rests.has(entry)) return;
@@ -156,16 +156,16 @@ export class Run {
   }
 
   /**
-   * Cuts this run into two runs that share no key. Gives undefined if there is no such cut, or if a job has
+   * Cuts this portion into two portions that share no key. Gives undefined if there is no such cut, or if a job has
    * been put off.
    */
-  halves(): Run[] | undefined {
+  halves(): Portion[] | undefined {
     const parts = tiedTogether(this.entries);
     if (parts.length < 2 || this.isPutOff) return undefined;
     const middle = parts.length >> 1;
     return [parts.slice(0, middle), parts.slice(middle)].map((half) => {
-      const run = new Run(this.lease, inOrder(half.flat()), this.done);
-      return Object.assign(run, { claimedUntil: this.claimedUntil });
+      const portion = new Portion(this.lease, inOrder(half.flat()), this.done);
+      return Object.assign(portion, { claimedUntil: this.claimedUntil });
     });
   }
 
