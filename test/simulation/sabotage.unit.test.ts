@@ -1,13 +1,14 @@
 // Breaks the real schedulers in one way at a time, to show that each check can fail.
 import { Admission } from '../../shared/engine/scheduling/admission';
 import { Breaker } from '../../shared/engine/scheduling/breaker';
+import { Claimer } from '../../shared/engine/scheduling/claimer';
 import { HeadReader } from '../../shared/engine/scheduling/heads';
 import { ParkedKeys } from '../../shared/engine/scheduling/parked-keys';
-import { Claimer } from '../../shared/engine/scheduling/claimer';
 import { Scheduler } from '../../shared/engine/scheduling/scheduler';
 import { Slots } from '../../shared/engine/scheduling/slots';
 import { Transactions } from '../../shared/engine/scheduling/transactions';
 import { sleep } from '../../shared/platform/pacing/alarm';
+import { backlog } from './scenario/backlog';
 import { crowd } from './scenario/crowd';
 import { storm } from './scenario/storm';
 import { simulate } from './simulate';
@@ -54,7 +55,7 @@ test.each([
   [
     'a pass is stored though the overlapped pass before it failed',
     /^order: .* overtook/,
-    storm,
+    backlog,
     () =>
       replace(Admission, 'admit', (admission, real) => {
         admission.storing = admission.storing.catch(() => undefined);

@@ -8,6 +8,7 @@ import { checkOnce } from './checks/once';
 import { checkOrder } from './checks/order';
 import { checkWaits, claimsOf, isStuck } from './checks/waits';
 import { Deployment } from './deployment/deployment';
+import { backlog } from './scenario/backlog';
 import { crowd } from './scenario/crowd';
 import { mendLastingFaults } from './scenario/faults';
 import type { Scenario } from './scenario/scenario';
@@ -15,7 +16,7 @@ import { storm } from './scenario/storm';
 import { withGlobalTimers } from './world/global-timers';
 import { World } from './world/world';
 
-const CROWD_EVERY_NTH_SEED = 5;
+const EVERY_NTH_SEED = { backlog: 50, crowd: 5 };
 const LOOK_EVERY_MS = 100;
 /** Whatever has not ended after this much simulated time never will. */
 const GIVE_UP_MS = 60_000;
@@ -24,6 +25,11 @@ export interface Result {
   jobs: number;
   /** Each begins with the name of its check. */
   findings: string[];
+}
+
+function scenarioOf(seed: number): Scenario {
+  if (seed % EVERY_NTH_SEED.backlog === 0) return backlog;
+  return seed % EVERY_NTH_SEED.crowd === 0 ? crowd : storm;
 }
 
 /** Jobs that have yet to end, or to be completed in their lane. */
@@ -73,10 +79,7 @@ async function playToTheEnd(deployment: Deployment, scenario: Scenario): Promise
 /** Runs one seed, and gives the promises that were broken. With `trace`, it also says what happened. */
 export async function simulate(
   seed: number,
-  {
-    trace,
-    scenario = seed % CROWD_EVERY_NTH_SEED === 0 ? crowd : storm,
-  }: { trace?: string[]; scenario?: Scenario } = {},
+  { trace, scenario = scenarioOf(seed) }: { trace?: string[]; scenario?: Scenario } = {},
 ): Promise<Result> {
   const world = Object.assign(new World(seed), { trace });
   const deployment = new Deployment(world, scenario.settingsFor(world));

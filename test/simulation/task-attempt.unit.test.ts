@@ -22,7 +22,7 @@ async function hang(timeoutMs) {
     portion,
     termsOf({ attempts: 2, backoffMs: 10, timeoutMs }),
   );
-  await world.portion(attempt.make(job, { state: 'closed', guard: (step) => step() }));
+  await world.run(attempt.make(job, { state: 'closed', guard: (step) => step() }));
   return { abortedAt, endedAt: world.now, release: portion.report.releases[0] };
 }
 

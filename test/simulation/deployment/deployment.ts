@@ -19,7 +19,7 @@ const MAX_RESTART_MS = 300;
 
 export interface Settings extends SchedulerOptions, Pick<LaneOptions, 'flood'> {
   lanes: number;
-  /** How many envelopes of one lane a worker holds at most. */
+  /** How many envelopes of one lane one read takes at most. */
   headSize: number;
   timersAtOnce: number;
   /** Redis is a cluster, so marks are read in a round trip of their own. */

@@ -2,6 +2,8 @@ import type { Process } from '../world/process';
 import type { Redis } from './redis';
 
 const IDLE_LOOK_MS = 1000;
+/** There is room for the next pass while one is being stored. */
+const HEADS_KEPT = 2;
 
 /** The BullMQ worker of a lane's owner. It makes envelopes active, in order. It stands for `LaneFeed`. */
 export class Feed {
@@ -17,10 +19,14 @@ export class Feed {
     this.lookNowAndThen();
   }
 
-  /** Runs in Redis. `passed` are envelopes that are being completed, which take no room. */
+  /**
+   * Runs in Redis, and takes up to `headSize` more envelopes. `passed` are those that are being completed,
+   * which take no room.
+   */
   take(passed: string[]): void {
     const envelopes = this.lane().envelopes.filter(({ id }) => !passed.includes(id));
-    for (const envelope of envelopes.slice(0, this.headSize)) envelope.isActive = true;
+    const waiting = envelopes.slice(0, HEADS_KEPT * this.headSize).filter((each) => !each.isActive);
+    for (const envelope of waiting.slice(0, this.headSize)) envelope.isActive = true;
   }
 
   /** For a lane that had no envelope left to take. */

@@ -19,7 +19,7 @@ export class ModelQueues implements Queues {
   constructor(
     private readonly process: Process,
     private readonly redis: Redis,
-    /** How many envelopes of one lane may be active. */
+    /** How many envelopes one read may make active. */
     private readonly headSize: number,
     private readonly wake: (lane: string) => void,
   ) {}
