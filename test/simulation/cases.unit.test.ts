@@ -1,6 +1,7 @@
 // Situations that random seeds reach only now and then, each cut down to the jobs that it takes.
 import { CANCELLED } from '../../shared/engine/operations/outcome';
 import { BatchError } from '../../shared/engine/scheduling/ports';
+import { laneOf } from './jobs';
 import { requestOf } from './deployment/operations';
 import { ModelWaitingTable } from './postgres/waiting-table';
 import { withdraw } from './postgres/withdrawals';
@@ -140,6 +141,24 @@ test('a slow job of a ledger holds up its batch only while that is cut in halves
       send(range(5).map((n) => job('sell', `k${n}`))),
     ]),
   ));
+
+// One worker sees to the timers, so in one of these cases the other worker has the flood.
+test.each(['operations-0', 'operations-1'])('a timer passes a flood that was alone in %s', (lane) =>
+  expectNoFindings(
+    crowd,
+    { lanes: 2, flood: { depth: 20, depthAlone: 1000, jobs: 3 } },
+    async ({ deployment, job, send, sleep }) => {
+      const isInLane = (key) => laneOf(deployment.database.lanes, job('sell', key)) === lane;
+      const [hot, other] = [...'abcdefgh'].filter(isInLane);
+      deployment.startWorker();
+      await sleep(1500);
+      const envelope = () => range(10).map(() => job('sell', hot, { takesMs: 20 }));
+      await Promise.all(range(20).map(() => send(envelope(), { isInCrowd: true })));
+      schedule(deployment, [job('sell', other)], deployment.world.now + 300);
+      await sleep(400);
+    },
+  ),
+);
 
 test('a scheduled job has its work after the commit, though its worker dies at the commit', () =>
   expectNoFindings(storm, {}, async ({ deployment, job, sleep }) => {

@@ -11,6 +11,7 @@ import type {
   Imposed,
   LaneHead,
   LaneJob,
+  LaneLoad,
   LanePorts,
   Settlement,
 } from './ports';
@@ -29,7 +30,7 @@ export interface LaneOptions {
   batchSize: number;
   /**
    * A key has a flood if its lane holds more than `depth` jobs, and at least `jobs` of those at the head are
-   * on that key. While the family has no job on any other key, `depthAlone` applies in place of `depth`. A
+   * on that key. While nothing else of the family waits, `depthAlone` applies in place of `depth`. A
    * pass that has to park at least `jobs` jobs, for any reason, also treats them as a flood.
    */
   flood: { depth: number; depthAlone: number; jobs: number };
@@ -99,11 +100,12 @@ export class Admission {
    * call throws its error and stores nothing, because the later jobs would overtake the failed ones.
    */
   async admit(pass: Pass): Promise<void> {
-    const plan = pass.envelopes.length > 0 ? await this.plan(pass) : NOTHING;
     const { storing: earlier, overlapped } = this;
-    if (overlapped) overlapped.lastBatch.next = plan.batches[0];
-    this.storing = earlier.then(() => this.store(pass, plan));
+    const planning = pass.envelopes.length > 0 ? this.plan(pass) : NOTHING;
+    this.storing = earlier.then(async () => this.store(pass, await planning));
     this.storing.catch(() => undefined);
+    const plan = await planning;
+    if (overlapped) overlapped.lastBatch.next = plan.batches[0];
     await earlier;
     this.endOverlap();
     const lastBatch = plan.batches.at(-1);
@@ -173,13 +175,21 @@ export class Admission {
     const mayBeFlood = jobs.length >= flood.jobs && (!isAll || jobs.length > flood.depth);
     const lanes = this.ports.lanes().ofFamily(family);
     const loads = mayBeFlood ? await this.ports.queues.measure(lanes.map(({ name }) => name)) : [];
-    const isAlone = loads.reduce((sum, { keys }) => sum + keys, 0) <= 1 && !heads.has(TIMERS);
+    const isAlone = !heads.has(TIMERS) && (await this.isFloodAlone(loads));
     const deep = loads.filter((load) => load.jobs > (isAlone ? flood.depthAlone : flood.depth));
     this.isSwamped = !isAlone && deep.some((load) => load.jobs > SWAMPED_AT * flood.depth);
     // Nobody counts the due timers. They are taken as a flood if one read could not fetch them all.
     const isInDeepLane = (job: LaneJob): boolean =>
       job.timer ? !heads.get(TIMERS)?.isWhole : deep.some(({ lane }) => lane === job.lane);
     return crowdedKeys(jobs.filter(isInDeepLane), flood.jobs);
+  }
+
+  /** Whether the lanes have a flood, and nothing else of the family waits for it. */
+  private async isFloodAlone(loads: LaneLoad[]): Promise<boolean> {
+    const hasOneKey = loads.reduce((sum, { keys }) => sum + keys, 0) <= 1;
+    if (!hasOneKey || loads.every(({ jobs }) => jobs <= this.options.flood.depth)) return false;
+    // The timers may be another worker's, which cannot pass the flood while that is in its lane.
+    return (await this.ports.store.dueTimers()).jobs.length === 0;
   }
 
   private async store({ envelopes, epochs }: Pass, plan: Plan): Promise<void> {
