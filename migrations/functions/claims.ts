@@ -286,8 +286,9 @@ begin
 end $$;
 
 -- Gives back the entries at "positions", removes the jobs in "done" from them, and says whether there may be
--- more to claim now. "given" says what becomes of the entries that stay. "tokens" has the claim of each entry
--- for which the worker brings an outcome. If such a claim is lost, the function fails and names those entries.
+-- more to claim now. "given" has the details of each entry, but may leave out an entry that leaves after its
+-- task was called. "tokens" has the claim of each entry for which the worker brings an outcome. If such a claim
+-- is lost, the function fails and names those entries.
 create or replace function keylane.release(
   of_queues uuid, positions bigint[], tokens uuid[], done uuid[], given json
 ) returns boolean ${KEPT_PLANS} as $$

@@ -80,7 +80,7 @@ test.each([
     storm,
     () =>
       replace(Transactions, 'blame', (transactions, real, job) => {
-        transactions.triedAgain = job.id;
+        transactions.triedAgain.defect = job.id;
         real();
       }),
   ],

@@ -87,7 +87,7 @@ function releaseOf({ operations, presence }: EngineParts, reports: Report[]): St
   const tokens = reports.flatMap(({ releases, ended }) =>
     releases.map(({ claim }) => (ended.length > 0 && claim) || 'null'),
   );
-  // Most entries leave after their task was called. Nothing more need be said of those.
+  // A task's entry usually leaves after the task was called. PostgreSQL needs no details of such an entry.
   const details = releases
     .filter(({ leaves, started }) => !(leaves && started))
     .map((release) => ({

@@ -93,7 +93,7 @@ export class TaskAttempt {
   }
 
   /**
-   * Aborts the portion when its lease or its time limit portions out. Calls `giveUp` if the attempt has still not
+   * Aborts the portion when its lease or its time limit runs out. Calls `giveUp` if the attempt has still not
    * ended `GRACE_MS` after the time limit. Gives a function that ends the watch.
    */
   private watch(giveUp: () => void): () => void {

@@ -2,10 +2,10 @@ import { describeError } from '../../platform/logs/logger';
 import type { FinalJob } from '../jobs/job';
 import type { JobEnding } from '../operations/operation';
 import { splitWaiting } from './batching';
-import type { Batch, LaneJob, Release, WaitingPorts } from './ports';
+import type { Portion } from './portion';
+import type { Batch, BatchErrorKind, LaneJob, Release, WaitingPorts } from './ports';
 import { BatchError } from './ports';
 import { endingAfterLapses, isFailedForLapses, stuck, unreadable } from './retries';
-import type { Portion } from './portion';
 
 /** After this long a portion is given back, so that other keys of its type get the slot. */
 const SLICE_MS = 500;
@@ -31,8 +31,8 @@ export class Transactions {
    * meanwhile, because the next claim would have to start the search again.
    */
   private searching = false;
-  /** The job that is having its second try. */
-  private triedAgain?: string;
+  /** For each kind of error, the last job that got a second try after it. */
+  private readonly triedAgain: Partial<Record<BatchErrorKind, string>> = {};
   /** Set if too many workers have died in this portion. The first job that is not settled gets this ending. */
   private readonly verdict?: JobEnding;
   /** Set when a job has thrown or taken too long. The next batch records this ending for that job. */
@@ -164,7 +164,7 @@ export class Transactions {
    */
   private blame(job: LaneJob, { kind, message }: BatchError): void {
     const mayPass = kind === 'defect' || (kind === 'blocked' && this.portion.isSuspect);
-    if (mayPass && this.triedAgain !== job.id) this.triedAgain = job.id;
+    if (mayPass && this.triedAgain[kind] !== job.id) this.triedAgain[kind] = job.id;
     else if (kind === 'blocked') this.stick(job, message);
     // The job had only a short time, because other keys were waiting. As a retry it gets a portion of its own,
     // and its full time limit.

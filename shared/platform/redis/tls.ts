@@ -1,5 +1,4 @@
 import type { Abortable } from 'node:events';
-import { setMaxListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
@@ -16,20 +15,18 @@ function readPem(parameter: string, file?: string): Buffer | undefined {
   }
 }
 
-/**
- * A TLS socket can report two errors, such as a refused certificate and then the server's alert. ioredis
- * listens only for the first, so the second would end the process. Node.js itself listens to a socket that
- * has a signal, so every socket gets this signal, which never fires. That also reaches the connections that
- * ioredis and BullMQ open for themselves. faults/tls.test.ts tries this assumption.
- */
-const NEVER = new AbortController().signal;
-setMaxListeners(0, NEVER);
-
 export function tlsOptions({ nodes, ssl }: RedisAddress): ConnectionOptions & Abortable {
   const hosts = nodes.map(({ host }) => host);
   const [servername] = hosts.filter((host) => !isIP(host));
   return {
-    signal: NEVER,
+    // A TLS socket can report two errors, such as a refused certificate and then the server's alert. ioredis
+    // listens only for the first, so the second would end the process. Node.js itself listens to a socket that
+    // has a signal, so every socket gets a signal that never fires. That also reaches the connections that
+    // ioredis and BullMQ open for themselves. A shared signal would keep every closed socket in memory.
+    // faults/tls.test.ts and faults/tls-reconnects.test.ts try these assumptions.
+    get signal(): AbortSignal {
+      return new AbortController().signal;
+    },
     servername,
     ca: readPem('sslrootcert', ssl.rootCert),
     cert: readPem('sslcert', ssl.cert),
