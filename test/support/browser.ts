@@ -13,6 +13,7 @@ const OFFLINE = [
 /**
  * One Chromium for a file. Gives `open(url)`. A test fails if its page threw, broke its content
  * security policy, missed an asset or asked an origin but its own and `otherOrigin` for anything.
+ * Call it before `stackPerTest`. Hooks run in that order, so the pages close while their server still answers.
  */
 export function sharedBrowser() {
   let browser;

@@ -3,8 +3,8 @@ import { sharedBrowser } from '../../support/browser';
 import { stackPerTest } from '../../support/stack';
 import { ConsolePage } from './console/page';
 
-const t = stackPerTest();
 const open = sharedBrowser();
+const t = stackPerTest();
 
 const broken = defineOperation({
   name: 'broken',

@@ -8,8 +8,8 @@ import { until } from '../../support/until';
 
 const HOSTILE = '<img src=x onerror=alert(1)><script>alert(1)</script>';
 
-const t = stackPerTest();
 const open = sharedBrowser();
+const t = stackPerTest();
 
 const save = defineOperation({
   name: 'save',
