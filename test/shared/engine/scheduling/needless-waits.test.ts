@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LaneFeed } from '../../../../shared/engine/queues/feed';
+import { PostgresLanes } from '../../../../shared/engine/workers/postgres-lanes';
 import { embed, stackPerTest } from '../../../support/stack';
 import { gate, range } from '../../../support/until';
 
 const t = stackPerTest();
 afterEach(() => jest.restoreAllMocks());
 
-test('a scheduled job passes a flood of scheduled jobs on another key', async () => {
+test('a flood of scheduled jobs is parked, so that a job on another key need not wait for it', async () => {
   await t.stack.open();
   const keylane = await embed(t.stack, { worker: false });
   for (const sku of ['hot', 'other']) await keylane.submit('item.create', { sku, stock: 20_000 });
@@ -15,13 +16,13 @@ test('a scheduled job passes a flood of scheduled jobs on another key', async ()
   for (const round of range(20))
     await Promise.all(range(1000).map((user) => buy('hot', `${round}-${user}`)));
   const other = await buy('other', 'x');
+  const settle = jest.spyOn(PostgresLanes.prototype, 'settle');
   await t.stack.worker();
-  const { sequence } = await keylane.wait(other.id, { timeoutMs: 50_000 });
-  const [{ before }] = await t.stack.sql(
-    'select count(*)::int as before from keylane.jobs where sequence < ?',
-    [sequence],
-  );
-  expect(before).toBeLessThan(15_000);
+  expect((await keylane.wait(other.id, { timeoutMs: 50_000 })).status).toBe('succeeded');
+  // How many parked jobs are decided meanwhile depends on the machine, so this counts what the lanes decided.
+  const decided = settle.mock.calls.flatMap(([{ run }]) => run);
+  expect(decided.map(({ id }) => id)).toContain(other.id);
+  expect(decided.length).toBeLessThan(5000);
 });
 
 test('an envelope that is taken just after the lane was listed is settled without the idle look', async () => {
